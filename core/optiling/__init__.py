@@ -1,0 +1,148 @@
+"""Ascend NPU tiling in Python: CANN's `IMPL_OP_OPTILING` as a plugin framework."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from optiling._model.attributes import Attr
+from optiling._model.call import Call
+from optiling._model.dtypes import DType
+from optiling._model.errors import (
+    Declined,
+    OptilingError,
+    OptilingWarning,
+    PluginError,
+    TilingRefused,
+)
+from optiling._model.integers import (
+    BLOCK_BYTES,
+    REGISTER_BYTES,
+    align_down,
+    align_up,
+    ceil_div,
+    to_float32,
+)
+from optiling._model.keys import KeyParam, TemplateKey
+from optiling._model.layout import Layout, layout_of
+from optiling._model.platform import Platform
+from optiling._model.prototype import Operand, Prototype
+from optiling._model.records import (
+    Length,
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    tiling_data,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
+from optiling._model.result import Tiling
+from optiling._model.shapes import Shape, broadcast_shapes, normalize_axes
+from optiling._model.socs import platform, socs
+from optiling._model.tensor import Tensor
+from optiling._registry.contexts import TilingContext, TilingParseContext
+from optiling._registry.hooks import hookimpl
+from optiling._registry.operator import Explanation, Operator
+from optiling._registry.registry import Registry, default_registry
+from optiling._registry.tiler import Tiler, impl_op_optiling
+
+load = default_registry.load
+register = default_registry.register
+tile = default_registry.tile
+
+# What tiling does not need is imported on first use.
+_LATER = {
+    "Case": "_cases.case",
+    "Finding": "_checking.report",
+    "Report": "_checking.report",
+    "SweepReport": "_checking.sweep",
+    "check": "_checking.check",
+    "draw": "_checking.draw",
+    "read_cases": "_cases.files",
+    "replay": "_checking.replay",
+    "sweep": "_checking.sweep",
+}
+if TYPE_CHECKING:
+    from optiling._cases.case import Case
+    from optiling._cases.files import read_cases
+    from optiling._checking.check import check
+    from optiling._checking.draw import draw
+    from optiling._checking.replay import replay
+    from optiling._checking.report import Finding, Report
+    from optiling._checking.sweep import SweepReport, sweep
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return importlib.import_module("importlib_metadata").version("optiling")
+        if name not in _LATER:
+            raise AttributeError(f"module 'optiling' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"optiling.{_LATER[name]}"), name)
+
+
+__all__ = [
+    "BLOCK_BYTES",
+    "REGISTER_BYTES",
+    "Attr",
+    "Call",
+    "Case",
+    "DType",
+    "Declined",
+    "Explanation",
+    "Finding",
+    "KeyParam",
+    "Layout",
+    "Length",
+    "Operand",
+    "Operator",
+    "OptilingError",
+    "OptilingWarning",
+    "Platform",
+    "PluginError",
+    "Prototype",
+    "Registry",
+    "Report",
+    "Shape",
+    "SweepReport",
+    "TemplateKey",
+    "Tensor",
+    "Tiler",
+    "Tiling",
+    "TilingContext",
+    "TilingParseContext",
+    "TilingRefused",
+    "align_down",
+    "align_up",
+    "broadcast_shapes",
+    "ceil_div",
+    "check",
+    "default_registry",
+    "draw",
+    "float32",
+    "float64",
+    "hookimpl",
+    "impl_op_optiling",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "layout_of",
+    "load",
+    "normalize_axes",
+    "platform",
+    "read_cases",
+    "register",
+    "replay",
+    "socs",
+    "sweep",
+    "tile",
+    "tiling_data",
+    "to_float32",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+]

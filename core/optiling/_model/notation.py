@@ -1,0 +1,100 @@
+"""Operands and attributes as words of a command line, in both directions."""
+
+import json
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from optiling._model.errors import TilingRefused, brief
+from optiling._model.tensor import as_tensor
+
+_TENSOR = re.compile(
+    r"(?P<dtype>(?:ge::)?[^:]+):(?P<shape>[^@=]*)(?:@(?P<format>[^=]+))?(?:=(?P<values>.*))?"
+)
+
+
+def parse_operand(word: str) -> Any:
+    """An operand as a case file has it, from `float16:2x3`, `int32:2=0,1`, `a+b` or `none`."""
+    if word.lower() in ("none", "null"):
+        return None
+    if len(members := re.split(r"\+(?=[A-Za-z])", word)) > 1:
+        return list(map(parse_operand, members))
+    match = _TENSOR.fullmatch(word)
+    if not match:
+        raise TilingRefused(
+            f"the tensor {brief(word)} is not written as DTYPE:SHAPE; accepted: float16:1024x4096,"
+            " float32: (a scalar), int32:2=0,1 (with values), none"
+        )
+    values = match["values"]
+    return {
+        "dtype": match["dtype"],
+        "shape": _values(re.sub("[xX*\N{MULTIPLICATION SIGN}]", ",", match["shape"])),
+        "format": match["format"],
+        "const_value": None if values is None else _values(values),
+    }
+
+
+def parse_attr(word: str) -> tuple[str, Any]:
+    """A name and a value, from `dim=-1`, `keep_dims=true`, `axes=0,1` or `approximate=tanh`."""
+    name, equals, text = word.partition("=")
+    if not equals:
+        raise TilingRefused(f"the attribute {brief(word)} is not written as NAME=VALUE")
+    value = _value(text)
+    is_list = isinstance(value, str) and value == text and re.search(r"^[(\[]|,", text)
+    return name, _values(text) if is_list else value
+
+
+def _values(text: str) -> list[Any]:
+    items = text.strip().strip("[]()").removesuffix(",")
+    return [_value(item.strip()) for item in items.split(",")] if items else []
+
+
+def _value(text: str) -> Any:
+    for parse in (
+        int,
+        float,
+        json.loads,
+        lambda word: {"true": True, "false": False}[word.lower()],
+    ):
+        try:
+            return parse(text)
+        except (ValueError, KeyError, RecursionError):
+            pass
+    return text
+
+
+def _operand_word(operand: Any) -> str:
+    if operand is None:
+        return "none"
+    if isinstance(operand, list | tuple):
+        return "+".join(map(_operand_word, operand))
+    tensor = as_tensor(operand)
+    word = f"{tensor.dtype}:{'x'.join(map(str, tensor.shape))}"
+    if tensor.format != "ND":
+        word += f"@{tensor.format}"
+    if tensor.const_value is not None:
+        word += f"={','.join(map(str, tensor.const_value))}"
+    return word
+
+
+def command_line(
+    command: str,
+    op: str,
+    soc: str,
+    tiler: str | None,
+    inputs: Sequence[Any],
+    outputs: Sequence[Any] | None,
+    attrs: Mapping[str, Any] | None,
+) -> str:
+    """The shell command that gives this case to an `optiling` command."""
+    words = ["optiling", command, op, "--soc", soc, *map(_operand_word, inputs)]
+    for output in outputs or ():
+        words += ["--output", _operand_word(output)]
+    for name, value in (attrs or {}).items():
+        plain = isinstance(value, str) and parse_attr(f"={value}")[1] == value
+        words += [
+            "--attr",
+            f"{name}={value if plain else json.dumps(value, separators=(',', ':'))}",
+        ]
+    return shlex.join(words + (["--tiler", tiler] if tiler else []))

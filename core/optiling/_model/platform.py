@@ -1,0 +1,62 @@
+"""The figures of a chip, as CANN's platform queries return them."""
+
+from typing import Any
+
+from attrs import Attribute, Factory, evolve, field, frozen
+
+from optiling._model.errors import TilingRefused
+from optiling._model.integers import whole_number
+
+
+def _library_workspace(platform: "Platform") -> int:
+    if platform.npu_arch is None:
+        return 2**32 - 1  # CANN's answer when it cannot read the architecture
+    return (16 if platform.npu_arch in (2201, 3510) else 2) * 2**20
+
+
+def _is_figure(_: object, attribute: "Attribute[Any]", value: object) -> None:
+    if value is not None or attribute.name != "npu_arch":
+        least = 1 if attribute.name == "ub_bytes" else 0
+        whole_number(value, f"the platform's {attribute.name}", least)
+
+
+@frozen(kw_only=True, cache_hash=True)
+class Platform:
+    """A chip. Get one from `platform()`, or give its figures directly.
+
+    `ub_bytes` and `l1_bytes` are what a tiler may use, after CANN's own reserve. `npu_arch` is
+    the architecture number (2201, 3510), which decides the tilers that serve it.
+    """
+
+    name: str = "custom"
+    short_soc_version: str = ""
+    npu_arch: int | None = field(default=None, validator=_is_figure)
+    vector_cores: int = field(validator=_is_figure)
+    cube_cores: int = field(default=0, validator=_is_figure)
+    ub_bytes: int = field(validator=_is_figure)
+    l1_bytes: int = field(default=0, validator=_is_figure)
+    l2_bytes: int = field(default=0, validator=_is_figure)
+    l0a_bytes: int = field(default=0, validator=_is_figure)
+    l0b_bytes: int = field(default=0, validator=_is_figure)
+    l0c_bytes: int = field(default=0, validator=_is_figure)
+    lib_api_workspace_bytes: int = field(
+        default=Factory(_library_workspace, takes_self=True), validator=_is_figure
+    )
+
+    def require_vector_cores(self) -> int:
+        """`vector_cores`, for a tiler that divides by it: refuses a platform that has none."""
+        if not self.vector_cores:
+            raise TilingRefused(f"{self.name} has no vector cores; accepted: 1 or more")
+        return self.vector_cores
+
+    def limit_cores(self, vector_cores: int, cube_cores: int | None = None) -> "Platform":
+        """The same chip, of which only this many cores may be used."""
+        vector_cores = whole_number(
+            vector_cores, f"the limit on vector cores of {self.name}", 1, self.vector_cores
+        )
+        if cube_cores is None:
+            return evolve(self, vector_cores=vector_cores)
+        cube_cores = whole_number(
+            cube_cores, f"the limit on cube cores of {self.name}", 1, self.cube_cores
+        )
+        return evolve(self, vector_cores=vector_cores, cube_cores=cube_cores)

@@ -1,0 +1,201 @@
+"""An operator's prototype: its operands, attributes and legal dtypes."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from attrs import field, frozen
+
+from optiling._model.attributes import MAX_LIST_LENGTH, Attr
+from optiling._model.dtypes import DType
+from optiling._model.errors import PluginError, TilingRefused, brief, listed, unknown
+from optiling._model.formats import PLAIN_FORMATS, parse_format
+from optiling._model.tensor import Tensor, as_tensor
+
+if TYPE_CHECKING:
+    from optiling._model.call import Call
+
+# What fills one position: a tensor, a dynamic operand's list, or nothing.
+Slot = Tensor | tuple[Tensor, ...] | None
+Signature = tuple[DType, ...]
+
+
+def _accepted_formats(formats: Iterable[str]) -> tuple[str, ...]:
+    names = tuple(map(parse_format, formats))
+    return tuple(dict.fromkeys(names + PLAIN_FORMATS)) if "ND" in names else names
+
+
+@frozen
+class Operand:
+    """An input or output that needs more than a name.
+
+    An `optional` input may be `None`; an optional output is one that the caller may drop. A
+    `dynamic` operand is a list of tensors. A `value_dependent` input must come with its values.
+    """
+
+    name: str
+    optional: bool = field(default=False, kw_only=True)
+    dynamic: bool = field(default=False, kw_only=True)
+    value_dependent: bool = field(default=False, kw_only=True)
+    formats: tuple[str, ...] = field(default=("ND",), kw_only=True, converter=_accepted_formats)
+
+
+class Prototype:
+    """What an operator takes and gives. Every call is held to it before the tiler runs.
+
+    `dtypes` lists the legal combinations, each as the dtypes of the inputs and then of the
+    outputs, or as one dtype for all. `infer_shapes(call)` returns the outputs' shapes and
+    refuses inputs that do not go together; by default all operands share one shape. The outputs'
+    dtypes come from `infer_dtypes(call)` if it is given. Otherwise they are those of the first
+    combination that fits the inputs, or of a later one if the caller gives such outputs.
+    """
+
+    def __init__(
+        self,
+        op: str,
+        *,
+        inputs: Iterable[str | Operand],
+        outputs: Iterable[str | Operand],
+        dtypes: Iterable[str | Sequence[str]],
+        attrs: Iterable[Attr] = (),
+        infer_shapes: "Callable[[Call], Sequence[Any]] | None" = None,
+        infer_dtypes: "Callable[[Call], Sequence[DType]] | None" = None,
+    ) -> None:
+        if not (isinstance(op, str) and op.isascii() and op.isidentifier()):
+            raise PluginError(f"the operator name {brief(op)} is not an identifier")
+        self.op = op
+        self.inputs, self.outputs = (
+            tuple(Operand(each) if isinstance(each, str) else each for each in operands)
+            for operands in (inputs, outputs)
+        )
+        self.attrs = tuple(attrs)
+        self.dtypes = tuple(map(self._signature, dtypes))
+        self.infer_shapes = infer_shapes or self._one_shape
+        self.infer_dtypes = infer_dtypes
+        self._input_at, self._output_at, self._attr_at = (
+            self._positions(named) for named in (self.inputs, self.outputs, self.attrs)
+        )
+        self._defaults = {a.name: None if a.required else a.convert(a.default) for a in self.attrs}
+        self._required_attrs = [attr for attr in self.attrs if attr.required]
+        self._unset_attrs = None if self._required_attrs else MappingProxyType(self._defaults)
+        # The combinations that fit each kind of inputs seen so far: only legal kinds get here.
+        self._fitting: dict[Hashable, list[Signature]] = {}
+
+    def __repr__(self) -> str:
+        return f"<Prototype {self.op}>"
+
+    def _signature(self, row: str | Sequence[str]) -> Signature:
+        count = len(self.inputs) + len(self.outputs)
+        signature = tuple(map(DType.parse, [row] * count if isinstance(row, str) else row))
+        if len(signature) != count:
+            raise PluginError(f"{self.op}: dtypes {row} need one entry for each input and output")
+        return signature
+
+    def _positions(self, named: Sequence[Operand | Attr]) -> dict[str | int, int]:
+        names = [each.name for each in named]
+        if len(set(names)) != len(names):
+            raise PluginError(f"{self.op}: a name stands twice in {names}")
+        return {key: at for at, name in enumerate(names) for key in (name, at)}
+
+    def _one_shape(self, call: "Call") -> Sequence[Any]:
+        first = call.inputs[0]
+        for other in call.inputs:
+            if other is not first and other is not None and _shapes(other) != _shapes(first):
+                name = self.inputs[call.inputs.index(other)].name
+                raise TilingRefused(
+                    f"input {name} has shape {_shown(other)};"
+                    f" accepted: that of {self.inputs[0].name}, {_shown(first)}"
+                )
+        return (first.shape if type(first) is Tensor else _shapes(first),) * len(self.outputs)
+
+    def _coerce(self, role: str, given: Any) -> tuple[Slot, ...]:
+        """The caller's inputs or outputs as tensors, one slot for each operand."""
+        operands = self.inputs if role == "input" else self.outputs
+        if not isinstance(given, list | tuple):
+            raise TilingRefused(f"{role}s is {brief(given)}; accepted: a list of tensors")
+        omitted = operands[len(given) :]
+        if len(given) > len(operands) or not all(operand.optional for operand in omitted):
+            names = listed(f"{o.name} (optional)" if o.optional else o.name for o in operands)
+            raise TilingRefused(f"got {len(given)} {role}(s); accepted: {len(operands)} ({names})")
+        slots = []
+        for operand, value in zip(operands, given, strict=False):
+            try:
+                slots.append(_fill(operand, value))
+            except TilingRefused as error:
+                raise TilingRefused(f"{role} {operand.name}: {error}") from None
+        return (*slots, *[None] * len(omitted))
+
+    def _narrow(
+        self, role: str, slots: Sequence[Slot], rows: Sequence[Signature]
+    ) -> list[Signature]:
+        """The combinations among `rows` that have the dtypes of these inputs or outputs."""
+        operands, first = (self.inputs, 0) if role == "input" else (self.outputs, len(self.inputs))
+        fitting = list(rows)
+        for at, (operand, slot) in enumerate(zip(operands, slots, strict=True), first):
+            if slot is None:
+                continue
+            dtype = (slot if isinstance(slot, Tensor) else slot[0]).dtype
+            accepted = [row[at] for row in fitting]
+            if dtype not in accepted:
+                anywhere = any(row[at] is dtype for row in self.dtypes)
+                beside = " with these inputs and attributes" if anywhere else ""
+                raise TilingRefused(
+                    f"{role} {operand.name} has dtype {dtype}; accepted{beside}: {listed(accepted)}"
+                )
+            fitting = [row for row in fitting if row[at] is dtype]
+        return fitting
+
+    def _bind_attrs(self, given: Any) -> Mapping[str, Any]:
+        if type(given) is not dict and not isinstance(given, Mapping):
+            raise TilingRefused(f"attrs is {brief(given)}; accepted: values by name")
+        values = self._defaults.copy()
+        for name, value in given.items():
+            attr = self.attrs[self._attr_at[name]] if name in values else self._loose_attr(name)
+            values[attr.name] = attr.convert(value)
+        for attr in self._required_attrs:
+            if values[attr.name] is None:
+                raise TilingRefused(f"attribute {attr.name} is required")
+        return MappingProxyType(values)
+
+    def _loose_attr(self, name: object) -> Attr:
+        for attr in self.attrs:
+            if attr.name.lower() == str(name).strip().lower():
+                return attr
+        raise unknown("attribute", name, self._defaults)
+
+
+def _shapes(slot: Any) -> Any:
+    return slot.shape if isinstance(slot, Tensor) else [tensor.shape for tensor in slot]
+
+
+def _shown(slot: Any) -> str:
+    return brief(list(_shapes(slot)))
+
+
+def _fill(operand: Operand, value: Any) -> Slot:
+    is_list = isinstance(value, list | tuple)
+    if value is None or (is_list and not value and operand.dynamic):
+        if not operand.optional:
+            raise TilingRefused("it is required, but no tensor was given")
+        return None
+    if not operand.dynamic:
+        if is_list:
+            raise TilingRefused(f"got the list {brief(value)}; accepted: one tensor")
+        return _one_tensor(operand, value)
+    if is_list and len(value) > MAX_LIST_LENGTH:
+        raise TilingRefused(f"got {len(value)} tensors; accepted: {MAX_LIST_LENGTH} at most")
+    tensors = tuple(_one_tensor(operand, each) for each in (value if is_list else [value]))
+    if len(dtypes := dict.fromkeys(tensor.dtype for tensor in tensors)) > 1:
+        raise TilingRefused(f"its tensors are {listed(dtypes)}; accepted: one dtype for all")
+    return tensors
+
+
+def _one_tensor(operand: Operand, value: Any) -> Tensor:
+    tensor = as_tensor(value, operand.value_dependent)
+    if tensor.format.partition(":")[0] not in operand.formats:
+        raise TilingRefused(f"its format is {tensor.format}; accepted: {listed(operand.formats)}")
+    if operand.value_dependent and tensor.const_value is None:
+        if tensor.elements:
+            raise TilingRefused("the tiling depends on its values; give them as const_value")
+        return Tensor(tensor.shape, tensor.dtype, ())
+    return tensor

@@ -1,0 +1,101 @@
+"""The result of a tiling."""
+
+import functools
+import struct
+from collections.abc import Iterable
+from typing import Any
+
+from attrs import frozen
+
+from optiling._model.errors import PluginError, TilingRefused, brief
+from optiling._model.layout import Layout, layout_of
+
+_RANGES = {
+    "tiling_key": ("Q", "uint64"),
+    "block_dim": ("I", "uint32"),
+    "schedule_mode": ("I", "uint32"),
+    "local_memory_size": ("I", "uint32"),
+    "tiling_cond": ("i", "int32"),
+}
+_fit_figures = struct.Struct("<" + "".join(code for code, _ in _RANGES.values())).pack
+_fit_workspace = struct.Struct("<Q").pack
+
+
+@frozen(init=False, slots=False)
+class Tiling:
+    """All that a kernel is launched with. A tiler returns one, and so does `tile`.
+
+    `data` is a `@tiling_data` record, which is packed at once, or the bytes of a result that
+    was computed elsewhere; `layout` is then `None`. `tiling_data` holds the bytes.
+    """
+
+    tiling_data: bytes
+    tiling_key: int
+    block_dim: int
+    workspaces: tuple[int, ...]
+    schedule_mode: int
+    local_memory_size: int
+    clear_atomic: bool
+    tiling_cond: int
+    layout: Layout | None
+
+    def __init__(
+        self,
+        data: Any,
+        tiling_key: int,
+        block_dim: int,
+        workspaces: Iterable[int] = (),
+        schedule_mode: int = 0,
+        local_memory_size: int = 0,
+        clear_atomic: bool = True,
+        tiling_cond: int = 0,
+    ) -> None:
+        try:
+            layout = data.__layout__
+        except AttributeError:
+            layout = None if isinstance(data, bytes | bytearray) else layout_of(data)
+        # Straight into the dict: this runs at every launch, and frozen setters are slow.
+        own = self.__dict__
+        own["layout"] = layout
+        own["tiling_data"] = bytes(data) if layout is None else layout.pack(data)
+        own["tiling_key"] = tiling_key
+        own["block_dim"] = block_dim
+        own["schedule_mode"] = schedule_mode
+        own["local_memory_size"] = local_memory_size
+        own["clear_atomic"] = clear_atomic
+        own["tiling_cond"] = tiling_cond
+        try:
+            own["workspaces"] = workspaces = tuple(workspaces)
+            _fit_figures(tiling_key, block_dim, schedule_mode, local_memory_size, tiling_cond)
+            for size in workspaces:
+                _fit_workspace(size)
+        except (struct.error, TypeError):
+            for name, (code, c_type) in _RANGES.items():
+                _require_fit(name, own[name], code, c_type)
+            for size in own.get("workspaces", ()):
+                _require_fit("a workspace", size, "Q", "uint64")
+            raise PluginError(f"workspaces is {brief(workspaces)}, not a list of sizes") from None
+
+    @functools.cached_property
+    def data(self) -> Any:
+        """The record, as the kernel reads it from the bytes; `None` without a layout."""
+        return self.layout.unpack(self.tiling_data) if self.layout else None
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The record's values by C name: arrays are lists, and nested records dicts."""
+        return self.layout.by_c_name(self.data) if self.layout else {}
+
+    @property
+    def words(self) -> str:
+        """The bytes as CANN's C++ unit tests spell them: int64 words, a space after each."""
+        count = len(self.tiling_data) // 8
+        return "".join(f"{word} " for word in struct.unpack_from(f"<{count}q", self.tiling_data))
+
+
+def _require_fit(name: str, value: Any, code: str, c_type: str) -> None:
+    try:
+        struct.pack(f"<{code}", value)
+    except struct.error:
+        error = TilingRefused if isinstance(value, int) else PluginError
+        raise error(f"{name} is {brief(value)}, which does not fit {c_type}") from None

@@ -1,0 +1,1 @@
+"""Hook specs, registration, discovery and dispatch."""

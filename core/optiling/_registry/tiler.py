@@ -1,0 +1,164 @@
+"""`impl_op_optiling`: the builder that reads like CANN's macro."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from attrs import evolve, field, frozen
+
+from optiling._model.errors import PluginError, brief
+from optiling._model.layout import Layout, layout_of
+from optiling._model.platform import Platform
+from optiling._model.prototype import Prototype
+from optiling._model.result import Tiling
+from optiling._registry.contexts import TilingContext, TilingParseContext
+
+if TYPE_CHECKING:
+    from optiling.kernel import Launch
+    from optiling.sampling import Example, Sampler
+
+
+class Description(NamedTuple):
+    describe: "Callable[[Launch[Any]], None]"
+    keys: Mapping[int, Layout | None] | None
+    archs: frozenset[int] | None
+
+
+class Definition(NamedTuple):
+    compute: Callable[..., Sequence[Any]]
+    exact: bool
+
+
+@frozen(eq=False, repr=False)
+class Tiler:
+    """One registration. Each step returns a new one, so a common start can be shared.
+
+    `prototype`, `name`, `priority`, `archs`, `replaces` and `source` are as given to
+    `impl_op_optiling`. `layouts` maps keys to layouts, with `None` for any other key. `provider`
+    is the distribution that a registry found it in.
+    """
+
+    prototype: Prototype
+    name: str
+    priority: int
+    archs: frozenset[int] | None
+    replaces: bool
+    source: str
+    provider: str = ""
+    layouts: Mapping[int | None, Layout] = field(factory=dict)
+    parse_function: Callable[[TilingParseContext], object] | None = None
+    tiling_function: Callable[[TilingContext[Any]], Tiling] | None = None
+    description: Description | None = None
+    generator: "Callable[[Sampler], Example] | None" = None
+    reference: Definition | None = None
+
+    def __repr__(self) -> str:
+        origin = f" from {self.provider}" if self.provider else ""
+        return f"{self.prototype.op}'s tiler {self.name!r}{origin}"
+
+    def tiling_parse(self, function: Callable[[TilingParseContext], object]) -> "Tiler":
+        """Sets the function that returns the compile info, once for each platform."""
+        return evolve(self, parse_function=self._unary("tiling_parse", function))
+
+    def tiling(self, function: Callable[[TilingContext[Any]], Tiling]) -> "Tiler":
+        """Sets the function that tiles a call. Its result must depend on the context alone."""
+        return evolve(self, tiling_function=self._unary("tiling", function))
+
+    def layout(self, record: type, keys: Iterable[int] | None = None) -> "Tiler":
+        """Declares the `@tiling_data` class of these keys or, without `keys`, of all others."""
+        layout, layouts = layout_of(record), dict(self.layouts)
+        for key in [None] if keys is None else keys:
+            if layouts.setdefault(key, layout) is not layout:
+                raise PluginError(f"{self} declares two layouts for key {key}")
+        return evolve(self, layouts=layouts)
+
+    def kernel(
+        self,
+        describe: "Callable[[Launch[Any]], None]",
+        *,
+        keys: Iterable[int] | Mapping[int, type] | None = None,
+        archs: Iterable[int] | None = None,
+    ) -> "Tiler":
+        """Sets the kernel's description, and the keys and architectures that it was built for.
+
+        By default the kernel has the keys and layouts that `layout` declares. Give `keys` where
+        it differs: a list, or a mapping to the classes as the kernel declares them.
+        """
+        built: dict[int, Layout | None] | None = None
+        if isinstance(keys, Mapping):
+            built = {key: layout_of(record) for key, record in keys.items()}
+        elif keys is not None:
+            built = dict.fromkeys(keys)
+        description = Description(self._unary("kernel", describe), built, _archs(archs))
+        return evolve(self, description=description)
+
+    def cases(self, generate: "Callable[[Sampler], Example]") -> "Tiler":
+        """Sets a generator of legal cases, for operators whose inputs are not all of one shape."""
+        return evolve(self, generator=self._unary("cases", generate))
+
+    def definition(self, compute: Callable[..., Sequence[Any]], *, exact: bool = True) -> "Tiler":
+        """Sets the operator's plain meaning, for replay: `compute(call, *arrays)` gives the outputs.
+
+        Unless `exact`, they are compared within the rounding of their dtype.
+        """
+        return evolve(self, reference=Definition(compute, exact))
+
+    def serves(self, platform: Platform) -> bool:
+        """Whether the tiler applies on this platform."""
+        return self.archs is None or platform.npu_arch in self.archs
+
+    def is_sibling_of(self, other: "Tiler") -> bool:
+        """Whether both serve any platform, or neither does.
+
+        On one platform, siblings share the work, and the others are only a fallback.
+        """
+        return (self.archs is None) == (other.archs is None)
+
+    def layout_for(self, key: int) -> Layout | None:
+        """The layout that is declared for a tiling key."""
+        return self.layouts.get(key) or self.layouts.get(None)
+
+    def _unary(self, step: str, function: Any) -> Any:
+        try:
+            inspect.signature(function).bind(None)
+        except TypeError as error:
+            name = getattr(function, "__name__", brief(function))
+            raise PluginError(
+                f"{self}: .{step}({name}) needs a function of one argument: {error}"
+            ) from None
+        return function
+
+
+def _archs(archs: Iterable[int] | None) -> frozenset[int] | None:
+    if archs is None:
+        return None
+    numbers = frozenset(archs)
+    if not numbers or not all(type(arch) is int for arch in numbers):
+        raise PluginError(f"archs is {brief(archs)}; accepted: numbers such as [2201, 3510]")
+    return numbers
+
+
+def impl_op_optiling(
+    prototype: Prototype,
+    name: str = "default",
+    *,
+    priority: int = 100,
+    archs: Iterable[int] | None = None,
+    replaces: bool = False,
+    source: str = "",
+) -> Tiler:
+    """Starts a tiler for the prototype's operator. It changes no shared state.
+
+    With `archs` it serves only those NPU architectures, and goes before the tilers that serve
+    any; then lower `priority` numbers go first. With `replaces` it takes the operator over from
+    every other distribution. `source` says which C++ it follows.
+    """
+    if not isinstance(prototype, Prototype):
+        raise PluginError(f"impl_op_optiling takes a Prototype, not {brief(prototype)}")
+    if not (isinstance(name, str) and re.fullmatch(r"[\w.-]+", name) and type(priority) is int):
+        raise PluginError(
+            f"{prototype.op}: a tiler needs a one-word name and an integer priority,"
+            f" not {brief(name)} and {brief(priority)}"
+        )
+    return Tiler(prototype, name, priority, _archs(archs), replaces, source)

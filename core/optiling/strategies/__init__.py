@@ -1,0 +1,14 @@
+"""Ways to cut work that tilers share.
+
+The splits are here. The modules `elementwise`, `broadcast` and `reduce` each hold a whole rule.
+"""
+
+from optiling.strategies._splits import (
+    aligned_count,
+    big_small,
+    elements_per_core,
+    former_tail,
+    tiles_of,
+)
+
+__all__ = ["aligned_count", "big_small", "elements_per_core", "former_tail", "tiles_of"]

@@ -1,0 +1,1 @@
+"""Judging a tiling against the description of its kernel."""

@@ -1,0 +1,12 @@
+"""The vocabulary of kernel descriptions.
+
+A description is a function of a `Launch`. It reads like the kernel: it allocates buffers, loops
+over cores and tiles, and copies.
+"""
+
+from optiling.kernel._dealing import RoundRobin, Runs
+from optiling.kernel._index import Index
+from optiling.kernel._launch import Buffer, Launch
+from optiling.kernel._steps import Step, Steps, cut
+
+__all__ = ["Buffer", "Index", "Launch", "RoundRobin", "Runs", "Step", "Steps", "cut"]

@@ -1,0 +1,50 @@
+"""A loop of equal steps with a shorter last one."""
+
+from typing import NamedTuple
+
+from attrs import Factory, field, frozen
+
+from optiling._model.errors import OptilingError
+from optiling.kernel._index import Index
+
+
+class KernelHalts(OptilingError):
+    """The kernel cannot be followed any further. The checker makes a finding of it."""
+
+    def __init__(self, rule: str, message: str) -> None:
+        super().__init__(message)
+        self.rule = rule
+
+
+class Step(NamedTuple):
+    """One turn of a loop: its `number` from 0, where it starts, and its length."""
+
+    number: Index
+    start: Index
+    length: int
+
+
+@frozen
+class Steps:
+    """`count` steps that lie `size` apart. Each is `size` long, but the last is `last` long.
+
+    `Steps()` has no end. It serves as the outermost axis of `deal` where the tiling data does not
+    say how many rows or batches there are.
+    """
+
+    count: int = 0
+    size: int = 1
+    last: int = field(default=Factory(lambda self: self.size, takes_self=True))
+
+    def at(self, number: int) -> Step:
+        """The step with this number."""
+        return Step(
+            number, number * self.size, self.last if number == self.count - 1 else self.size
+        )
+
+
+def cut(total: int, size: int) -> Steps:
+    """The steps of `size` that cover `total`. A size that is not positive makes no progress."""
+    if size <= 0:
+        raise KernelHalts("no-progress", f"a loop over {total} elements advances by {size}")
+    return Steps(max(-(-total // size), 0), size, (total - 1) % size + 1)

@@ -1,0 +1,3 @@
+from optiling._cli import main
+
+main(prog_name="optiling")

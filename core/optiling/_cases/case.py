@@ -1,0 +1,88 @@
+"""One case, from a file or from a command line."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from attrs import field, frozen
+
+from optiling._cases.results import differences
+from optiling._model.errors import OptilingError, TilingRefused
+from optiling._model.result import Tiling
+from optiling._model.socs import Soc
+from optiling._registry.operator import Explanation
+from optiling._registry.registry import Registry
+
+if TYPE_CHECKING:
+    from optiling._checking.report import Report
+
+
+class Mismatch(OptilingError, AssertionError):
+    """A case did not give what it expects."""
+
+
+@frozen(kw_only=True)
+class Case:
+    """The arguments of one call, as `read_cases` found them on `line` of a file.
+
+    `expect_status` and `expect` are what `verify` compares with, and `result` is a tiling for
+    `check` to judge in place of ours. A case that could not be read has the error in `problem`,
+    which its methods raise.
+    """
+
+    registry: Registry = field(repr=False)
+    line: int = 0
+    name: str | None = None
+    op: str = ""
+    soc: Soc = None
+    tiler: str | None = None
+    inputs: Sequence[Any] = ()
+    outputs: Sequence[Any] | None = None
+    attrs: Mapping[str, Any] | None = None
+    expect_status: str | None = None
+    expect: Tiling | None = None
+    result: Tiling | None = None
+    problem: OptilingError | None = None
+
+    def arguments(self) -> dict[str, Any]:
+        """The case as keyword arguments for `check`, `replay` or `draw`."""
+        self._require_readable()
+        names = ("op", "inputs", "outputs", "attrs", "soc", "tiler", "result", "registry")
+        return {name: getattr(self, name) for name in names}
+
+    def explain(self) -> Explanation:
+        """Our tiling of the case, and who gave it."""
+        self._require_readable()
+        operator = self.registry.load(self.op, soc=self.soc, tiler=self.tiler)
+        return operator.explain(self.inputs, self.outputs, self.attrs)
+
+    def tile(self) -> Tiling:
+        """Our tiling of the case."""
+        return self.explain().tiling
+
+    def check(self) -> "Report":
+        """The verdict on the case's `result` or, without one, on our tiling."""
+        from optiling._checking.check import check
+
+        return check(**self.arguments())
+
+    def verify(self) -> None:
+        """Raises an `AssertionError` that names each differing field, unless the case agrees."""
+        self._require_readable()
+        if self.expect_status is None:
+            raise Mismatch("the case has no 'expect' to compare with")
+        # Outside the `try`: an operator that is not installed has refused nothing.
+        self.registry.tilers(self.op, tiler=self.tiler)
+        try:
+            got = self.tile()
+        except TilingRefused as error:
+            if self.expect:
+                raise Mismatch(f"expected a tiling, got a refusal: {error}") from None
+            return
+        if self.expect_status == "refused":
+            raise Mismatch("expected a refusal, got a tiling")
+        if self.expect and (lines := differences(self.expect, got)):
+            raise Mismatch("\n  ".join(["the tiling differs:", *lines]))
+
+    def _require_readable(self) -> None:
+        if self.problem:
+            raise self.problem

@@ -1,0 +1,96 @@
+"""Case files in JSON Lines: reading them, and recording expectations in them."""
+
+import gzip
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve
+
+from optiling._cases.case import Case
+from optiling._cases.lines import is_gzip, read_lines, require_sound
+from optiling._cases.results import result_from_json, result_to_json, write_together
+from optiling._model.errors import OptilingError, TilingRefused, brief, unknown
+from optiling._model.keyed import known_keys
+
+_KEYS = ("op", "soc", "inputs", "outputs", "attrs", "name", "tiler", "expect", "result")
+_STATUSES = ("ok", "refused", "crash")
+
+
+def read_jsonl(path: Path, defaults: Case) -> Iterator[Case]:
+    for number, line in enumerate(read_lines(path), 1):
+        if line.strip():
+            yield _case(line, evolve(defaults, line=number))
+
+
+def _case(line: str, defaults: Case) -> Case:
+    try:
+        return evolve(defaults, **_parse(line))
+    except TilingRefused as error:
+        return evolve(defaults, problem=TilingRefused(f"line {defaults.line}: {error}"))
+
+
+def _load(line: str) -> Any:
+    require_sound(line)
+    try:
+        # Joining files leaves a byte-order mark at the start of a line.
+        return json.loads(line.strip().lstrip("\N{ZERO WIDTH NO-BREAK SPACE}"))
+    except json.JSONDecodeError as error:
+        raise TilingRefused(
+            f"it is not JSON ({error.msg} at column {error.colno}); accepted: one object a line"
+        ) from None
+    except ValueError:
+        raise TilingRefused("it holds a number with thousands of digits") from None
+
+
+def _parse(line: str) -> dict[str, Any]:
+    keys = known_keys(_load(line), _KEYS, required=("op", "inputs"))
+    for name in ("op", "soc", "tiler"):
+        if not isinstance(keys.get(name, ""), str):
+            raise TilingRefused(f"{name} is {brief(keys[name])}; accepted: a string")
+    keys = {name: value for name, value in keys.items() if value != "" or name == "op"}
+    if "name" in keys:
+        keys["name"] = str(keys["name"])
+    for name, parse in (("expect", _expectation), ("result", _result)):
+        try:
+            keys |= parse(keys[name]) if name in keys else {}
+        except TilingRefused as error:
+            raise TilingRefused(f"{name}: {error}") from None
+    return keys
+
+
+def _result(given: object) -> dict[str, Any]:
+    return {"result": result_from_json(given)}
+
+
+def _expectation(given: object) -> dict[str, Any]:
+    status = str(known_keys(given, ("status",), ("status",))["status"]).strip().lower()
+    if status not in _STATUSES:
+        raise unknown("status", status, _STATUSES)
+    return {"expect_status": status, "expect": result_from_json(given) if status == "ok" else None}
+
+
+def record_expectations(path: Path, defaults: Case) -> None:
+    """Sets the `expect` of each case to what we give now. Lines that agree stay as they are."""
+    lines = []
+    for number, line in enumerate(read_lines(path), 1):
+        if line.strip():
+            case = _case(line, evolve(defaults, line=number))
+            try:
+                case.verify()
+            except AssertionError:
+                kept = {k: v for k, v in _load(line).items() if k.strip().lower() != "expect"}
+                line = json.dumps(kept | {"expect": _outcome(case)}, ensure_ascii=False) + "\n"
+            except OptilingError as error:
+                raise OptilingError(f"{path} is left as it was: {error}") from error
+        lines.append(line)
+    content = "".join(lines).encode()
+    write_together({path: gzip.compress(content, mtime=0) if is_gzip(path) else content})
+
+
+def _outcome(case: Case) -> dict[str, Any]:
+    try:
+        return {"status": "ok", **result_to_json(case.tile())}
+    except TilingRefused:
+        return {"status": "refused"}

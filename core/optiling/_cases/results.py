@@ -1,0 +1,128 @@
+"""A result as JSON, as a file for a launch, and beside another result."""
+
+import json
+import math
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from optiling._model.errors import OptilingError, TilingRefused, brief
+from optiling._model.integers import whole_number
+from optiling._model.keyed import known_keys
+from optiling._model.result import Tiling
+
+_FIGURES = ("tiling_key", "block_dim", "schedule_mode", "local_memory_size")
+RESULT_KEYS = (*_FIGURES, "workspaces", "data")
+
+
+def parse_hex(text: Any) -> bytes:
+    try:
+        return bytes.fromhex(text.strip().lower().removeprefix("0x"))
+    except (ValueError, AttributeError):
+        raise TilingRefused(f"data is {brief(text)}; accepted: pairs of hex digits") from None
+
+
+def result_from_json(given: object) -> Tiling:
+    keys = known_keys(given, (*RESULT_KEYS, "status"), ("tiling_key", "block_dim", "data"))
+    figures = {name: whole_number(keys.get(name, 0), name, 0, 2**64 - 1) for name in _FIGURES}
+    sizes = keys.get("workspaces", [])
+    if not isinstance(sizes, list):
+        raise TilingRefused(f"workspaces is {brief(sizes)}; accepted: a list of sizes")
+    workspaces = [whole_number(size, "a workspace", 0, 2**64 - 1) for size in sizes]
+    return Tiling(parse_hex(keys["data"]), workspaces=workspaces, **figures)  # type: ignore[arg-type]
+
+
+def result_to_json(tiling: Tiling) -> dict[str, Any]:
+    return {
+        "tiling_key": int(tiling.tiling_key),
+        "block_dim": int(tiling.block_dim),
+        "workspaces": list(map(int, tiling.workspaces)),
+        "data": tiling.tiling_data.hex(),
+        "schedule_mode": int(tiling.schedule_mode),
+        "local_memory_size": int(tiling.local_memory_size),
+    }
+
+
+def fields_to_json(value: Any) -> Any:
+    """Field values with what JSON lacks as text: `char` arrays in hex, `inf` and `nan` by name."""
+    if isinstance(value, dict):
+        return {name: fields_to_json(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return list(map(fields_to_json, value))
+    if isinstance(value, bytes):
+        return value.hex()
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def parse_words(text: str) -> bytes:
+    """The bytes behind the int64 words of CANN's C++ unit tests."""
+    words = text.replace('"', " ").replace(",", " ").split()
+    for word in words:
+        if not (re.fullmatch("-?[0-9]{1,20}", word) and -(2**63) <= int(word) < 2**64):
+            raise TilingRefused(f"the word {brief(word)} is no 64-bit decimal integer")
+    return b"".join((int(word) % 2**64).to_bytes(8, "little") for word in words)
+
+
+def _leaves(path: str, value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for name, each in value.items():
+            yield from _leaves(f"{path}.{name}" if path else name, each)
+    elif isinstance(value, list):
+        for index, each in enumerate(value):
+            yield from _leaves(f"{path}[{index}]", each)
+    else:
+        yield path, str(value)
+
+
+def differences(expected: Tiling, got: Tiling) -> list[str]:
+    """A line for each figure and field that differs, by name."""
+    wanted, found = result_to_json(expected), result_to_json(got)
+    pairs = {name: (wanted[name], found[name]) for name in RESULT_KEYS}
+    if got.layout and got.layout.size == len(expected.tiling_data) and len(set(pairs["data"])) > 1:
+        theirs = fields_to_json(got.layout.by_c_name(got.layout.unpack(expected.tiling_data)))
+        ours = dict(_leaves("", fields_to_json(got.fields)))
+        fields = {name: (v, ours[name]) for name, v in _leaves("", theirs) if v != ours[name]}
+        if fields:  # otherwise only padding differs, which the hex shows
+            del pairs["data"]
+            pairs |= fields
+    return [f"{name}: expected {a}, got {b}" for name, (a, b) in pairs.items() if a != b]
+
+
+def write_together(contents: Mapping[Path, bytes]) -> None:
+    """Writes every file or, if one cannot be written, leaves all as they were."""
+    folder = next(iter(contents)).parent
+    try:
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".optiling-") as scratch:
+            for path, content in contents.items():
+                if path.exists() and not path.is_file():
+                    raise OptilingError(f"cannot write {path}: it is not a regular file")
+                Path(scratch, path.name).write_bytes(content)
+            replaced: dict[Path, bytes | None] = {}
+            try:
+                for path in contents:
+                    before = path.read_bytes() if path.exists() else None
+                    os.replace(Path(scratch, path.name), path)
+                    replaced[path] = before
+            except BaseException:
+                for path, before in replaced.items():
+                    if before is None:
+                        path.unlink()
+                    else:
+                        path.write_bytes(before)
+                raise
+    except OSError as error:
+        names = " and ".join(map(str, contents))
+        raise OptilingError(f"cannot write {names}: {error.strerror}") from None
+
+
+def save_launch_files(tiling: Tiling, path: Path) -> Path:
+    """Writes the bare struct, and the rest of the result as JSON beside it, which it returns."""
+    if path.suffix.lower() == ".json" or not path.name:
+        raise OptilingError(f"cannot write the struct to {path}; give a name such as tiling.bin")
+    beside = path.with_suffix(".json")
+    text = json.dumps(result_to_json(tiling), indent=2) + "\n"
+    write_together({path: tiling.tiling_data, beside: text.encode()})
+    return beside

@@ -1,0 +1,116 @@
+"""`new`, `header` and `decode`: the commands for an operator's author."""
+
+import json
+import os
+import shlex
+from pathlib import Path
+
+import click
+
+from optiling._cases.results import fields_to_json, parse_hex, parse_words
+from optiling._cli.checking import read_data
+from optiling._cli.cpp import header_text
+from optiling._cli.running import Command, complain, json_option, say, table, tiler_option
+from optiling._cli.scaffold import write_project
+from optiling._cli.tiling import field_rows
+from optiling._model.errors import OptilingError, TilingRefused, listed
+from optiling._model.layout import Layout
+from optiling._registry.registry import default_registry
+from optiling._registry.tiler import Tiler
+
+_soc_option = click.option("--soc", metavar="SOC", help="Use the tilers that answer on this SoC.")
+
+
+@click.command(cls=Command)
+@click.argument("op")
+@click.option("--dir", "folder", type=Path, metavar="DIR", help="Default: optiling-NAME.")
+def new(op: str, folder: Path | None) -> None:
+    """Write a complete, working plugin project for a new operator."""
+    folder = write_project(op, folder)
+    if providers := default_registry.operators().get(op):
+        complain(f"warning: {op} is already provided by {listed(providers)}; see 'optiling list'")
+    where = shlex.quote(os.path.join(os.curdir, folder))
+    say(f"Wrote {folder}. Next:")
+    say(f"  pip install -e {where} pytest")
+    say(f"  optiling check {op} --soc Ascend910B1 float16:1024x4096")
+    say(f"  pytest {where}")
+
+
+def _layouts(
+    op: str, soc: str | None, name: str | None
+) -> tuple[list[Tiler], dict[int | None, set[Layout]]]:
+    """The tilers meant, and every layout that they declare for each key."""
+    tilers = default_registry.tilers(op, soc=soc, tiler=name)
+    if soc:
+        tilers = [tiler for tiler in tilers if tiler.is_sibling_of(tilers[0])]
+    keys = dict.fromkeys(key for tiler in tilers for key in tiler.layouts)
+    if not keys:
+        raise OptilingError(f"{tilers[0]} declares no layouts")
+    return tilers, {
+        key: {found for t in tilers if (found := t.layouts.get(key) or t.layouts.get(None))}
+        for key in keys
+    }
+
+
+def _ambiguous(tilers: list[Tiler]) -> OptilingError:
+    names = listed(tiler.name for tiler in tilers)
+    return OptilingError(
+        f"the tilers of {tilers[0].prototype.op} differ here ({names}); give --soc or --tiler"
+    )
+
+
+@click.command(cls=Command)
+@click.argument("op")
+@_soc_option
+@tiler_option
+def header(op: str, soc: str | None, tiler: str | None) -> None:
+    """Print a C++ header with an operator's layouts and keys."""
+    tilers, by_key = _layouts(op, soc, tiler)
+    distinct = set().union(*by_key.values())
+    names = {layout.c_type for layout in distinct}
+    if len(tilers) > 1 and (len(names) < len(distinct) or max(map(len, by_key.values())) > 1):
+        raise _ambiguous(tilers)
+    print(header_text(tilers[0].prototype.op, {k: found.pop() for k, found in by_key.items()}))
+
+
+@click.command(cls=Command)
+@click.argument("op")
+@click.argument("data", required=False, metavar="[HEX|FILE.bin]")
+@click.option("--key", type=int, required=True, metavar="K", help="The tiling key.")
+@click.option("--words", metavar="TEXT", help="The int64 words of a C++ unit test, as the data.")
+@_soc_option
+@tiler_option
+@json_option
+def decode(
+    op: str,
+    data: str | None,
+    key: int,
+    words: str | None,
+    soc: str | None,
+    tiler: str | None,
+    as_json: bool,
+) -> None:
+    """Turn tiling data, in hex or in a binary file, back into named fields."""
+    if (data is None) == (words is None):
+        raise click.UsageError("give the data once: as hex, as a file or with --words")
+    tilers, by_key = _layouts(op, soc, tiler)
+    layouts = by_key.get(key) or by_key.get(None)
+    if not layouts:
+        raise TilingRefused(f"{op} has no layout for key {key}; declared: {listed(by_key)}")
+    if len(layouts) > 1:
+        raise _ambiguous(tilers)
+    layout = layouts.pop()
+    if data is None:
+        raw = parse_words(words or "")
+    else:
+        raw = read_data(Path(data)) if os.path.exists(data) or "." in data else parse_hex(data)
+    # The words leave out a last part of fewer than eight bytes.
+    cut_off = layout.size % 8 if data is None and len(raw) == layout.size // 8 * 8 else 0
+    fields = layout.by_c_name(layout.unpack(raw + bytes(cut_off)))
+    if lost := [f.c_name for f in layout.fields if f.offset + f.size > len(raw)]:
+        complain(f"warning: the words do not reach {listed(lost)}")
+    fields = fields_to_json({name: value for name, value in fields.items() if name not in lost})
+    if as_json:
+        print(json.dumps({"layout": layout.c_type, "fields": fields}))
+    else:
+        table((layout.c_type, ""), field_rows(fields))

@@ -1,0 +1,154 @@
+"""The arguments that name a case or a file of them, and running a command over those."""
+
+import contextlib
+import functools
+import json
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+from attrs import evolve
+
+from optiling._cases.case import Case
+from optiling._cases.files import read_cases
+from optiling._cli.running import complain, progress, say, soc_option, status_of, tiler_option
+from optiling._model.errors import OptilingError, PluginError, TilingRefused
+from optiling._model.notation import parse_attr, parse_operand
+from optiling._model.socs import platform
+from optiling._registry.registry import default_registry
+
+TENSOR_HELP = """\b
+Write each TENSOR, in the prototype's order, as DTYPE:SHAPE:
+  float16:1024x4096    a tensor           float32:             a scalar
+  int32:2=0,1          with its values    none                 an absent input
+  fp16:8+fp16:3x4      a list input       fp16:1x3x8x8@NCHW    with a format
+"""
+_PARAMETERS = (
+    click.argument("op", required=False),
+    click.argument("tensors", nargs=-1, metavar="[TENSOR]..."),
+    soc_option,
+    click.option("--attr", "attrs", multiple=True, metavar="NAME=VALUE", help="An attribute."),
+    click.option(
+        "--output", "outputs", multiple=True, metavar="TENSOR", help="An output, if not inferred."
+    ),
+    tiler_option,
+    click.option("--cores", type=int, help="Use only this many vector cores."),
+)
+cases_option = click.option(
+    "--cases", "file", type=Path, metavar="FILE", help="A JSON Lines or TTK .csv file, or -."
+)
+
+
+class Source(NamedTuple):
+    """The cases of one command, and the file that they come from, if any."""
+
+    cases: Iterable[Case]
+    file: Path | None
+
+    def only_case(self, option: str) -> Case:
+        if self.file:
+            raise click.UsageError(f"{option} takes one case, given as arguments, not --cases")
+        return next(iter(self.cases))
+
+
+def case_parameters(command: Callable[..., int]) -> Callable[..., int]:
+    """Gives a command the arguments of a case, which it receives as one `Source`."""
+
+    @functools.wraps(command)
+    def with_source(
+        op: str | None,
+        tensors: tuple[str, ...],
+        soc: str | None,
+        attrs: tuple[str, ...],
+        outputs: tuple[str, ...],
+        tiler: str | None,
+        cores: int | None,
+        file: Path | None = None,
+        **options: Any,
+    ) -> int:
+        cases: Iterable[Case]
+        if file and not (op or attrs or outputs):
+            cases = read_cases(file, soc=soc, tiler=tiler)
+        elif op and not file:
+            case = Case(registry=default_registry, op=op, soc=soc, tiler=tiler)
+            cases = [_with_operands(case, tensors, outputs, attrs)]
+        else:
+            raise click.UsageError("give an operator and its tensors, or else --cases FILE")
+        if cores is not None:
+            cases = (_with_cores(case, cores) for case in cases)
+        return command(Source(cases, file), **options)
+
+    for parameter in reversed(_PARAMETERS):
+        with_source = parameter(with_source)  # type: ignore[assignment]
+    return with_source
+
+
+def _with_operands(
+    case: Case, inputs: Iterable[str], outputs: Iterable[str], attrs: Iterable[str]
+) -> Case:
+    try:
+        return evolve(
+            case,
+            inputs=list(map(parse_operand, inputs)),
+            outputs=list(map(parse_operand, outputs)) or None,
+            attrs=dict(map(parse_attr, attrs)),
+        )
+    except TilingRefused as error:
+        return evolve(case, problem=TilingRefused(f"{case.op}: {error}"))
+
+
+def _with_cores(case: Case, cores: int) -> Case:
+    try:
+        return evolve(case, soc=platform(case.soc).limit_cores(cores))
+    except TilingRefused as error:
+        return evolve(case, problem=case.problem or error)
+
+
+def label(case: Case) -> str:
+    return " ".join(filter(None, (f"line {case.line}", case.name, case.op)))
+
+
+def counted(cases: Iterable[Case], file: Path | None) -> Iterator[Case]:
+    """The cases, with a progress display if they come from a file."""
+    with progress(str(file)) if file else contextlib.nullcontext(lambda: None) as advance:
+        for case in cases:
+            yield case
+            advance()
+
+
+def run_cases(
+    source: Source,
+    outcome: Callable[[Case], dict[str, Any]],
+    show: Callable[[Case, dict[str, Any]], None] | None,
+    failed: dict[str, Any],
+) -> int:
+    """Prints each case's outcome, through `show` or else as JSON, and returns the exit status.
+
+    A case that raises has the keys of `failed` beside its status and message.
+    """
+    seen = set()
+    for case in counted(*source):
+        try:
+            line = outcome(case)
+        except (TilingRefused, PluginError) as error:
+            line = {"status": status_of(error), "message": str(error), **failed}
+        except (OptilingError, OSError):
+            raise
+        except Exception as error:  # our own bug, which must not cost the other cases
+            failure = PluginError(f"optiling failed: {type(error).__name__}: {error}")
+            failure.__cause__ = error
+            line = {"status": status_of(failure), "message": str(failure), **failed}
+        seen.add(line["status"])
+        if show is None:
+            print(json.dumps(({"name": case.name} if case.name else {}) | line))
+        elif "message" not in line:
+            show(case, line)
+        elif source.file:
+            message = line["message"].removeprefix(f"line {case.line}: ")
+            say(f"{label(case)}: {line['status']}: {message}")
+        else:
+            complain(f"{line['status']}: {line['message']}")
+    if not seen:
+        complain(f"warning: {source.file} holds no enabled cases")
+    return int(bool(seen & {"refused", "error", "fault"}))

@@ -1,0 +1,134 @@
+"""`list` and `socs`."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+import click
+from attrs import asdict
+
+import optiling
+from optiling._cli.running import Command, json_option, say, status_of, table
+from optiling._model.attributes import Attr
+from optiling._model.errors import listed
+from optiling._model.layout import Layout
+from optiling._model.prototype import Operand
+from optiling._model.socs import describe_archs
+from optiling._registry.registry import default_registry
+from optiling._registry.tiler import Tiler
+
+
+@click.command("list", cls=Command)
+@click.argument("op", required=False)
+@click.option("--check", "load_all", is_flag=True, help="Load everything; show what is broken.")
+@json_option
+def list_operators(op: str | None, load_all: bool, as_json: bool) -> int:
+    """List the operators, importing none; or show one's tilers, prototypes and layouts."""
+    if op:
+        for number, tiler in enumerate(default_registry.tilers(op)):
+            if as_json:
+                print(json.dumps(_summary(tiler)))
+            else:
+                _show(_summary(tiler), tiler, first=number == 0)
+        return 0
+    operators = default_registry.operators()
+    if load_all:
+        problems = default_registry.problems()
+        for problem in problems:
+            line = {"status": status_of(problem), "message": str(problem)}
+            say(json.dumps(line) if as_json else f"broken: {problem}")
+        if not as_json:
+            say(f"{len(operators)} operators, {len(problems)} problems")
+        return int(bool(problems))
+    if as_json:
+        for name, providers in operators.items():
+            print(json.dumps({"op": name, "providers": providers}))
+    else:
+        table(("operator", "from"), [(name, listed(each)) for name, each in operators.items()])
+    return 0
+
+
+def keys_by_layout(tiler: Tiler) -> dict[Layout, list[int | None]]:
+    grouped = defaultdict(list)
+    for key, layout in tiler.layouts.items():
+        grouped[layout].append(key)
+    return grouped
+
+
+def _operand(operand: Operand) -> str:
+    marks = [mark for mark in ("optional", "dynamic", "value_dependent") if getattr(operand, mark)]
+    return operand.name + (f" ({listed(marks)})" if marks else "")
+
+
+def _attr(attr: Attr) -> str:
+    kind = attr.type.__name__ if attr.type.__name__ != "list" else str(attr.type)
+    choices = f" in {list(attr.choices)}" if attr.choices else ""
+    return f"{attr.name}: {kind}{choices}" + ("" if attr.required else f" = {attr.default!r}")
+
+
+def _summary(tiler: Tiler) -> dict[str, Any]:
+    prototype = tiler.prototype
+    return {
+        "op": prototype.op,
+        "tiler": tiler.name,
+        "provider": tiler.provider,
+        "archs": tiler.archs and sorted(tiler.archs),
+        "priority": tiler.priority,
+        "source": tiler.source,
+        "kernel": tiler.description is not None,
+        "inputs": list(map(_operand, prototype.inputs)),
+        "outputs": list(map(_operand, prototype.outputs)),
+        "attrs": list(map(_attr, prototype.attrs)),
+        "dtypes": prototype.dtypes,
+        "layouts": [
+            {
+                "name": layout.c_type,
+                "size": layout.size,
+                "keys": keys,
+                "fields": [[field.offset, field.c_type, field.c_name] for field in layout.fields],
+            }
+            for layout, keys in keys_by_layout(tiler).items()
+        ],
+    }
+
+
+def _show(summary: dict[str, Any], tiler: Tiler, first: bool) -> None:
+    count = len(summary["inputs"])
+    rows = {
+        "serves": describe_archs(tiler.archs) if tiler.archs else "any platform",
+        "priority": tiler.priority,
+        "source": tiler.source,
+        "kernel": "described" if summary["kernel"] else "not described",
+        **{part: listed(summary[part]) for part in ("inputs", "outputs", "attrs")},
+        "dtypes": "\n".join(
+            f"{', '.join(row[:count])} -> {', '.join(row[count:])}" for row in summary["dtypes"]
+        ),
+    }
+    say(("" if first else "\n") + str(tiler))
+    table((), [(f"  {name}", value) for name, value in rows.items() if value != ""])
+    for layout in summary["layouts"]:
+        keys = listed("any other" if key is None else key for key in layout["keys"])
+        say(f"  {layout['name']}, {layout['size']} bytes, for keys: {keys}")
+        if layout["fields"]:
+            table((), [(f"    {offset}", *rest) for offset, *rest in layout["fields"]])
+
+
+@click.command(cls=Command)
+@click.argument("soc", required=False)
+@json_option
+def socs(soc: str | None, as_json: bool) -> None:
+    """List the built-in SoCs, or show the figures of one SoC or platform .ini."""
+    platforms = [optiling.platform(soc)] if soc else optiling.socs()
+    if as_json:
+        for platform in platforms:
+            print(json.dumps(asdict(platform)))
+    elif soc:
+        table((), asdict(platforms[0]).items())
+    else:
+        table(
+            ("SoC", "family", "arch", "cube cores", "vector cores", "UB bytes"),
+            [
+                (p.name, p.short_soc_version, p.npu_arch, p.cube_cores, p.vector_cores, p.ub_bytes)
+                for p in platforms
+            ],
+        )

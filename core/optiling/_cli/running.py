@@ -1,0 +1,123 @@
+"""What every command shares: errors as one message, warnings, `--debug` and progress."""
+
+import contextlib
+import io
+import logging
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import click
+
+from optiling._model.errors import OptilingError, PluginError, TilingRefused
+
+_DEBUG = "optiling.debug"
+
+
+def _enable_debug(context: click.Context, _: click.Parameter, debug: bool) -> None:
+    if debug:
+        context.meta[_DEBUG] = True
+        logging.basicConfig(format="%(name)s: %(message)s")
+        logging.getLogger("optiling").setLevel(logging.DEBUG)
+
+
+debug_option = click.option(
+    "--debug",
+    is_flag=True,
+    expose_value=False,
+    callback=_enable_debug,
+    help="Log each parse and tiling, and show a broken plugin's traceback.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
+soc_option = click.option(
+    "--soc", metavar="SOC", help="A SoC name or a platform .ini. Default: SOC_VERSION."
+)
+tiler_option = click.option("--tiler", metavar="NAME", help="Use only the tiler of this name.")
+
+
+def inert(text: object) -> str:
+    """Text from a file or a plugin, with nothing left in it that a terminal would act on."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(text))
+
+
+def say(text: object = "") -> None:
+    print(inert(text))
+
+
+def complain(text: object) -> None:
+    print(inert(text), file=sys.stderr)
+
+
+def status_of(error: OptilingError) -> str:
+    """`refused` or `error`. Under `--debug` it also shows where a plugin broke."""
+    if isinstance(error, TilingRefused):
+        return "refused"
+    if click.get_current_context().meta.get(_DEBUG):
+        traceback.print_exception(error)
+    return "error"
+
+
+class Command(click.Command):
+    """A command that has `--debug`, and turns our errors into a message and an exit status."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        debug_option(self)
+
+    def invoke(self, ctx: click.Context) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        with warnings.catch_warnings():
+            said = set()
+
+            def show(message: object, *_: object, **__: object) -> None:
+                if str(message) not in said:
+                    said.add(str(message))
+                    complain(f"warning: {message}")
+
+            warnings.showwarning = show
+            try:
+                ctx.exit(super().invoke(ctx) or 0)
+            except OptilingError as error:
+                complain(f"{status_of(error)}: {error}")
+                ctx.exit(1 if isinstance(error, TilingRefused | PluginError) else 2)
+
+
+@contextlib.contextmanager
+def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+    """Yields a function to call after each case. It draws only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    with bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        *(bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn()),
+        console=Console(stderr=True, soft_wrap=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+    ) as bar:
+        task = bar.add_task(inert(label), total=total)
+        yield lambda: bar.advance(task)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Prints aligned columns. With no headers it is a plain list of names and values."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=None, show_header=bool(headers), pad_edge=False)
+    cells = [[Text(inert(cell)) for cell in row] for row in rows]
+    for title in headers or [""] * len(cells[0]):
+        grid.add_column(title, overflow="fold")
+    for row in cells:
+        grid.add_row(*row)
+    console = Console(width=None if sys.stdout.isatty() else 10_000)
+    with console.capture() as captured:
+        console.print(grid)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))

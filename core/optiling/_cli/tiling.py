@@ -1,0 +1,108 @@
+"""`tile` and `verify`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import click
+
+from optiling._cases.case import Case, Mismatch
+from optiling._cases.files import read_cases
+from optiling._cases.results import fields_to_json, result_to_json, save_launch_files
+from optiling._cli.cases import (
+    TENSOR_HELP,
+    Source,
+    case_parameters,
+    cases_option,
+    counted,
+    label,
+    run_cases,
+)
+from optiling._cli.running import Command, json_option, say, soc_option, status_of, table
+from optiling._model.errors import OptilingError
+
+_ALWAYS_SHOWN = {"block_dim": "block dim", "tiling_key": "tiling key", "workspaces": "workspace"}
+_SHOWN_IF_SET = {"schedule_mode": "schedule mode", "local_memory_size": "local memory"}
+
+
+@click.command(cls=Command, epilog=TENSOR_HELP)
+@case_parameters
+@cases_option
+@json_option
+@click.option("--explain", is_flag=True, help="Tell who answered, and why the others did not.")
+@click.option("--words", is_flag=True, help="Print the int64 words of CANN's C++ unit tests.")
+@click.option(
+    "--out", type=Path, metavar="FILE.bin", help="Write the bare struct, and FILE.json beside it."
+)
+def tile(source: Source, as_json: bool, explain: bool, words: bool, out: Path | None) -> int:
+    """Tile one case, or each case in a file."""
+    if out:
+        source = Source([source.only_case("--out")], None)
+
+    def outcome(case: Case) -> dict[str, Any]:
+        tiling, tiler, _, passed_over = case.explain()
+        line = {"status": "ok", **result_to_json(tiling), "tiler": tiler.name}
+        line["fields"] = fields_to_json(tiling.fields)
+        if words:
+            line["words"] = tiling.words
+        if explain:
+            line["provider"] = tiler.provider
+            line["passed_over"] = [each._asdict() for each in passed_over]
+        if out:
+            save_launch_files(tiling, out)
+        return line
+
+    def show(case: Case, line: dict[str, Any]) -> None:
+        figures = {title: line[key] for key, title in _ALWAYS_SHOWN.items()}
+        figures["workspace"] = " + ".join(map(str, line["workspaces"])) or "none"
+        figures |= {title: line[key] for key, title in _SHOWN_IF_SET.items() if line[key]}
+        rows = [*figures.items(), *field_rows(line["fields"])]
+        if words:
+            say(line["words"])
+        elif source.file:
+            say(f"{label(case)}: " + ", ".join(f"{name} {value}" for name, value in rows))
+        else:
+            table((), rows)
+        if explain:
+            for each in line["passed_over"]:
+                say(f"passed over {each['tiler']!r} from {each['provider']}: {each['reason']}")
+            say(f"answered by {line['tiler']!r} from {line['provider']}")
+
+    return run_cases(source, outcome, None if as_json else show, {})
+
+
+def field_rows(fields: dict[str, Any]) -> list[tuple[str, str]]:
+    """Names and values to read: a long array's trailing zeros are counted, not listed."""
+    rows = []
+    for name, value in fields.items():
+        shown = str(value)
+        if isinstance(value, list):
+            used = max((at + 1 for at, item in enumerate(value) if item != 0), default=0)
+            if len(value) - used > 8:
+                shown = f"{value[:used]} then {len(value) - used} zeros"
+        rows.append((name, shown))
+    return rows
+
+
+@click.command(cls=Command)
+@click.argument("files", nargs=-1, required=True, type=Path, metavar="FILE...")
+@soc_option
+def verify(files: tuple[Path, ...], soc: str | None) -> int:
+    """Compare each case with its 'expect', and name the fields that differ."""
+    outcomes: Counter[str] = Counter()
+    for file in files:
+        before = outcomes.total()
+        for case in counted(read_cases(file, soc=soc), file):
+            try:
+                case.verify()
+            except OptilingError as error:
+                status = "" if isinstance(error, Mismatch) else f"{status_of(error)}: "
+                message = str(error).removeprefix(f"line {case.line}: ")
+                say(f"{file} {label(case)}: {status}{message}")
+                outcomes["failed"] += 1
+            else:
+                outcomes["agreed"] += 1
+        if outcomes.total() == before:
+            raise OptilingError(f"{file} holds no cases")
+    say(f"{outcomes['agreed']} of {outcomes.total()} cases agree")
+    return int(bool(outcomes["failed"]))

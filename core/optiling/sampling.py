@@ -66,7 +66,7 @@ class Sampler:
                 values[attr.name] = self.choice(attr.choices or (False, True))
             elif attr.type is float:
                 usual = [] if attr.required else [attr.default]
-                values[attr.name] = self.choice([*usual, 1.0, 0.0, 2.5])
+                values[attr.name] = self.choice([*usual, 1.0, 0.0, -1.0, 2.5])
             elif attr.required:
                 values[attr.name] = self.integer(0, 4)
         return values

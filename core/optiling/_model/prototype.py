@@ -69,7 +69,7 @@ class Prototype:
             for operands in (inputs, outputs)
         )
         self.attrs = tuple(attrs)
-        self.dtypes = tuple(map(self._signature, dtypes))
+        self.dtypes = tuple(dict.fromkeys(map(self._signature, dtypes)))
         self.infer_shapes = infer_shapes or self._one_shape
         self.infer_dtypes = infer_dtypes
         self._input_at, self._output_at, self._attr_at = (

@@ -98,7 +98,7 @@ class Tiler:
         return evolve(self, generator=self._unary("cases", generate))
 
     def definition(self, compute: Callable[..., Sequence[Any]], *, exact: bool = True) -> "Tiler":
-        """Sets the operator's plain meaning, for replay: `compute(call, *arrays)` gives the outputs.
+        """Sets the plain meaning, for replay: `compute(call, *arrays)` gives the outputs.
 
         Unless `exact`, they are compared within the rounding of their dtype.
         """

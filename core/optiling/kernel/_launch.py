@@ -145,7 +145,7 @@ class Launch(abc.ABC, Generic[Data]):
         ub_pitch: int | None = None,
         how: How = "exact",
     ) -> None:
-        """The reverse of `read`. Only replay uses `values`: a constant, or from `read` or `compute`."""
+        """The reverse of `read`. Replay writes `values`: a constant, or a tile."""
         pitch = length if pitch is None else pitch
         self._copy(Copy(True, tensor, start, length, buffer, rows, pitch, ub_pitch, how), values)
 

@@ -10,5 +10,13 @@ from optiling.strategies._splits import (
     former_tail,
     tiles_of,
 )
+from optiling.strategies._tables import operators_from_table
 
-__all__ = ["aligned_count", "big_small", "elements_per_core", "former_tail", "tiles_of"]
+__all__ = [
+    "aligned_count",
+    "big_small",
+    "elements_per_core",
+    "former_tail",
+    "operators_from_table",
+    "tiles_of",
+]

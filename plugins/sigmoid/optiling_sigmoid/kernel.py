@@ -19,7 +19,7 @@ def describe(launch: Launch[SigmoidTilingData]) -> None:
     def walk(start: Index, length: int) -> None:
         for tile in launch.loop(cut(length, data.tile_length)):
             x = launch.read("x", start + tile.start, tile.length, queue)
-            launch.write("y", start + tile.start, tile.length, queue, launch.compute(_sigmoid, x))
+            launch.write("y", start + tile.start, tile.length, queue, launch.compute(sigmoid, x))
 
     for core in launch.cores(0, data.former_num):
         walk(core * data.former_length, data.former_length)
@@ -27,11 +27,11 @@ def describe(launch: Launch[SigmoidTilingData]) -> None:
         walk(data.former_num * data.former_length, data.tail_length)
 
 
-def _sigmoid(x: Any, precision: str = "float32") -> Any:
+def sigmoid(x: Any, precision: str = "float32") -> Any:
     import numpy as np
 
     return 1 / (1 + np.exp(-x.astype(precision)))
 
 
 def define(call: Call, x: Any) -> list[Any]:
-    return [_sigmoid(x, "float64")]
+    return [sigmoid(x, "float64")]

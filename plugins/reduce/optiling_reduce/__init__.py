@@ -1,0 +1,17 @@
+"""The reducing operators of Ascend950, each built from its row of operators.json."""
+
+from pathlib import Path
+from typing import Any
+
+from optiling import Tiler
+from optiling.strategies import operators_from_table
+from optiling.strategies.reduce import Reduce, Variant
+
+
+def _build(op: str, row: dict[str, Any]) -> Tiler:
+    source = row.pop("source")
+    row["variants"] = [Variant(**variant) for variant in row["variants"]]
+    return Reduce(op, **row).tiler(archs=[3510], source=source)
+
+
+__getattr__ = operators_from_table(Path(__file__).with_name("operators.json"), _build)

@@ -188,7 +188,7 @@ def _grouped(tensors: list[Any], sizes: Any) -> list[Any]:
         return tensors
     if not (isinstance(sizes, list) and all(type(size) is int and size >= 0 for size in sizes)):
         raise TilingRefused(f"input_as_list_distribution is {brief(sizes)}; accepted: counts")
-    operands = []
+    operands: list[Any] = []
     for size in sizes:
         operands += [tensors[:size]] if size else tensors[:1]
         tensors = tensors[size or 1 :]

@@ -110,12 +110,14 @@ def judge(subject: Subject) -> tuple[Report, Schedule | None]:
         findings += _copy_findings(schedule)
     findings = _first_witnesses(findings)
     sound = finished and not any(finding.rule in _COPY_RULES for finding in findings)
+    cores_used, balance = _spread(schedule.families) if sound else (None, None)
     report = Report(
         "fault" if any(finding.severity == "error" for finding in findings) else "ok",
         tuple(findings),
         tiler.name,
         tiling,
-        *(_spread(schedule.families) if sound else (None, None)),
+        cores_used,
+        balance,
         launch_rules.ub_bytes(schedule),
         platform.ub_bytes,
     )

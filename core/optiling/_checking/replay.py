@@ -52,8 +52,8 @@ def replay(
         return report
     if subject.tiler.reference is None:
         note = Finding("unchecked", f"{subject.tiler} has no definition to compare values with")
-        status = "fault" if report.faults else "unchecked"
-        return evolve(report, status=status, findings=(*report.findings, note))
+        noted = evolve(report, findings=(*report.findings, note))
+        return noted if report.faults else evolve(noted, status="unchecked")
     _require_affordable(subject, schedule, max_bytes)
     if wrong := simulate(subject, inputs, seed, schedule.unit):
         return evolve(report, status="fault", findings=(*wrong, *report.findings))

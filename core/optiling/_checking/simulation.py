@@ -104,7 +104,8 @@ def _differs(got: Array, wanted: Array, exact: bool) -> Array:
         differs: Array = next(bits) != next(bits)
         return differs
     # One rounding to the output's type, after a few in float32.
-    tolerance = float(ml_dtypes.finfo(got.dtype).eps) + 32 * float(np.finfo(np.float32).eps)
+    rounding = ml_dtypes.finfo(got.dtype).eps  # type: ignore[no-untyped-call]
+    tolerance = float(rounding) + 32 * float(np.finfo(np.float32).eps)
     wide = got.astype(np.float64), wanted.astype(np.float64)
     return ~np.isclose(*wide, rtol=tolerance, atol=1e-6, equal_nan=True)
 

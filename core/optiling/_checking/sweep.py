@@ -103,7 +103,8 @@ def platforms_for(tilers: Sequence[Tiler]) -> list[Platform]:
     wanted = [(tiler.description and tiler.description.archs) or tiler.archs for tiler in tilers]
     distinct: dict[object, Platform] = {}
     for soc in (*map(platform, _USUAL_SOCS), *builtin_socs()):
-        if any(archs is None or soc.npu_arch in archs for archs in wanted):
+        # Naming Ascend910B draws a warning, and Ascend910ProB has the same figures.
+        if soc.name != "Ascend910B" and any(not archs or soc.npu_arch in archs for archs in wanted):
             distinct.setdefault((soc.npu_arch, soc.vector_cores, soc.ub_bytes), soc)
     if not distinct:
         raise TilingRefused(f"{tilers[0]} serves no built-in SoC; name the platforms to use")

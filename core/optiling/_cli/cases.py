@@ -80,7 +80,7 @@ def case_parameters(command: Callable[..., int]) -> Callable[..., int]:
         return command(Source(cases, file), **options)
 
     for parameter in reversed(_PARAMETERS):
-        with_source = parameter(with_source)  # type: ignore[assignment]
+        with_source = parameter(with_source)
     return with_source
 
 

@@ -69,7 +69,7 @@ def _result_options(command: Callable[..., int]) -> Callable[..., int]:
         return command(source, **options)
 
     for option in reversed(_RESULT_OPTIONS):
-        with_result = option(with_result)  # type: ignore[assignment]
+        with_result = option(with_result)
     return with_result
 
 

@@ -1,6 +1,7 @@
 """An operator's typed attributes."""
 
 import numbers
+import operator
 import typing
 from collections.abc import Callable
 from typing import Any, Final
@@ -20,7 +21,7 @@ def _as_int(value: Any, what: str) -> int:
 
 
 def _as_float(value: Any, what: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, float | int | numbers.Real):
+    if isinstance(value, bool) or not isinstance(value, (float, int, numbers.Real)):
         raise TilingRefused(f"{what} is {brief(value)}; accepted: a number")
     try:
         return to_float32(value)  # type: ignore[arg-type]
@@ -42,10 +43,10 @@ def _as_str(value: Any, what: str) -> str:
 
 def _as_dtype(value: Any, what: str) -> DType:
     try:
-        if type(value) is int or (isinstance(value, numbers.Integral) and type(value) is not bool):
-            return DType.from_code(int(value))
+        if hasattr(value, "__index__") and not isinstance(value, (bool, type)):
+            return DType.from_code(operator.index(value))
         return DType.parse(value)
-    except TilingRefused as error:
+    except (TilingRefused, TypeError) as error:
         raise TilingRefused(f"{what}: {error}") from None
 
 
@@ -106,7 +107,9 @@ class Attr:
 
     def convert(self, value: object) -> Any:
         """The value as the tiler gets it. Refuses one of another type or outside `choices`."""
-        converted = self._convert(value, "attribute " + self.name)
+        converted: Any = value
+        if not (type(value) is self.type is int and abs(converted) <= INT64_MAX):  # the usual case
+            converted = self._convert(value, f"attribute {self.name}")
         if self.choices and converted not in self.choices:
             accepted = (f"{c} ({c.code})" if isinstance(c, DType) else c for c in self.choices)
             raise TilingRefused(

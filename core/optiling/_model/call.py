@@ -86,10 +86,13 @@ class Call:
                     f" accepted: the inferred {_shown(wanted)}"
                 )
 
+    def _no_such(self, role: str, key: object, positions: Mapping[str | int, int]) -> PluginError:
+        names = listed(name for name in positions if isinstance(name, str))
+        return PluginError(f"{self.prototype.op} has no {role} {key!r}; it has {names}")
+
     def _at(self, positions: Mapping[str | int, int], key: str | int, role: str) -> int:
         if key not in positions:
-            names = listed(name for name in positions if isinstance(name, str))
-            raise PluginError(f"{self.prototype.op} has no {role} {key!r}; it has {names}")
+            raise self._no_such(role, key, positions)
         return positions[key]
 
     def input(self, key: str | int) -> Tensor:
@@ -97,7 +100,7 @@ class Call:
         try:
             slot = self.inputs[self.prototype._input_at[key]]
         except KeyError:
-            slot = self.inputs[self._at(self.prototype._input_at, key, "input")]
+            raise self._no_such("input", key, self.prototype._input_at) from None
         if type(slot) is not Tensor and not isinstance(slot, Tensor):
             raise PluginError(f"input {key!r} needs optional_input() or dynamic_input()")
         return slot
@@ -123,7 +126,10 @@ class Call:
 
     def output_shape(self, key: str | int) -> Shape:
         """The inferred shape of an output, without the cost of building its `Tensor`."""
-        return tuple(self._shapes[self._at(self.prototype._output_at, key, "output")])
+        try:
+            return tuple(self._shapes[self.prototype._output_at[key]])
+        except KeyError:
+            raise self._no_such("output", key, self.prototype._output_at) from None
 
     def output(self, key: str | int) -> Tensor:
         """An output that is one tensor, as given or as inferred."""

@@ -14,6 +14,7 @@ class DType(str, enum.Enum):
     whole bytes: 0 for the types narrower than a byte and for those that have no size.
     """
 
+    _value_: str
     code: int
     bits: int
     bytes: int
@@ -67,8 +68,8 @@ class DType(str, enum.Enum):
     FLOAT4_E1M2 = "float4_e1m2", 41, 4
     HIFLOAT4 = "hifloat4", 42, 4
 
-    __str__ = str.__str__
-    __format__ = str.__format__
+    def __str__(self) -> str:
+        return self._value_
 
     def __repr__(self) -> str:
         return repr(self.value)

@@ -79,6 +79,7 @@ class TemplateKey:
         *self._shifts, bits = itertools.accumulate((p.bits for p in params.values()), initial=0)
         if bits > 64:
             raise PluginError(f"the key parameters {listed(params)} take {bits} bits of 64")
+        self._encoded: dict[tuple[object, ...], int] = {}
         self._shifted = [
             {value: code << shift for value, code in param.codes.items()}
             for param, shift in zip(params.values(), self._shifts, strict=True)
@@ -89,6 +90,10 @@ class TemplateKey:
 
     def encode(self, *values: object) -> int:
         """The key for one value of each parameter, in order. An undeclared value is an error."""
+        key = self._encoded.get(values)
+        return self._encode_first(values) if key is None else key
+
+    def _encode_first(self, values: tuple[object, ...]) -> int:
         if len(values) != len(self._shifted):
             raise PluginError(f"the key takes {listed(self._params)}, but got {brief(values)}")
         key = 0
@@ -96,6 +101,7 @@ class TemplateKey:
             if value not in codes:
                 raise PluginError(f"key parameter {name} is {value!r}; declared: {listed(codes)}")
             key |= codes[value]
+        self._encoded[values] = key
         return key
 
     def decode(self, key: int) -> dict[str, Any]:

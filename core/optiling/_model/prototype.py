@@ -76,8 +76,11 @@ class Prototype:
             self._positions(named) for named in (self.inputs, self.outputs, self.attrs)
         )
         self._defaults = {a.name: None if a.required else a.convert(a.default) for a in self.attrs}
+        self._attr_named = {attr.name: attr for attr in self.attrs}
         self._required_attrs = [attr for attr in self.attrs if attr.required]
-        self._unset_attrs = None if self._required_attrs else MappingProxyType(self._defaults)
+        self._unset_attrs: Mapping[str, Any] | None = (
+            None if self._required_attrs else MappingProxyType(self._defaults)
+        )
         # The combinations that fit each kind of inputs seen so far: only legal kinds get here.
         self._fitting: dict[Hashable, list[Signature]] = {}
 
@@ -99,22 +102,23 @@ class Prototype:
 
     def _one_shape(self, call: "Call") -> Sequence[Any]:
         first = call.inputs[0]
+        shape = first.shape if type(first) is Tensor else _shapes(first)
         for other in call.inputs:
-            if other is not first and other is not None and _shapes(other) != _shapes(first):
+            if other is not first and other is not None and _shapes(other) != shape:
                 name = self.inputs[call.inputs.index(other)].name
                 raise TilingRefused(
                     f"input {name} has shape {_shown(other)};"
                     f" accepted: that of {self.inputs[0].name}, {_shown(first)}"
                 )
-        return (first.shape if type(first) is Tensor else _shapes(first),) * len(self.outputs)
+        return (shape,) * len(self.outputs)
 
     def _coerce(self, role: str, given: Any) -> tuple[Slot, ...]:
         """The caller's inputs or outputs as tensors, one slot for each operand."""
         operands = self.inputs if role == "input" else self.outputs
-        if not isinstance(given, list | tuple):
+        if not isinstance(given, (list, tuple)):
             raise TilingRefused(f"{role}s is {brief(given)}; accepted: a list of tensors")
         omitted = operands[len(given) :]
-        if len(given) > len(operands) or not all(operand.optional for operand in omitted):
+        if len(given) > len(operands) or (omitted and not all(each.optional for each in omitted)):
             names = listed(f"{o.name} (optional)" if o.optional else o.name for o in operands)
             raise TilingRefused(f"got {len(given)} {role}(s); accepted: {len(operands)} ({names})")
         slots = []
@@ -150,7 +154,7 @@ class Prototype:
             raise TilingRefused(f"attrs is {brief(given)}; accepted: values by name")
         values = self._defaults.copy()
         for name, value in given.items():
-            attr = self.attrs[self._attr_at[name]] if name in values else self._loose_attr(name)
+            attr = self._attr_named.get(name) or self._loose_attr(name)
             values[attr.name] = attr.convert(value)
         for attr in self._required_attrs:
             if values[attr.name] is None:
@@ -173,7 +177,7 @@ def _shown(slot: Any) -> str:
 
 
 def _fill(operand: Operand, value: Any) -> Slot:
-    is_list = isinstance(value, list | tuple)
+    is_list = isinstance(value, (list, tuple))
     if value is None or (is_list and not value and operand.dynamic):
         if not operand.optional:
             raise TilingRefused("it is required, but no tensor was given")
@@ -192,7 +196,10 @@ def _fill(operand: Operand, value: Any) -> Slot:
 
 def _one_tensor(operand: Operand, value: Any) -> Tensor:
     tensor = as_tensor(value, operand.value_dependent)
-    if tensor.format.partition(":")[0] not in operand.formats:
+    if (
+        tensor.format not in operand.formats
+        and tensor.format.partition(":")[0] not in operand.formats
+    ):
         raise TilingRefused(f"its format is {tensor.format}; accepted: {listed(operand.formats)}")
     if operand.value_dependent and tensor.const_value is None:
         if tensor.elements:

@@ -18,6 +18,7 @@ _RANGES = {
     "tiling_cond": ("i", "int32"),
 }
 _fit_figures = struct.Struct("<" + "".join(code for code, _ in _RANGES.values())).pack
+_set = object.__setattr__
 _fit_workspace = struct.Struct("<Q").pack
 
 
@@ -54,27 +55,32 @@ class Tiling:
             layout = data.__layout__
         except AttributeError:
             layout = None if isinstance(data, bytes | bytearray) else layout_of(data)
-        # Straight into the dict: this runs at every launch, and frozen setters are slow.
-        own = self.__dict__
-        own["layout"] = layout
-        own["tiling_data"] = bytes(data) if layout is None else layout.pack(data)
-        own["tiling_key"] = tiling_key
-        own["block_dim"] = block_dim
-        own["schedule_mode"] = schedule_mode
-        own["local_memory_size"] = local_memory_size
-        own["clear_atomic"] = clear_atomic
-        own["tiling_cond"] = tiling_cond
+        packed = bytes(data) if layout is None else layout.pack(data)
         try:
-            own["workspaces"] = workspaces = tuple(workspaces)
+            workspaces = tuple(workspaces)
             _fit_figures(tiling_key, block_dim, schedule_mode, local_memory_size, tiling_cond)
             for size in workspaces:
                 _fit_workspace(size)
         except (struct.error, TypeError):
-            for name, (code, c_type) in _RANGES.items():
-                _require_fit(name, own[name], code, c_type)
-            for size in own.get("workspaces", ()):
+            figures = tiling_key, block_dim, schedule_mode, local_memory_size, tiling_cond
+            for (name, c_type), value in zip(_RANGES.items(), figures, strict=True):
+                _require_fit(name, value, *c_type)
+            for size in workspaces if isinstance(workspaces, tuple) else ():
                 _require_fit("a workspace", size, "Q", "uint64")
             raise PluginError(f"workspaces is {brief(workspaces)}, not a list of sizes") from None
+        # All at once: this runs at every launch, and a frozen class's setters are slow.
+        own = {
+            "tiling_data": packed,
+            "tiling_key": tiling_key,
+            "block_dim": block_dim,
+            "workspaces": workspaces,
+            "schedule_mode": schedule_mode,
+            "local_memory_size": local_memory_size,
+            "clear_atomic": clear_atomic,
+            "tiling_cond": tiling_cond,
+            "layout": layout,
+        }
+        _set(self, "__dict__", own)
 
     @functools.cached_property
     def data(self) -> Any:

@@ -13,7 +13,11 @@ MAX_RANK = 25
 def parse_shape(given: Any, what: str = "shape") -> Shape:
     """A caller's shape as a tuple of plain integers within CANN's limits."""
     if type(given) is not tuple:
-        if isinstance(given, str | bytes | Mapping | set) or not hasattr(given, "__len__"):
+        if type(given) is not list and (
+            isinstance(given, (str, bytes, Mapping, set))
+            or not hasattr(given, "__len__")
+            or getattr(given, "ndim", 1) != 1
+        ):
             raise TilingRefused(f"{what} is {brief(given)}; accepted: a list of integers")
         if len(given) <= MAX_RANK:
             given = tuple(given)
@@ -32,7 +36,9 @@ def parse_shape(given: Any, what: str = "shape") -> Shape:
 
 def broadcast_shapes(shapes: Sequence[Shape]) -> Shape:
     """NumPy's broadcast of the shapes. Refuses shapes that do not broadcast."""
-    result = list(max(shapes, key=len, default=()))
+    if len(set(shapes)) == 1:
+        return shapes[0]
+    result = [1] * max(map(len, shapes), default=0)
     for shape in shapes:
         for axis, extent in enumerate(shape, len(result) - len(shape)):
             if result[axis] == 1:

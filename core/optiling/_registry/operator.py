@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from optiling._model.dtypes import DType
 from optiling._model.errors import Declined, PluginError, TilingRefused, brief, listed
 from optiling._model.platform import Platform
 from optiling._model.result import Tiling
@@ -15,6 +16,7 @@ from optiling._registry.ranking import PassedOver
 from optiling._registry.tiler import Tiler
 
 CACHE_SIZE = 4096
+_OUTPUTS, _ATTR = object(), object()  # these keep the parts of a cache key apart
 
 logger = logging.getLogger("optiling")
 logger.addHandler(logging.NullHandler())
@@ -80,11 +82,14 @@ class Operator:
             inputs = self._as_tensors("input", inputs)
             key = _identity(inputs)
         if outputs is not None or attrs is not None:
-            if outputs is not None:
-                outputs = self._as_tensors("output", outputs)
             try:
-                key = (key, _identity(outputs), _identity(attrs))
-            except (TypeError, RecursionError):
+                if outputs is not None:
+                    outputs = self._as_tensors("output", outputs)
+                    key += (_OUTPUTS, _identity(outputs))
+                if attrs is not None:
+                    for name, value in attrs.items():
+                        key += (_ATTR, name, value if type(value) is int else _identity(value))
+            except (AttributeError, TypeError, RecursionError):
                 return self._dispatch(inputs, outputs, attrs, [])[0]
         # Reads take no lock, and each step of a write is atomic.
         tiling = self._cache.get(key)
@@ -167,12 +172,10 @@ def _why(declined: Sequence[PassedOver]) -> str:
 def _identity(value: Any) -> Any:
     """A key that equals another only for the very same value; `TypeError` for a foreign type."""
     kind = type(value)
-    if kind is int or kind is str or value is None:
+    if kind is int or kind is str or kind is DType or value is None:
         return value
     if kind is Tensor:
         return value._identity[0]
-    if kind is dict:
-        return dict, *value, *map(_identity, value.values())
     if kind is tuple or kind is list:
         return tuple(map(_identity, value))
     if kind is bool or kind is float:

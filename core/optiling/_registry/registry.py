@@ -231,7 +231,7 @@ def _folded(name: object) -> str:
 
 
 def _registrations(given: object, provider: str, op: str | None = None) -> list[Tiler]:
-    tilers = list(given) if isinstance(given, list | tuple) and given else [given]
+    tilers: list[Any] = list(given) if isinstance(given, list | tuple) and given else [given]
     for tiler in tilers:
         if not isinstance(tiler, Tiler):
             raise PluginError(f"expected impl_op_optiling(...) or a list of them: {brief(tiler)}")

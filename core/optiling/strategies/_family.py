@@ -39,9 +39,8 @@ def named_inputs(call: Call) -> list[tuple[str, Tensor]]:
     return [(operand.name, tensor) for operand, slot in slots for tensor in tensors_in(slot)]
 
 
-def require_rank(name: str, tensor: Tensor, max_rank: int) -> None:
-    if len(tensor.shape) > max_rank:
-        raise TilingRefused(f"input {name} has rank {tensor.rank}; accepted: {max_rank} at most")
+def rank_too_high(name: str, shape: Sequence[int], max_rank: int) -> TilingRefused:
+    return TilingRefused(f"input {name} has rank {len(shape)}; accepted: {max_rank} at most")
 
 
 def not_single(name: str, tensor: Tensor) -> TilingRefused:

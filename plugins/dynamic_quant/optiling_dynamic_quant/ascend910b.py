@@ -1,4 +1,4 @@
-"""The tiler of Ascend910B and Ascend910_93: three plans, of which the first that applies is used."""
+"""The tiler of Ascend910B and Ascend910_93: the first of three plans that applies."""
 
 from optiling import DType, Tiling, TilingContext, TilingRefused, align_down, align_up, ceil_div
 from optiling.strategies import big_small, former_tail

@@ -22,6 +22,7 @@ BLOCK_ELEMENTS = 32  # whatever the dtype: they make 32 bytes of output
 # By element size: the UB bytes for each element of a tile, and those set aside. The 4-byte path
 # has a select's 8 KiB of scratch, and a spare register behind each of its seven buffers.
 UB_BUDGETS = {1: (12, 0), 2: (12, 0), 4: (20, 8192 + 7 * REGISTER_BYTES)}
+WORKSPACES = (0,)
 BFLOAT16_FAMILIES = ("Ascend910B", "Ascend910_93", "Ascend310B")
 
 
@@ -73,18 +74,21 @@ def tile(context: TilingContext[None]) -> Tiling:
     big_tiles, big_tail = tiles_of(big_length, tile_length)
     register = REGISTER_BYTES // x.dtype.bytes
     tile_compute = align_up(tile_length, register)
-    data = EqualTilingData(
-        small_core_data_num=small_length,
-        big_core_data_num=big_length,
-        final_big_tile_num=big_tiles,
-        final_small_tile_num=small_tiles,
-        tile_data_num=tile_length,
-        small_tail_data_num=small_tail,
-        big_tail_data_num=big_tail,
-        tail_block_num=big_cores,
-        big_compute_num=tile_compute,
-        small_compute_num=tile_compute,
-        big_tail_compute_num=align_up(big_tail, register),
-        small_tail_compute_num=align_up(small_tail, register),
+    computes = (
+        tile_compute,
+        tile_compute,
+        align_up(big_tail, register),
+        align_up(small_tail, register),
     )
-    return Tiling(data, tiling_key=0, block_dim=cores, workspaces=[0])
+    data = EqualTilingData(
+        small_length,
+        big_length,
+        big_tiles,
+        small_tiles,
+        tile_length,
+        small_tail,
+        big_tail,
+        big_cores,
+        *computes,
+    )
+    return Tiling(data, 0, cores, WORKSPACES)

@@ -15,11 +15,12 @@ def infer_shapes(call: Call) -> list[Shape]:
         raise TilingRefused(
             f"input self has shape {list(shape)}; accepted: an even length on axis {axis} (dim)"
         )
-    halved = (*shape[:axis], shape[axis] // 2, *shape[axis + 1 :])
-    if given != halved:
+    halved = list(shape)
+    halved[axis] //= 2
+    if list(given) != halved:
         raise TilingRefused(
             f"input grad_out has shape {list(given)};"
-            f" accepted: {list(halved)}, that of self with axis {axis} halved"
+            f" accepted: {halved}, that of self with axis {axis} halved"
         )
     return [shape]
 

@@ -72,33 +72,17 @@ def tile(context: TilingContext[GluGradCompileInfo]) -> Tiling:
 
 def _whole_rows(rows: int, columns: int, group: int, block: int, cores: int) -> GluGradTilingData:
     used, core_rows, _ = former_tail(rows, cores)
-    short_rows = rows % core_rows  # 0 where the last core is full
+    loops, rest = divmod(core_rows, group)
+    short_loops, short_rest = divmod(rows % core_rows, group)  # 0 where the last core is full
     return GluGradTilingData(
-        group=group,
-        loop_num=core_rows // group,
-        tail_loop_num=short_rows // group,
-        n_last_tail_group=core_rows % group,
-        last_tail_group=short_rows % group,
-        split_size=columns,
-        real_core_num=used,
-        num_per_core=core_rows,
-        block_size=block,
-        ny=columns,
+        group, loops, short_loops, rest, short_rest, columns, used, core_rows, block, columns
     )
 
 
 def _pieces_of_rows(
     rows: int, columns: int, piece: int, block: int, cores: int
 ) -> GluGradTilingData:
-    return GluGradTilingData(
-        group=columns // piece,
-        loop_num=rows * ceil_div(columns, piece),
-        tail_loop_num=columns % piece,  # elements, despite the name
-        n_last_tail_group=0,
-        last_tail_group=0,
-        split_size=piece,
-        real_core_num=cores,
-        num_per_core=0,
-        block_size=block,
-        ny=columns,
-    )
+    # Here `group` counts a row's full pieces, and `tail_loop_num` the elements left after them.
+    full, rest = divmod(columns, piece)
+    tiles = rows * ceil_div(columns, piece)
+    return GluGradTilingData(full, tiles, rest, 0, 0, piece, cores, 0, block, columns)

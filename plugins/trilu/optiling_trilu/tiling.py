@@ -16,7 +16,7 @@ from optiling import (
 from optiling.strategies import big_small, tiles_of
 
 from . import records
-from .matrices import Matrices, matrices_of
+from .matrices import Matrices, matrices_in
 
 RESERVED_UB_BYTES = 8192
 WORKSPACE_BYTES = 16 * 2**20  # the kernel does not use it
@@ -41,7 +41,8 @@ def prepare(context: TilingParseContext) -> TriluCompileInfo:
 
 
 def tile(context: TilingContext[TriluCompileInfo]) -> Tiling:
-    x, info, matrices = context.input("x"), context.compile_info, matrices_of(context)
+    x, info = context.input("x"), context.compile_info
+    matrices = matrices_in(context.prototype.op, x.ori_shape, context.attrs["diagonal"])
     _, batch, rows, columns, _ = matrices
     size, zeroed = x.dtype.bytes, matrices.all_zeroed
     flat = zeroed or matrices.all_kept

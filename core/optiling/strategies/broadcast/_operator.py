@@ -35,18 +35,19 @@ MIN_SHORT_FLAT_RUN = 2  # tiles for each core
 class Broadcast:
     """An operator with one output, whose inputs broadcast as in NumPy.
 
-    | Argument | Meaning |
-    |---|---|
-    | `op`, `inputs`, `output`, `attrs` | as in a `Prototype` |
-    | `variants` | the kernels, with their dtypes and UB figures |
-    | `shape_from` | the inputs whose broadcast is the output's shape, by default all; the others must fit into it |
-    | `read_inputs` | how many of the inputs the kernel reads; by default all |
-    | `expanded_inputs` | the numbers of those that it expands while loading, in its own order; by default all that it reads |
-    | `scalars` | float attributes that are copied into the tiling data |
-    | `dma_only` | the kernel never expands in the UB |
-    | `local_memory_cut` | if given, the local memory size is the UB less this |
-    | `max_rank`, `single_inputs`, `require` | further limits: on each input's rank, inputs of one element, and `require(call)`, which may refuse |
-    | `compute` | for replay, beside a `.definition(...)`: the output as a function of the inputs' tiles |
+    - `op`, `inputs`, `output`, `attrs`: as in a `Prototype`.
+    - `variants`: the kernels, with their dtypes and UB figures.
+    - `shape_from`: the inputs whose broadcast is the output's shape, by default all. The others
+      must fit into it.
+    - `read_inputs`: how many of the inputs the kernel reads; by default all.
+    - `expanded_inputs`: the numbers of those that it expands while loading, in its own order; by
+      default all that it reads.
+    - `scalars`: float attributes that are copied into the tiling data.
+    - `dma_only`: the kernel never expands in the UB.
+    - `local_memory_cut`: if given, the local memory size is the UB less this.
+    - `max_rank`, `single_inputs`, `non_negative`: further limits. The highest rank of an input,
+      the inputs that must have one element, and the attributes that may not be below 0.
+    - `compute`: the output as a function of the inputs' tiles, for replay.
     """
 
     op: str = field(kw_only=False)
@@ -62,7 +63,7 @@ class Broadcast:
     local_memory_cut: int | None = None
     max_rank: int = MAX_RANK
     single_inputs: Sequence[str] = ()
-    require: Callable[[Call], object] | None = None
+    non_negative: Sequence[str] = ()
     compute: Callable[..., Any] | None = None
 
     def tiler(self, name: str = "broadcast", **registration: Any) -> Tiler:
@@ -102,6 +103,7 @@ class _Built:
         expanded = declared.expanded_inputs
         self.expanded = range(self.read) if expanded is None else expanded
         self.nested = _records.nested_record(self.read, len(self.expanded))
+        self.flat: type
         self.flat_mode, self.flat = (
             (_records.FLAT_SHORT, _records.FlatShort)
             if self.read <= MAX_SHORT_FLAT_INPUTS and not declared.scalars
@@ -109,32 +111,40 @@ class _Built:
         )
 
     def infer_shapes(self, call: Call) -> list[Shape]:
-        declared = self.declared
-        inputs = {name: call.input(name) for name in declared.inputs}
-        shape = broadcast_shapes([inputs[name].shape for name in declared.shape_from or inputs])
-        for name, tensor in inputs.items():
-            _family.require_rank(name, tensor, declared.max_rank)
-            if name in declared.single_inputs and tensor.elements != 1:
-                raise _family.not_single(name, tensor)
-            if declared.shape_from and broadcast_shapes([tensor.shape, shape or (1,)]) != (
-                shape or (1,)
-            ):
+        declared, shapes = self.declared, _shapes(call)
+        for name, own in zip(declared.inputs, shapes, strict=False):
+            if len(own) > declared.max_rank:
+                raise _family.rank_too_high(name, own, declared.max_rank)
+        for name in declared.single_inputs:
+            if call.input(name).elements != 1:
+                raise _family.not_single(name, call.input(name))
+        for name in declared.non_negative:
+            if call.attrs[name] < 0:
                 raise TilingRefused(
-                    f"input {name} has shape {list(tensor.shape)}; accepted: one that broadcasts"
-                    f" into {list(shape)}, the shape from {listed(declared.shape_from)}"
+                    f"attribute {name} is {call.attrs[name]:g}; accepted: 0 or more"
                 )
+        shape = self._fitted_shape(call) if declared.shape_from else broadcast_shapes(shapes)
         if math.prod(shape) > INT64_MAX:
             raise TilingRefused(f"the inputs broadcast to {list(shape)}, a size past int64")
-        if declared.require:
-            declared.require(call)
         return [shape]
 
+    def _fitted_shape(self, call: Call) -> Shape:
+        sources = self.declared.shape_from
+        shape = broadcast_shapes([call.input(name).shape for name in sources])
+        for name, own in zip(self.declared.inputs, _shapes(call), strict=True):
+            if broadcast_shapes([own, shape or (1,)]) != (shape or (1,)):
+                raise TilingRefused(
+                    f"input {name} has shape {list(own)}; accepted: one that broadcasts into"
+                    f" {list(shape)}, the shape from {listed(sources)}"
+                )
+        return shape
+
     def geometry_of(self, call: Call) -> Geometry:
-        return fuse(call.output_shape(0), [call.input(name).shape for name in self.declared.inputs])
+        return fuse(call.output_shape(0), _shapes(call))
 
     def variant_for(self, call: Call) -> Variant:
         for variant in self.variants[call.signature]:
-            if variant.when.items() <= call.attrs.items():
+            if not variant.when or variant.when.items() <= call.attrs.items():
                 return variant
         raise TilingRefused(
             f"no kernel is built for {dict(call.attrs)} with {listed(call.signature)}"
@@ -142,7 +152,7 @@ class _Built:
 
     def scalar_data(self, call: Call) -> bytes:
         values = [call.attrs[name] for name in self.declared.scalars]
-        return struct.pack(f"<{len(values)}f", *values)
+        return struct.pack(f"<{len(values)}f", *values) if values else b""
 
     def tile(self, context: TilingContext[_family.VectorCores]) -> Tiling:
         info, variant = context.compile_info, self.variant_for(context)
@@ -235,15 +245,27 @@ class _Built:
 
     def generate(self, sampler: Sampler) -> Example:
         declared, dtypes = self.declared, sampler.dtypes()
-        shape = sampler.shape(max_rank=min(declared.max_rank, _records.MAX_AXES))
+        max_rank = min(declared.max_rank, _records.MAX_AXES)
+        shape, deep_rank = sampler.shape(), sampler.integer(0, 2 * max_rank) - max_rank
+        if deep_rank > 0:  # many short axes, for the modes whose tiles span several
+            shape = (
+                *[sampler.integer(2, 3) for _ in range(deep_rank - 1)],
+                sampler.extent(1, 2048),
+            )
+        shape = shape[:max_rank]
         whole = sampler.choice(declared.shape_from or declared.inputs)
         inputs = []
         for name, dtype in zip(declared.inputs, dtypes, strict=False):
-            # A bit for each axis that stretches. The last two patterns alternate, which makes the
-            # most axes that cannot be fused.
+            # A bit for each axis that stretches. Where they alternate, no axes can be fused.
             stretched = sampler.choice((0, 255, sampler.integer(0, 255), 0b01010101, 0b10101010))
             own = [1 if stretched >> at & 1 else extent for at, extent in enumerate(shape)]
             if name in declared.single_inputs:
                 own = []
             inputs.append(Tensor(shape if name == whole else own, dtype))
-        return Example(inputs, sampler.attrs(), [Tensor(shape, dtypes[-1])])
+        inferred = next(row for row in self.prototype.dtypes if row[:-1] == dtypes[:-1])
+        outputs = None if inferred == dtypes else [Tensor(shape, dtypes[-1])]
+        return Example(inputs, sampler.attrs(), outputs)
+
+
+def _shapes(call: Call) -> list[Shape]:
+    return [tensor.shape for tensor in call.inputs]  # type: ignore[union-attr]  # all are required

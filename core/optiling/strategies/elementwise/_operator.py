@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from attrs import field, frozen
@@ -30,20 +30,20 @@ Relation = Literal["identical", "equal", "loose", "scalar"]
 class Elementwise:
     """An operator whose operands all have one shape.
 
-    | Argument | Meaning |
-    |---|---|
-    | `op`, `inputs`, `outputs`, `attrs` | as in a `Prototype` |
-    | `variants` | the kernels, with their dtypes, keys and UB figures |
-    | `select` | a function of the call that gives the `when` of its variant |
-    | `shape_from` | the inputs whose broadcast is the shape; by default the first |
-    | `relations` | how an input must match that shape: `identical`; `equal` (the default), where a scalar counts as [1]; `loose`, where any two shapes of one element match; `scalar`, one element |
-    | `layout`, `extras`, `data_bytes` | the common fields (`short`, `full` or `flat`), the operator's own, and a size to pad to |
-    | `workspace` | its bytes |
-    | `reserved_ub` | bytes kept from the tiles, for library functions and the data cache |
-    | `local_memory_cut` | if given, the local memory size is the UB less this |
-    | `max_rank`, `last_dim_multiple`, `require` | further limits; `require(call)` may refuse |
-    | `accepts_empty` | an empty tensor gives one core and no data, and is not refused |
-    | `compute` | for replay, beside a `.definition(...)`: each output as a function of the inputs' tiles |
+    - `op`, `inputs`, `outputs`, `attrs`: as in a `Prototype`.
+    - `variants`: the kernels, with their dtypes, keys and UB figures.
+    - `choose(call)`: the `when` of the call's variant, and values by name for `extras`. It may
+      refuse.
+    - `shape_from`: the inputs whose broadcast is the shape; by default the first.
+    - `relations`: how an input must match that shape. `identical`; `equal` (the default), where a
+      scalar counts as [1]; `loose`, where any two shapes of one element match; or `scalar`.
+    - `layout`, `extras`, `data_bytes`: the common fields, the operator's own, and a size to pad to.
+    - `workspace`: its bytes.
+    - `reserved_ub`: bytes kept from the tiles, for library functions and the data cache.
+    - `local_memory_cut`: if given, the local memory size is the UB less this.
+    - `max_rank`, `last_dim_multiple`: further limits on the shape.
+    - `accepts_empty`: an empty tensor gives one core and no data, and is not refused.
+    - `compute`: each output as a function of the inputs' tiles, for replay.
     """
 
     op: str = field(kw_only=False)
@@ -51,7 +51,7 @@ class Elementwise:
     inputs: Sequence[str | Operand] = ("x",)
     outputs: Sequence[str] = ("y",)
     attrs: Sequence[Attr] = ()
-    select: Callable[[Call], Hashable] | None = None
+    choose: Callable[[Call], tuple[Hashable, Mapping[str, float]]] | None = None
     shape_from: Sequence[str] = ()
     relations: Mapping[str, Relation] = field(factory=dict)
     layout: Literal["short", "full", "flat"] = "full"
@@ -62,7 +62,6 @@ class Elementwise:
     local_memory_cut: int | None = None
     max_rank: int = MAX_RANK
     last_dim_multiple: int = 1
-    require: Callable[[Call], object] | None = None
     accepts_empty: bool = False
     compute: Sequence[Callable[..., Any]] = ()
 
@@ -99,61 +98,67 @@ class _Built:
             for variant in declared.variants
             for row in variant.dtypes
         }
+        self.full_input = next(name for name in self.names if name not in self.scalars)
+        self.sources = [extra.source for extra in declared.extras]
         self.base = _records.BASES[declared.layout]
         self.record = _records.record_class(
             declared.op, self.base, declared.extras, declared.data_bytes
         )
 
     def infer_shapes(self, call: Call) -> list[Shape]:
-        declared, first = self.declared, call.input(0)
-        shape = first.shape
-        if declared.shape_from:
-            shape = broadcast_shapes([call.input(name).shape for name in declared.shape_from])
-        for name, tensor in zip(self.names, call.inputs, strict=False):
-            if isinstance(tensor, Tensor) and (tensor.shape != shape or name in self.scalars):
-                _require_relation(name, tensor, declared.relations.get(name, "equal"), shape)
-        _family.require_rank(self.names[0], first, declared.max_rank)
+        declared, shape = self.declared, call.input(0).shape
+        if len(self.names) > 1:
+            if declared.shape_from:
+                shape = broadcast_shapes([call.input(name).shape for name in declared.shape_from])
+            for name, tensor in zip(self.names, call.inputs, strict=False):
+                if isinstance(tensor, Tensor) and (tensor.shape != shape or name in self.scalars):
+                    _require_relation(name, tensor, declared.relations.get(name, "equal"), shape)
+        if len(shape) > declared.max_rank:
+            raise _family.rank_too_high(self.names[0], shape, declared.max_rank)
         multiple = declared.last_dim_multiple
         if multiple > 1 and (not shape or shape[-1] % multiple):
             raise TilingRefused(
                 f"input {self.names[0]} has shape {list(shape)};"
                 f" accepted: a last axis that is a multiple of {multiple}"
             )
-        if declared.require:
-            declared.require(call)
         return [shape] * len(declared.outputs)
 
-    def variant_for(self, call: Call) -> Variant:
-        when = self.declared.select(call) if self.declared.select else None
+    def variant_for(self, call: Call) -> tuple[Variant, Sequence[float]]:
+        """The call's variant, and the values of the extra fields."""
+        choose, values = self.declared.choose, call.attrs
+        when = None
+        if choose:
+            when, derived = choose(call)
+            values = {**values, **derived} if derived else values
         variant = self.variants.get((call.signature, when))
         if variant is None:
             raise TilingRefused(f"no kernel is built for {when!r} with {listed(call.signature)}")
-        return variant
+        return variant, [values[name] for name in self.sources] if self.sources else ()
 
     def tile(self, context: TilingContext[_family.VectorCores]) -> Tiling:
-        declared, info, variant = self.declared, context.compile_info, self.variant_for(context)
-        elements = math.prod(context.output_shape(0))
+        declared, (cores, ub_bytes) = self.declared, context.compile_info
+        variant, extras = self.variant_for(context)
+        elements = context.input(self.full_input).elements
         if elements == 0:
             if declared.accepts_empty:
                 return Tiling(b"", tiling_key=0, block_dim=1)
             raise _family.empty(context)
-        tile = _rule.tile_length(info.ub_bytes - declared.reserved_ub, variant)
-        if tile == 0:
-            raise _family.no_room(info)
-        block_dim, common = _rule.split(self.base, elements, variant.min_bits, info.cores, tile)
-        data = self.record(*common, *[extra.value_in(context) for extra in declared.extras])
+        tile = _rule.tile_length(ub_bytes - declared.reserved_ub, variant)
+        if tile <= 0:
+            raise _family.no_room(context.compile_info)
+        block_dim, common = _rule.split(self.base, elements, variant.min_bits, cores, tile)
         cut = declared.local_memory_cut
-        local_memory = 0 if cut is None else info.ub_bytes - cut
+        local_memory = 0 if cut is None else ub_bytes - cut
+        data = self.record(*common, *extras)
         return Tiling(data, variant.key, block_dim, (declared.workspace,), 0, local_memory)
 
     def describe(self, launch: Launch[Any]) -> None:
-        launch.expect("the tiling key", launch.key, lambda call: self.variant_for(call).key)
-        for extra in self.declared.extras:
-            # As text, because NaN is a value here, and differs from itself.
-            stated = repr(to_float32(getattr(launch.data, extra.c_name)))
-            launch.expect(
-                extra.c_name, stated, lambda call, e=extra: repr(to_float32(e.value_in(call)))
-            )
+        launch.expect("the tiling key", launch.key, lambda call: self.variant_for(call)[0].key)
+        launch.expect(
+            f"({', '.join(extra.c_name for extra in self.declared.extras)})",
+            _as_text(getattr(launch.data, extra.c_name) for extra in self.declared.extras),
+            lambda call: _as_text(self.variant_for(call)[1]),
+        )
         inputs = [name for name in self.names if launch.has(name)]
         same_dtypes = [
             variant
@@ -177,6 +182,11 @@ class _Built:
             for operand, dtype in zip(self.prototype.inputs, dtypes, strict=False)
         ]
         return Example(inputs, sampler.attrs())
+
+
+def _as_text(values: Iterable[float]) -> str:
+    """For comparing, since NaN is a legal value here and differs from itself."""
+    return ", ".join(repr(to_float32(value)) for value in values)
 
 
 def _require_relation(name: str, tensor: Tensor, relation: str, shape: Shape) -> None:

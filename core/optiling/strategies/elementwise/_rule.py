@@ -1,6 +1,6 @@
 """The arithmetic of the elementwise rule."""
 
-from optiling._model.integers import REGISTER_BYTES, align_down
+from optiling._model.integers import REGISTER_BYTES
 from optiling.strategies._splits import former_tail, tiles_of
 from optiling.strategies.elementwise._records import Full, Short
 from optiling.strategies.elementwise._terms import Variant
@@ -11,9 +11,9 @@ SCHEDULE = 1
 
 
 def tile_length(usable_ub_bytes: int, variant: Variant) -> int:
-    """The elements that fit, in whole registers of the narrowest type. It may be 0."""
-    fitting = max(usable_ub_bytes, 0) * 8 // (variant.buffers * variant.buffer_bits)
-    return align_down(fitting, REGISTER_BYTES * 8 // variant.min_bits)
+    """The elements that fit, in whole registers of the narrowest type."""
+    register = REGISTER_BYTES * 8 // variant.min_bits
+    return usable_ub_bytes * 8 // (variant.buffers * variant.buffer_bits * register) * register
 
 
 def split(

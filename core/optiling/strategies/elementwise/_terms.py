@@ -1,17 +1,16 @@
 """The parts of an elementwise operator's declaration."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 
 from attrs import field, frozen
 
-from optiling._model.call import Call
 from optiling._model.records import float32
 from optiling.strategies._family import DTypes
 
 
 @frozen
 class Variant:
-    """The kernel that is built under `key` for these `dtypes`, where `select` gives `when`.
+    """The kernel that is built under `key` for these `dtypes`, where `choose` gives `when`.
 
     The tiler budgets `buffers` buffers of `buffer_bits` for each element. `min_bits` is the
     narrowest type in the computation, intermediates included. `kernel_bits` is what the kernel
@@ -29,12 +28,8 @@ class Variant:
 
 @frozen
 class Extra:
-    """A field after the common ones. `value` is an attribute's name, or a function of the call."""
+    """A field after the common ones. `source` names an attribute, or a value from `choose`."""
 
     c_name: str
-    value: str | Callable[[Call], float]
+    source: str
     type: object = float32
-
-    def value_in(self, call: Call) -> float:
-        """The field's value in a call."""
-        return call.attrs[self.value] if isinstance(self.value, str) else self.value(call)  # type: ignore[no-any-return]

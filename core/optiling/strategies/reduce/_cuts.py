@@ -46,7 +46,7 @@ def _falling(
 
 
 def kept_cut(axes: Axes, most_kept: int | None, capacity: int, cores: int) -> Cut:
-    """The kept cut, supposing that the reduced part of a tile is as small as a cache line allows."""
+    """The kept cut, supposing that a tile's reduced part is as small as a cache line allows."""
     dims, line = axes.dims, axes.line_axis
     reduced_pieces = math.prod(dims[1:line:2])
     if line % 2:

@@ -27,32 +27,25 @@ MIN_CORES, MAX_ELEMENTS = 3, 2**56 - 1
 BATCH_CONSISTENT = 3
 NOOP = "noop_with_empty_axes"
 
-EmptyAxes = Literal["none", "all", "attr"]
-
 
 @frozen(kw_only=True)
 class Reduce:
     """An operator that reduces `x` over the constant tensor `axes` to `y`, with `keep_dims`.
 
-    | Argument | Meaning |
-    |---|---|
-    | `op`, `variants` | its name, and a kernel for each dtype |
-    | `noop_default` | if given, it has the attribute `noop_with_empty_axes`, with this default |
-    | `empty_axes` | what an empty `axes` reduces: `none`, `all`, or as that `attr` says (the default where it exists) |
-    | `empty_axes_shape` | the same for the output's shape, where CANN's inference differs from its tiling |
-    | `has_batch_invariant_mode` | CANN tiles it another way at deterministic level 3, which is refused here |
+    - `op`, `variants`: its name, and a kernel for each dtype.
+    - `noop_default`: if given, it has the attribute `noop_with_empty_axes`, with this default.
+      An empty `axes` reduces all axes where that is false, and otherwise none.
+    - `empty_axes_shape`: which axes an empty `axes` takes out of the output's shape, `none` or
+      `all`, where CANN's inference differs from its tiling.
+    - `has_batch_invariant_mode`: CANN tiles it another way at deterministic level 3, which is
+      refused here.
     """
 
     op: str = field(kw_only=False)
     variants: Sequence[Variant]
     noop_default: bool | None = None
-    empty_axes: EmptyAxes = field()
-    empty_axes_shape: EmptyAxes | None = None
+    empty_axes_shape: Literal["none", "all"] | None = None
     has_batch_invariant_mode: bool = False
-
-    @empty_axes.default
-    def _by_attr_if_declared(self) -> EmptyAxes:
-        return "none" if self.noop_default is None else "attr"
 
     def tiler(self, name: str = "reduce", **registration: Any) -> Tiler:
         """The tiler, which describes no kernel. The arguments are `impl_op_optiling`'s."""
@@ -76,8 +69,9 @@ class Reduce:
 
     def _infer_shapes(self, call: Call) -> list[Shape]:
         x = call.input("x")
-        _family.require_rank("x", x, MAX_RANK)
-        reduced = _reduced_axes(call, self.empty_axes_shape or self.empty_axes)
+        if len(x.shape) > MAX_RANK:
+            raise _family.rank_too_high("x", x.shape, MAX_RANK)
+        reduced = _reduced_axes(call, self.empty_axes_shape)
         if call.attrs["keep_dims"]:
             return [tuple([1 if at in reduced else n for at, n in enumerate(x.shape)])]
         return [tuple([extent for at, extent in enumerate(x.shape) if at not in reduced])]
@@ -94,14 +88,14 @@ class Reduce:
             raise TilingRefused(f"input x is {x}; accepted: fewer than 2**56 elements")
         # CANN takes an output of one element to mean all axes, whatever `axes` holds.
         single = math.prod(context.output_shape(0)) == 1
-        reduced = range(MAX_RANK) if single else _reduced_axes(context, self.empty_axes)
+        reduced = range(MAX_RANK) if single else _reduced_axes(context)
         return _rule.plan(x, reduced, variant, info)
 
 
-def _reduced_axes(call: Call, if_empty: EmptyAxes) -> Collection[int]:
+def _reduced_axes(call: Call, if_empty: str | None = None) -> Collection[int]:
     if axes := call.input("axes").const_value:
         return normalize_axes(axes, len(call.input("x").shape) or 1, "input axes")
-    reduces_all = if_empty == "all" or (if_empty == "attr" and not call.attrs[NOOP])
+    reduces_all = if_empty == "all" if if_empty else not call.attrs.get(NOOP, True)
     return range(MAX_RANK if reduces_all else 0)
 
 

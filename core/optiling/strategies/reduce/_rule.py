@@ -151,7 +151,7 @@ def _plan_empty(
     capacity = tile_bytes * ceil_div(variant.wide_bytes, size) // variant.wide_bytes
     kept = _cuts.kept_cut(axes, None, capacity, info.cores)
     strides = strides_of(dims)
-    data = evolve(
+    data = evolve(  # type: ignore[misc]  # mypy does not see that records are attrs classes
         _record(axes, kept, _cuts.NO_CUT, info.cores, 0, tile_bytes, MAX_RESULT_BYTES, size),
         use_nddma=1,
         stride=strides,

@@ -1,0 +1,265 @@
+"""Prints optiling's speed and memory as ratios from one run: python tests/benchmark.py
+
+Each figure is the best of several rounds, and each round times every piece of work in turn, so
+that a busy moment on the machine does not fall on one side of a ratio.
+"""
+
+import compileall
+import json
+import math
+import platform
+import random
+import struct
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import optiling
+import optiling_sigmoid
+from optiling import Tensor
+
+CALLS, ROUNDS = 10_000, 15  # more calls than the cache holds, so that each shape is new to it
+B1, PR = "Ascend910B1", "Ascend950PR_9589"
+OPTILING = str(Path(sysconfig.get_path("scripts"), "optiling"))
+# Linux's own figure: `ru_maxrss` would start from the peak of the parent process.
+PEAK_MB = "print(int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) / 1024)"
+
+pack = struct.Struct("<4q").pack
+
+
+def bare(shape):
+    n = math.prod(shape)
+    cores = min(max(1, -(-n * 2 // 16384)), 48)
+    share = -(-(-(-n // cores)) // 256) * 256  # noqa: B002
+    used = -(-n // share)
+    return (
+        pack(used - 1, share, n - (used - 1) * share, 196352 // 12 // 16 * 16),
+        used,
+        1,
+        (1 << 24,),
+    )
+
+
+def json_round_trip(shape):
+    """Only the JSON work that CANN's `do_op_tiling` does in Python for a call of Sigmoid."""
+    tensor = {"shape": shape, "ori_shape": shape, "dtype": "float16"}
+    tensor |= {"format": "ND", "ori_format": "ND"}
+    for argument in ({}, [tensor], [tensor]):
+        json.dumps(argument)
+    return bytes.fromhex(json.loads(CANN_REPLY)["tiling_data"])
+
+
+CANN_REPLY = json.dumps(
+    {"block_dim": 48, "workspaces": [1 << 24], "tiling_data": "00" * 32, "clear_atomic": True}
+    | {"tiling_key": 1, "tiling_cond": 0, "schedule_mode": 0, "local_memory_size": 0}
+)
+
+
+def best_times(work):
+    """Seconds for each piece of work."""
+    best = dict.fromkeys(work, math.inf)
+    for _ in range(ROUNDS):
+        for name, run in work.items():
+            started = time.perf_counter()
+            run()
+            best[name] = min(best[name], time.perf_counter() - started)
+    return best
+
+
+def row(what, ratio, of, target=None, note=""):
+    goal = "" if target is None else f"{target}: {'met' if ratio <= target else '**missed**'}"
+    print(f"| {what} | {ratio:.2f} x {of} | {goal} | {note} |")
+
+
+def calling(operator, calls, attrs=None):
+    def run():
+        for inputs in calls:
+            operator(inputs, None, attrs).tiling_data  # noqa: B018
+
+    return run
+
+
+def plain(function, shapes):
+    def run():
+        for shape in shapes:
+            function(shape)
+
+    return run
+
+
+def crowded_registry(folder):
+    """A registry that finds 500 more operators, each in a distribution of its own, all loaded."""
+    for number in range(500):
+        info = Path(folder, f"more{number}-1.dist-info")
+        info.mkdir()
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: more{number}\nVersion: 1\n")
+        (info / "entry_points.txt").write_text(
+            f"[optiling.operators]\nM{number} = more:M{number}\n"
+        )
+    Path(folder, "more.py").write_text(
+        "from optiling import Prototype, Tiling, impl_op_optiling\n"
+        "def __getattr__(op):\n"
+        "    if not op.startswith('M'): raise AttributeError(op)\n"
+        "    prototype = Prototype(op, inputs=['x'], outputs=['y'], dtypes=['float16'])\n"
+        "    return impl_op_optiling(prototype).tiling(lambda context: Tiling(b'', 0, 1))\n"
+    )
+    sys.path.append(folder)
+    registry = optiling.Registry()
+    for number in range(500):
+        registry.load(f"M{number}", soc=B1)
+    sys.path.remove(folder)
+    return registry
+
+
+def calls():
+    rng = random.Random(0)
+    shapes = [(2 * (n // 2500) + 2, rng.randint(2, 4000), 2 * (n % 2500) + 2) for n in range(CALLS)]
+    recent = shapes[:100] * (CALLS // 100)
+    one = [[Tensor(shape, "float16")] for shape in shapes]
+
+    def on(op, inputs, attrs=None, soc=PR):
+        # A registry each, so that no piece of work finds another's results in the cache.
+        return calling(optiling.Registry().load(op, soc=soc), inputs, attrs)
+
+    def sigmoid(inputs):
+        return on("Sigmoid", inputs, soc=B1)
+
+    def building(shapes):
+        operator = optiling.Registry().load("Sigmoid", soc=B1)
+
+        def run():
+            for shape in shapes:
+                operator([Tensor(shape, "float16")]).tiling_data  # noqa: B018
+
+        return run
+
+    def arrays(shapes):
+        return [[np.broadcast_to(np.float16(0), shape)] for shape in shapes]
+
+    def reduce(*axes):
+        return on("ReduceSum", [[x, Tensor([len(axes)], "int32", axes)] for [x] in one])
+
+    halves = [[Tensor((*x.shape[:2], x.shape[2] // 2), "float16"), x] for [x] in one]
+    pairs = [[x, Tensor(x.shape, "float16")] for [x] in one]
+    stretched = [[x, Tensor((x.shape[1], 1), "float16")] for [x] in one]
+    with tempfile.TemporaryDirectory() as folder:
+        crowded = crowded_registry(folder).load("Sigmoid", soc=B1)
+    by_bare = {
+        "Sigmoid, a new shape": (sigmoid(one), 12),
+        "Sigmoid, a recent shape": (sigmoid(one[:100] * (CALLS // 100)), 1.5),
+        "Sigmoid, new, building the `Tensor`": (building(shapes), None),
+        "Sigmoid, recent, building the `Tensor`": (building(recent), None),
+        "Sigmoid, new, from a NumPy array": (sigmoid(arrays(shapes)), None),
+        "Sigmoid, recent, from a NumPy array": (sigmoid(arrays(recent)), None),
+    }
+    by_json = {
+        "Equal on Ascend910B1": (on("Equal", pairs, soc=B1), 1),
+        "AdjacentDifference": (on("AdjacentDifference", one), 1),
+        "GLUGrad": (on("GLUGrad", halves), 1),
+        "GLUGrad, given `dim`": (on("GLUGrad", halves, {"dim": 2}), 1),
+        "Triu": (on("Triu", one), 1),
+        "Triu, given `diagonal`": (on("Triu", one, {"diagonal": 1}), 1),
+        "Elementwise: Abs": (on("Abs", one), 1),
+        "Elementwise: Tanh": (on("Tanh", one), 1),
+        "Elementwise: Elu, three fields from attributes": (on("Elu", one), 1),
+        "Elementwise: Exp, a rule on its attributes": (on("Exp", one), 1),
+        "Broadcast: Add, flat": (on("Add", pairs), 5),
+        "Broadcast: Add, on three axes": (on("Add", stretched), 5),
+        "Reduce: ReduceSum, last axis": (reduce(2), 5),
+        "Reduce: ReduceSum, middle axis": (reduce(1), 5),
+        "Reduce: ReduceSum, outer axes": (reduce(0, 2), 5),
+    }
+    times = best_times(
+        {"JSON": plain(json_round_trip, shapes), "bare": plain(bare, shapes)}
+        | {"crowded": calling(crowded, one)}
+        | {name: run for name, (run, _) in (by_bare | by_json).items()}
+    )
+
+    def micros(name):
+        return f"{times[name] / CALLS * 1e6:.2f} µs"
+
+    row("The bare function", 1, "bare", note=micros("bare"))
+    row("The JSON round trip", times["JSON"] / times["bare"], "bare", note=micros("JSON"))
+    for yardstick, work in (("bare", by_bare), ("JSON", by_json)):
+        for name, (_, target) in work.items():
+            row(name, times[name] / times[yardstick], yardstick, target, micros(name))
+    ratio = times["crowded"] / times["Sigmoid, a new shape"]
+    row("Sigmoid, with 500 more operators", ratio, "without", 1.1, micros("crowded"))
+
+
+def checks():
+    for op, soc, count in (("Sigmoid", B1, 1), ("Triu", PR, 1), ("Add", PR, 2)):
+
+        def checking(side, op=op, soc=soc, count=count):
+            inputs = [Tensor((side, side), "float16")] * count
+            return lambda: optiling.check(op, inputs, soc=soc)
+
+        times = best_times({"small": checking(2**10), "large": checking(2**20)})
+        note = f"{times['large'] * 1e3:.2f} ms"
+        row(f"`check` {op}, 2^40 elements", times["large"] / times["small"], "2^20", 3, note)
+
+
+def python(code):
+    return subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout
+
+
+def starts():
+    # As pip leaves an installed package; an editable one may have no bytecode yet.
+    for package in (optiling, optiling_sigmoid):
+        compileall.compile_dir(package.__path__[0], quiet=1)
+    libraries = "import pluggy, attrs, importlib_metadata"
+    timed = "import time; t = time.perf_counter(); {}; print(time.perf_counter() - t)"
+    pairs = [
+        [float(python(timed.format(code))) for code in (libraries, "import optiling")]
+        for _ in range(ROUNDS)
+    ]
+    theirs, ours = map(min, zip(*pairs, strict=True))
+    row("`import optiling`", ours / theirs, "its libraries", 1.5, f"{ours * 1e3:.0f} ms")
+
+    def command(*options):
+        words = [OPTILING, "tile", "Sigmoid", "--soc", B1, "float16:1024x4096", *options]
+        return lambda: subprocess.run(words, check=True, capture_output=True)
+
+    times = best_times(
+        {"import": lambda: python(libraries), "`--json`": command("--json"), "table": command()}
+    )
+    for name, target in (("`--json`", 3), ("table", 4)):
+        ratio, note = times[name] / times["import"], f"{times[name] * 1e3:.0f} ms"
+        row(f"`optiling tile`, {name}", ratio, "their process", target, note)
+
+
+def memory():
+    shapes = (
+        "import optiling; op = optiling.load('Sigmoid', soc='Ascend910B1')\n"
+        "for n in range({}): op([optiling.Tensor((n,), 'float16')])\n"
+    )
+    few, many = (float(python(shapes.format(count) + PEAK_MB)) for count in (10**4, 10**6))
+    row("Peak memory, a million shapes", many / few, "10^4 shapes", 1.1, f"{many:.0f} MB")
+
+    peaks, seconds = [], []
+    for count in (10**4, 10**5):
+        with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
+            for n in range(count):
+                case = {"op": "Sigmoid", "soc": B1, "inputs": [{"shape": [n], "dtype": "float16"}]}
+                print(json.dumps(case), file=file)
+            file.flush()
+            arguments = ["tile", "--json", "--cases", file.name]
+            run = f"from optiling._cli import main; main({arguments}, standalone_mode=False)\n"
+            started = time.perf_counter()
+            peaks.append(float(python(run + PEAK_MB).splitlines()[-1]))
+            seconds.append(time.perf_counter() - started)
+    row("Peak memory, a file of 10^5 cases", peaks[1] / peaks[0], "10^4", 1.1, f"{peaks[1]:.0f} MB")
+    row("Time, a file of 10^5 cases", seconds[1] / seconds[0], "10^4", 11, f"{seconds[1]:.1f} s")
+
+
+if __name__ == "__main__":
+    print(f"Python {platform.python_version()} on {platform.machine()}\n")
+    print("| Work | Ratio | Target | Absolute |\n|---|---|---|---|")
+    for part in (calls, starts, memory, checks):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

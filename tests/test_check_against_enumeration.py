@@ -1,0 +1,224 @@
+"""The fast check, held to a count of every element that plain loops touch."""
+
+import random
+from collections import Counter
+
+import attrs
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import optiling
+from optiling import Tensor, Tiling, impl_op_optiling
+from optiling._checking.check import judge, subject_of
+from optiling._checking.coverage import Box, first_miscount
+from optiling._checking.following import locate
+from optiling._checking.launch_rules import kernel_layout
+from optiling._checking.walk import Walk
+from optiling._model.call import tensors_in
+from optiling.kernel import RoundRobin, Runs, Steps, cut
+from optiling.kernel._index import Affine, Loop
+from support import B1, CASE_FILES, Count, prototype, registry_of, rules
+
+WHERE = {"output-unwritten", "output-written-twice", "out-of-bounds", "integer-wrap", "no-progress"}
+
+
+class TooLong(BaseException):
+    pass
+
+
+class Census(Walk):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.writes, self.writers, self.outside, self.budget = Counter(), Counter(), False, 400_000
+
+    def _enter(self, frame):
+        self._spend(10)
+        return super()._enter(frame)
+
+    def _spend(self, work):
+        self.budget -= work
+        if self.budget < 0:
+            raise TooLong
+
+    def _move(self, copy, region, values):
+        self._spend(copy.rows * copy.length)
+        unit = self.unit or (256 // region.dtype.bits if copy.how == "blocks" else 1)
+        for row in range(copy.rows):
+            first = copy.start + row * copy.pitch
+            self.outside |= first < 0 or first + copy.length > -(-region.elements // unit) * unit
+            if copy.writes:
+                self.writes.update((region.name, e) for e in range(first, first + copy.length))
+                self.writers[locate(tuple(self._frames), {})[0]] += copy.length
+
+    def first_wrong(self):
+        for region in self.in_role("output"):
+            for element in range(region.elements):
+                if self.writes[region.name, element] != 1:
+                    return region.name, element, self.writes[region.name, element]
+        return None
+
+
+def compare(subject):
+    """Asserts that both readings agree on whether the copies are sound; returns what each saw."""
+    census, finished = subject.follow(Census)
+    report, _ = judge(subject)
+    halted = not finished or any(finding.rule in WHERE for finding in census.findings)
+    faulty = halted or census.outside or census.first_wrong() is not None
+    assert (report.cores_used is None) == faulty, report
+    if not faulty:
+        assert report.cores_used == len(census.writers)
+    return report, census
+
+
+def boxes():
+    loop = st.tuples(st.integers(1, 4), st.integers(-3, 9))
+    return st.tuples(st.integers(0, 12), st.lists(loop, max_size=3))
+
+
+def as_affine(base, loops):
+    base -= sum((count - 1) * stride for count, stride in loops if stride < 0)
+    return Affine(base, {Loop(count): stride for count, stride in loops})
+
+
+def touched(box):
+    elements = [box.base]
+    for loop, stride in box.strides.items():
+        elements = [each + turn * stride for each in elements for turn in range(loop.count)]
+    return elements
+
+
+@settings(max_examples=400)
+@given(st.lists(boxes(), max_size=4), st.integers(0, 30))
+def test_polynomial_finds_the_first_miscounted_element(given_boxes, size):
+    affines = [as_affine(*box) for box in given_boxes]
+    counts = Counter(element for box in affines for element in touched(box))
+    wrong = [(element, counts[element]) for element in range(size) if counts[element] != 1]
+    assert first_miscount(affines, size) == (wrong[0] if wrong else None)
+
+
+@given(boxes(), st.integers(0, 40))
+def test_witnesses_are_real_and_found_where_they_exist(box, element):
+    box = as_affine(*box)
+    points = list(Box(box).points(element))
+    assert all(box.at(point) == element for point in points)
+    assert min(len(points), 2) == min(touched(box).count(element), 2)
+    outside = box.first_outside(3, element)
+    assert (outside is None) == all(3 <= each <= element for each in touched(box))
+    assert outside is None or not 3 <= box.at(outside) <= element
+
+
+@st.composite
+def tiled_matrices(draw):
+    """A sound tiling of a batch of matrices, of which up to one figure is then changed."""
+    batch, rows, columns, height, width, cores = (draw(st.integers(1, 6)) for _ in range(6))
+    tiles = batch * -(-rows // height) * -(-columns // width)
+    figures = {"rows": rows, "columns": columns, "height": height, "width": width, "pitch": columns}
+    figures |= {"total": tiles, "stride": cores, "block_dim": cores, "base": 0}
+    figures |= {"each": tiles // cores, "longer": tiles % cores}
+    if name := draw(st.sampled_from([None, *figures])):
+        figures[name] += draw(st.sampled_from([-2, -1, 1, 2, 7]))
+    return (batch, rows, columns), figures, draw(st.sampled_from(["runs", "robin", "shares"]))
+
+
+@settings(max_examples=600)
+@given(tiled_matrices())
+def test_every_way_of_dealing_agrees_with_plain_loops(example):
+    shape, f, way = example
+
+    def describe(launch):
+        axes = cut(f["rows"], f["height"]), cut(f["columns"], f["width"])
+        if way == "shares":
+            tiles = (
+                (matrix, rows, columns)
+                for matrix in launch.shares(Steps(shape[0]))
+                for rows in launch.loop(axes[0])
+                for columns in launch.loop(axes[1])
+            )
+        elif way == "runs":
+            tiles = launch.deal(
+                Runs(f["each"], longer=f["longer"], cores=f["stride"]), Steps(), *axes
+            )
+        else:
+            tiles = launch.deal(RoundRobin(f["total"], f["stride"]), Steps(), *axes)
+        for matrix, rows, columns in tiles:
+            start = (matrix.number * f["rows"] + rows.start) * f["pitch"] + columns.start
+            start = launch.held("the start", start + f["base"], "int8")
+            launch.write("y", start, columns.length, None, rows=rows.length, pitch=f["pitch"])
+
+    registry = registry_of(impl_op_optiling(prototype()).layout(Count).kernel(describe))
+    result = Tiling(bytes(8), 0, max(f["block_dim"], 1))
+    subject = subject_of("Op", [Tensor(shape, "float32")], None, None, B1, None, result, registry)
+    report, census = compare(subject)
+    sound_dealing = way != "robin" or f["stride"] == f["block_dim"]
+    if (
+        rules(report)
+        and rules(report) <= {"output-unwritten", "output-written-twice"}
+        and sound_dealing
+    ):
+        (finding,) = report.faults
+        _, element, times = census.first_wrong()
+        assert (finding.element, finding.rule == "output-unwritten") == (element, times == 0)
+    if way == "shares" and report.balance and census.writers:
+        loads = census.writers.values()
+        assert report.balance == pytest.approx(sum(loads) / len(loads) / max(loads), abs=1e-3)
+
+
+def altered(tiling, rng):
+    """The same result with one field, or the block dim, a little off."""
+    data, block_dim = tiling.data, tiling.block_dim
+    name = rng.choice(
+        [None, *(f.name for f in tiling.layout.fields if type(getattr(data, f.name)) is int)]
+    )
+    change = rng.choice([lambda n: n + 1, lambda n: n - 1, lambda n: n * 2, lambda n: n + 32])
+    if name:
+        data = attrs.evolve(data, **{name: abs(change(getattr(data, name)))})
+    else:
+        block_dim = max(change(block_dim), 1)
+    return Tiling(data, tiling.tiling_key, block_dim, tiling.workspaces, tiling.schedule_mode)
+
+
+def subjects(path):
+    for case in optiling.read_cases(path):
+        if case.expect and case.expect.tiling_data:
+            subject = subject_of(**case.arguments())
+            if kernel_layout(subject.tiler, subject.tiling.tiling_key):
+                yield subject
+
+
+DESCRIBED = [path for path in CASE_FILES if "reduce" not in path.parts]
+
+
+def file_id(path):
+    return f"{path.parent.parent.name}-{path.name}"
+
+
+@pytest.mark.parametrize("path", DESCRIBED, ids=file_id)
+def test_altered_results_of_real_kernels_get_the_verdict_of_plain_loops(path):
+    rng = random.Random(0)
+    small = [
+        s
+        for s in subjects(path)
+        if 0 < sum(t.elements for t in tensors_in(s.call.outputs[0])) < 20_000
+    ]
+    verdicts = Counter()
+    for subject in rng.choices(small, k=60):
+        try:
+            report, _ = compare(subject._replace(tiling=altered(subject.tiling, rng)))
+        except (TooLong, optiling.TilingRefused):  # the second: the change did not fit its field
+            continue
+        verdicts[report.status] += 1
+    assert verdicts["fault"] >= 5
+    assert verdicts["ok"] >= 1
+
+
+@pytest.mark.parametrize("path", DESCRIBED, ids=file_id)
+def test_any_bytes_get_a_verdict(path):
+    rng = random.Random(1)
+    for subject in rng.choices(list(subjects(path)), k=120):
+        data = bytearray(subject.tiling.tiling_data)
+        for _ in range(rng.choice([1, 2, 8, len(data)])):
+            data[rng.randrange(len(data))] = rng.choice([0, 1, 127, 128, 255, rng.randrange(256)])
+        block_dim = rng.choice([subject.tiling.block_dim, 1, 65535])
+        tiling = Tiling(data, subject.tiling.tiling_key, block_dim)
+        assert judge(subject._replace(tiling=tiling))[0].status in ("ok", "fault")

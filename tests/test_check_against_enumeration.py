@@ -67,7 +67,9 @@ def compare(subject):
     faulty = halted or census.outside or census.first_wrong() is not None
     assert (report.cores_used is None) == faulty, report
     if not faulty:
+        loads = list(census.writers.values()) or [1]
         assert report.cores_used == len(census.writers)
+        assert report.balance == pytest.approx(sum(loads) / len(loads) / max(loads), abs=1e-3)
     return report, census
 
 
@@ -159,9 +161,6 @@ def test_every_way_of_dealing_agrees_with_plain_loops(example):
         (finding,) = report.faults
         _, element, times = census.first_wrong()
         assert (finding.element, finding.rule == "output-unwritten") == (element, times == 0)
-    if way == "shares" and report.balance and census.writers:
-        loads = census.writers.values()
-        assert report.balance == pytest.approx(sum(loads) / len(loads) / max(loads), abs=1e-3)
 
 
 def altered(tiling, rng):
@@ -180,7 +179,7 @@ def altered(tiling, rng):
 
 def subjects(path):
     for case in optiling.read_cases(path):
-        if case.expect and case.expect.tiling_data:
+        if case.expect.get("data"):
             subject = subject_of(**case.arguments())
             if kernel_layout(subject.tiler, subject.tiling.tiling_key):
                 yield subject

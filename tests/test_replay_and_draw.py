@@ -45,7 +45,7 @@ def test_replay_of_an_altered_result_shows_the_wrong_values():
 
 
 def test_replay_keeps_to_its_limits_and_says_what_it_cannot_do():
-    with pytest.raises(TilingRefused, match="past the limit of 1073741824"):
+    with pytest.raises(TilingRefused, match="past the limit of 2147483648"):
         optiling.replay("Sigmoid", [Tensor((2**40,), "float16")], soc=B1)
     x = Tensor((2**22,), "float32")
     slow = Tiling(attrs.evolve(optiling.tile("Sigmoid", [x], soc=B1).data, tile_length=1), 0, 48)

@@ -6,6 +6,7 @@ def test_case(optiling_case):
 """
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
@@ -56,33 +57,35 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        "optiling_cases(path, status=None, soc=None): run the test once for each case in the file,"
+        "optiling_cases(*paths, status=None, soc=None): run the test for each case in the files,"
         " as optiling_case; status keeps only the cases that expect it",
     )
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if marker := metafunc.definition.get_closest_marker("optiling_cases"):
-        cases = _collect(metafunc, *marker.args, **marker.kwargs)
-        names = [f"line{case.line}-{case.name or case.op}" for case in cases]
-        metafunc.parametrize("optiling_case", cases, ids=names)
+        files = [metafunc.definition.path.parent / path for path in marker.args]
+        record = metafunc.config.getoption("--optiling-record")
+        cases = {
+            f"{file.name}:{case.line}-{case.name or case.op}": case
+            for file in files
+            for case in _collect(file, record, **marker.kwargs)
+        }
+        metafunc.parametrize("optiling_case", list(cases.values()), ids=list(cases))
 
 
-def _collect(
-    metafunc: pytest.Metafunc, path: str, status: str | None = None, soc: Soc = None
-) -> "list[Case]":
+def _collect(file: Path, record: bool, status: str | None = None, soc: Soc = None) -> "list[Case]":
     from optiling._cases.case import Case
     from optiling._cases.files import is_ttk, read_cases
     from optiling._cases.jsonl import record_expectations
 
-    file = metafunc.definition.path.parent / path
     try:
-        if metafunc.config.getoption("--optiling-record") and not is_ttk(file):
+        if record and not is_ttk(file):
             record_expectations(file, Case(registry=default_registry, soc=soc))
         cases = [
             case
             for case in read_cases(file, soc=soc)
-            if case.problem or status in (None, case.expect_status)
+            if status is None or case.problem or case.expectation()[0] == status
         ]
     except OptilingError as error:
         pytest.fail(str(error), pytrace=False)

@@ -5,15 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import field, frozen
 
-from optiling._cases.results import differences
-from optiling._model.errors import OptilingError, TilingRefused
+from optiling._cases.results import differences, result_from_json
+from optiling._model.errors import OptilingError, TilingRefused, unknown
+from optiling._model.keyed import known_keys
 from optiling._model.result import Tiling
-from optiling._model.socs import Soc
+from optiling._model.socs import Soc, platform
 from optiling._registry.operator import Explanation
 from optiling._registry.registry import Registry
 
 if TYPE_CHECKING:
     from optiling._checking.report import Report
+
+_STATUSES = ("ok", "refused", "crash")
 
 
 class Mismatch(OptilingError, AssertionError):
@@ -24,7 +27,7 @@ class Mismatch(OptilingError, AssertionError):
 class Case:
     """The arguments of one call, as `read_cases` found them on `line` of a file.
 
-    `expect_status` and `expect` are what `verify` compares with, and `result` is a tiling for
+    `expect` is what `verify` compares with, as the file has it, and `result` is a tiling for
     `check` to judge in place of ours. A case that could not be read has the error in `problem`,
     which its methods raise.
     """
@@ -38,8 +41,7 @@ class Case:
     inputs: Sequence[Any] = ()
     outputs: Sequence[Any] | None = None
     attrs: Mapping[str, Any] | None = None
-    expect_status: str | None = None
-    expect: Tiling | None = None
+    expect: Any = None
     result: Tiling | None = None
     problem: OptilingError | None = None
 
@@ -67,21 +69,36 @@ class Case:
 
     def verify(self) -> None:
         """Raises an `AssertionError` that names each differing field, unless the case agrees."""
+        __tracebackhide__ = True
         self._require_readable()
-        if self.expect_status is None:
+        if self.expect is None:
             raise Mismatch("the case has no 'expect' to compare with")
+        status, expected = self.expectation()
         # Outside the `try`: an operator that is not installed has refused nothing.
         self.registry.tilers(self.op, tiler=self.tiler)
+        platform(self.soc)
         try:
             got = self.tile()
         except TilingRefused as error:
-            if self.expect:
+            if expected:
                 raise Mismatch(f"expected a tiling, got a refusal: {error}") from None
             return
-        if self.expect_status == "refused":
+        if status == "refused":
             raise Mismatch("expected a refusal, got a tiling")
-        if self.expect and (lines := differences(self.expect, got)):
+        if expected and (lines := differences(expected, got)):
             raise Mismatch("\n  ".join(["the tiling differs:", *lines]))
+
+    def expectation(self) -> tuple[str | None, Tiling | None]:
+        """The status that the case expects, if any, and for `ok` the result."""
+        if self.expect is None:
+            return None, None
+        try:
+            status = str(known_keys(self.expect, ["status"], ["status"])["status"]).strip().lower()
+            if status not in _STATUSES:
+                raise unknown("status", status, _STATUSES)
+            return status, result_from_json(self.expect) if status == "ok" else None
+        except TilingRefused as error:
+            raise Mismatch(f"its 'expect' is malformed: {error}") from None
 
     def _require_readable(self) -> None:
         if self.problem:

@@ -11,11 +11,10 @@ from attrs import evolve
 from optiling._cases.case import Case
 from optiling._cases.lines import is_gzip, read_lines, require_sound
 from optiling._cases.results import result_from_json, result_to_json, write_together
-from optiling._model.errors import OptilingError, TilingRefused, brief, unknown
+from optiling._model.errors import OptilingError, TilingRefused, brief
 from optiling._model.keyed import known_keys
 
 _KEYS = ("op", "soc", "inputs", "outputs", "attrs", "name", "tiler", "expect", "result")
-_STATUSES = ("ok", "refused", "crash")
 
 
 def read_jsonl(path: Path, defaults: Case) -> Iterator[Case]:
@@ -52,23 +51,12 @@ def _parse(line: str) -> dict[str, Any]:
     keys = {name: value for name, value in keys.items() if value != "" or name == "op"}
     if "name" in keys:
         keys["name"] = str(keys["name"])
-    for name, parse in (("expect", _expectation), ("result", _result)):
+    if "result" in keys:
         try:
-            keys |= parse(keys[name]) if name in keys else {}
+            keys["result"] = result_from_json(keys["result"])
         except TilingRefused as error:
-            raise TilingRefused(f"{name}: {error}") from None
+            raise TilingRefused(f"result: {error}") from None
     return keys
-
-
-def _result(given: object) -> dict[str, Any]:
-    return {"result": result_from_json(given)}
-
-
-def _expectation(given: object) -> dict[str, Any]:
-    status = str(known_keys(given, ("status",), ("status",))["status"]).strip().lower()
-    if status not in _STATUSES:
-        raise unknown("status", status, _STATUSES)
-    return {"expect_status": status, "expect": result_from_json(given) if status == "ok" else None}
 
 
 def record_expectations(path: Path, defaults: Case) -> None:

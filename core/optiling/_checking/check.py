@@ -1,12 +1,11 @@
 """`check`: from a case to a report."""
 
-import itertools
-import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from optiling._checking import copy_rules, launch_rules
+from optiling._checking.balance import cores_and_balance
 from optiling._checking.following import Follower, Region
 from optiling._checking.report import Finding, Report
 from optiling._checking.schedule import Family, Schedule
@@ -18,7 +17,6 @@ from optiling._model.result import Tiling
 from optiling._registry.hooks import blaming
 from optiling._registry.registry import Registry, default_registry
 from optiling._registry.tiler import Tiler
-from optiling.kernel._dealing import Load
 
 Reading = TypeVar("Reading", bound=Follower)
 _COPY_RULES = {"output-unwritten", "output-written-twice", "out-of-bounds", "integer-wrap"}
@@ -110,7 +108,7 @@ def judge(subject: Subject) -> tuple[Report, Schedule | None]:
         findings += _copy_findings(schedule)
     findings = _first_witnesses(findings)
     sound = finished and not any(finding.rule in _COPY_RULES for finding in findings)
-    cores_used, balance = _spread(schedule.families) if sound else (None, None)
+    cores_used, balance = cores_and_balance(schedule.families) if sound else (None, None)
     report = Report(
         "fault" if any(finding.severity == "error" for finding in findings) else "ok",
         tuple(findings),
@@ -150,23 +148,3 @@ def _first_witnesses(findings: Iterable[Finding]) -> list[Finding]:
         subject = finding.tensor or ("" if finding.core is not None else finding.message)
         first.setdefault((finding.rule, subject), finding)
     return sorted(first.values(), key=lambda finding: finding.severity)
-
-
-def _spread(families: Iterable[Family]) -> tuple[int, float]:
-    """The number of cores that write, and their mean load over the largest."""
-    work: Counter[tuple[Load, ...]] = Counter()
-    for family in families:
-        if family.copy.writes:
-            work[family.frames[0].loads] += math.prod(
-                loop.count for loop in family.elements.strides
-            )
-    loads = [Load(a, b, part * total) for parts, total in work.items() for a, b, part in parts]
-    bounds = sorted({core for load in loads for core in load[:2]})
-    levels = [
-        (stop - first, sum(load.each for load in loads if load.first <= first < load.stop))
-        for first, stop in itertools.pairwise(bounds)
-    ]
-    used = sum(cores for cores, level in levels if level)
-    if not used:
-        return 0, 1.0
-    return used, round(work.total() / used / max(level for _, level in levels), 4)

@@ -11,7 +11,7 @@ from optiling._model.errors import PluginError, brief
 from optiling._model.integers import BLOCK_BYTES, align_up
 from optiling._model.result import Tiling
 from optiling._model.tensor import Tensor
-from optiling.kernel._dealing import Dealing, Load
+from optiling.kernel._dealing import Dealing
 from optiling.kernel._index import Index, Loop, Point, affine
 from optiling.kernel._launch import Buffer, Copy, Launch
 from optiling.kernel._steps import KernelHalts, Steps
@@ -34,7 +34,6 @@ class Frame(NamedTuple):
     # Set for the outermost frame, which decides the core.
     core_of: Callable[[int], int] | None = None
     dealing: Dealing | None = None
-    loads: tuple[Load, ...] = ()
 
 
 def locate(frames: tuple[Frame, ...], point: Point) -> tuple[int | None, str | None]:

@@ -1,7 +1,7 @@
 """Laying out the picture with matplotlib."""
 
+import itertools
 import textwrap
-from collections import defaultdict
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -15,14 +15,14 @@ from optiling._checking.report import Report
 from optiling._checking.schedule import Schedule
 from optiling._model.call import tensors_in
 
-_FAULT = "#c1121f"
+_FAULT, _FAULTY_CORE = "#c1121f", "#f08a8a"
 _SPECIAL = {UNWRITTEN: "black", TWICE: _FAULT, BEYOND: "white"}
-# Light, and without red, which is kept for faults. Eleven, as no core count is a multiple of it.
+# Light, and without red, which is kept for faults. Eleven, as no core count divides by it.
 _PALETTE = (
     *("#8ecae6", "#ffd166", "#95d5b2", "#cdb4db", "#f6bd9b", "#a3b9f0"),
     *("#d9e58b", "#7fd6d0", "#e0c9a6", "#c9d1d9", "#f3c4e0"),
 )
-_MAX_FINDINGS = 4
+_MAX_FINDINGS, _MAX_LABELS = 4, 160
 
 
 def picture(subject: Subject, report: Report, schedule: Schedule | None) -> Figure:
@@ -33,7 +33,7 @@ def picture(subject: Subject, report: Report, schedule: Schedule | None) -> Figu
         output = tensors_in(subject.call.outputs[0])
         what = output[0] if len(output) == 1 else f"{len(output)} tensors"
         figure.suptitle(
-            f"{subject.call.prototype.op} on {subject.platform.name}: {what},"
+            f"{subject.call.prototype.op} on {subject.platform.name}: output {what},"
             f" key {subject.tiling.tiling_key}, block dim {subject.tiling.block_dim}",
             fontsize=12,
         )
@@ -48,6 +48,10 @@ def picture(subject: Subject, report: Report, schedule: Schedule | None) -> Figu
         return figure
 
 
+def _colour(number: int) -> str:
+    return _PALETTE[number % len(_PALETTE)]
+
+
 def _draw_owners(axes: Axes, owners: OwnerMap, report: Report) -> None:
     if not owners.cells:
         axes.text(0.5, 0.5, f"{owners.name} is empty.", ha="center")
@@ -56,7 +60,7 @@ def _draw_owners(axes: Axes, owners: OwnerMap, report: Report) -> None:
     faulty = {finding.core for finding in report.faults if finding.element is None}
     colours = [
         [
-            to_rgb(_SPECIAL.get(core) or ("#f08a8a" if core in faulty else _PALETTE[core % 11]))
+            to_rgb(_SPECIAL.get(core) or (_FAULTY_CORE if core in faulty else _colour(core)))
             for core in row
         ]
         for row in owners.cells
@@ -79,17 +83,23 @@ def _draw_owners(axes: Axes, owners: OwnerMap, report: Report) -> None:
 
 
 def _label_cores(axes: Axes, owners: OwnerMap) -> None:
-    """Numbers each core in the middle of its cells, unless that would cover another number."""
-    cells = defaultdict(list)
+    """Numbers each rectangle of one core, largest first, unless that would cover a number."""
+    height, width = len(owners.cells), len(owners.cells[0])
+    rectangles: list[list[int]] = []  # core, left, right, top, bottom
+    growing: dict[tuple[int, int, int], list[int]] = {}
     for row, line in enumerate(owners.cells):
-        for column, core in enumerate(line):
-            if core >= 0:
-                cells[core].append(((column + 0.5) / len(line), (row + 0.5) / len(owners.cells)))
+        left = 0
+        for core, run in itertools.groupby(line):
+            key = (core, left, left := left + len(list(run)))
+            if key not in growing or growing[key][4] < row:
+                growing[key] = [*key, row, row]
+                rectangles.append(growing[key])
+            growing[key][4] = row + 1
+    rectangles.sort(key=lambda r: (r[1] - r[2]) * (r[4] - r[3]))
     taken: list[tuple[float, float]] = []
-    for core, places in sorted(cells.items()):
-        middle = [sum(along) / len(places) for along in zip(*places, strict=True)]
-        x, y = min(places, key=lambda p: (p[0] - middle[0]) ** 2 + (p[1] - middle[1]) ** 2)
-        if all(abs(x - a) > 0.03 or abs(y - b) > 0.028 for a, b in taken):
+    for core, left, right, top, bottom in rectangles[:_MAX_LABELS]:
+        x, y = (left + right) / 2 / width, (top + bottom) / 2 / height
+        if core >= 0 and all(abs(x - a) > 0.03 or abs(y - b) > 0.028 for a, b in taken):
             taken.append((x, y))
             axes.text(
                 x * owners.columns, y * owners.rows, str(core), ha="center", va="center", size=7
@@ -100,7 +110,7 @@ def _draw_buffers(axes: Axes, schedule: Schedule, limit: int) -> None:
     sizes = [float(buffer.nbytes * buffer.copies) for buffer in schedule.buffers]
     used, top = 0.0, max(sum(sizes), limit)
     for number, (buffer, size) in enumerate(zip(schedule.buffers, sizes, strict=True)):
-        axes.bar(0, size / 1024, 1, used / 1024, color=_PALETTE[number % 11], edgecolor="white")
+        axes.bar(0, size / 1024, 1, used / 1024, color=_colour(number), edgecolor="white")
         if size > top / 18:
             label = f"{buffer.name}\n{buffer.copies} x {buffer.nbytes} B"
             axes.text(0, (used + size / 2) / 1024, label, ha="center", va="center", size=8)

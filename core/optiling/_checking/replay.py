@@ -16,7 +16,7 @@ from optiling._model.result import Tiling
 from optiling._model.socs import Soc
 from optiling._registry.registry import Registry
 
-MAX_BYTES = 2**30
+MAX_BYTES = 2**31
 MAX_COPIES = 2_000_000
 # An operand, its counters, and the float64 temporaries of a definition and its comparison.
 _WORKING_BYTES_PER_ELEMENT = 32

@@ -5,10 +5,11 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from optiling._checking.following import Follower, Frame, Region, finding_at, integer_range
+from optiling._checking.following import Follower, Frame, Region, integer_range
+from optiling._checking.report import Finding
 from optiling._model.call import Call
 from optiling._model.result import Tiling
-from optiling.kernel._dealing import Dealing, Load, Misdeal
+from optiling.kernel._dealing import Dealing, Misdeal
 from optiling.kernel._index import Affine, Index, Loop, affine
 from optiling.kernel._launch import Copy
 from optiling.kernel._steps import Step, Steps
@@ -31,7 +32,6 @@ class Schedule(Follower):
     def __init__(self, data: Any, tiling: Tiling, call: Call) -> None:
         super().__init__(data, tiling, call)
         self.families: list[Family] = []
-        self._misdeal: Misdeal | None = None
 
     def held(self, what: str, value: Index, integer: str) -> Index:
         point = affine(value).first_outside(*integer_range(integer))
@@ -44,8 +44,7 @@ class Schedule(Follower):
         if launched := self._launched(first, stop):
             loop = Loop(len(launched))
             core = Affine(launched.start, {loop: 1})
-            load = Load(launched.start, launched.stop, 1 / len(launched))
-            for _ in self._enter(Frame(core, (loop,), int, None, (load,))):
+            for _ in self._enter(Frame(core, (loop,), int)):
                 yield core
 
     def loop(self, steps: Steps) -> Iterator[Step]:
@@ -55,9 +54,7 @@ class Schedule(Follower):
 
     def shares(self, steps: Steps) -> Iterator[Step]:
         for step, loop in _alike(steps, 0, min(steps.count, self.block_dim)):
-            first = affine(step.number).base
-            load = Load(first, first + loop.count, 1 / loop.count)
-            for _ in self._enter(Frame(step.number, (loop,), int, None, (load,))):
+            for _ in self._enter(Frame(step.number, (loop,), int)):
                 yield step
 
     def deal(self, dealing: Dealing, *axes: Steps) -> Iterator[tuple[Step, ...]]:
@@ -66,15 +63,13 @@ class Schedule(Follower):
             return
         self._require_axes(axes)
         weights = [math.prod(axis.count for axis in axes[at + 1 :]) for at in range(len(axes))]
-        # Each dealt tile counts alike towards the balance.
-        loads = tuple(Load(a, b, each / count) for a, b, each in dealing._loads(self.block_dim))
 
         def tiles(ranges: Sequence[tuple[int, int]]) -> Iterator[tuple[Step, ...]]:
             alike = (_alike(axis, *bounds) for axis, bounds in zip(axes, ranges, strict=True))
             for combination in itertools.product(*alike):
                 steps, loops = zip(*combination, strict=True)
                 number = sum(s.number * weight for s, weight in zip(steps, weights, strict=True))
-                for _ in self._enter(Frame(number, loops, dealing._core_of, dealing, loads)):
+                for _ in self._enter(Frame(number, loops, dealing._core_of, dealing)):
                     yield steps
 
         # The numbers below `count` are a box for each digit: equal before it, less in it.
@@ -84,25 +79,28 @@ class Schedule(Follower):
             yield from tiles([*before, (0, digit), *[(0, axis.count) for axis in axes[at + 1 :]]])
         # A faulty round-robin is followed as if it were sound, and then its first wrong tile.
         if misdeal := dealing._misdeal(self.block_dim):
-            self._misdeal = misdeal
+            sound = len(self.families)
             yield from tiles([(each, each + 1) for each in _digits(misdeal.tile, weights)])
-            self._misdeal = None
+            self.findings.append(_misdealt(misdeal, self.families[sound:], self.block_dim))
+            del self.families[sound:]
 
     def _move(self, copy: Copy, region: Region, values: Any) -> None:
         frames, start = tuple(self._frames), affine(copy.start)
-        if self._misdeal is None:
-            strides = {loop: start.strides.get(loop, 0) for f in frames for loop in f.loops}
-            strides |= {Loop(copy.rows): copy.pitch, Loop(copy.length): 1}
-            self.families.append(Family(copy, region, frames, Affine(start.base, strides)))
-        elif copy.writes and region.role == "output":
-            tile, cores = self._misdeal
-            rule = "output-written-twice" if cores else "output-unwritten"
-            takers = f"both core {cores[0]} and core {cores[1]}" if cores else "no core"
-            message = (
-                f"tile {tile}, which writes {region.name}[{start.base}], goes to {takers}:"
-                f" the round-robin's stride is not the block dim, {self.block_dim}"
-            )
-            self.findings.append(finding_at(rule, message, (), None, region.name, start.base))
+        strides = {loop: start.strides.get(loop, 0) for frame in frames for loop in frame.loops}
+        strides |= {Loop(copy.rows): copy.pitch, Loop(copy.length): 1}
+        self.families.append(Family(copy, region, frames, Affine(start.base, strides)))
+
+
+def _misdealt(misdeal: Misdeal, copies: Sequence[Family], block_dim: int) -> Finding:
+    tile, cores = misdeal
+    write = next((family for family in copies if family.copy.writes), None)
+    tensor, element = (write.region.name, write.elements.base) if write else (None, None)
+    writes = f", which writes {tensor}[{element}]," if write else ""
+    takers = f"both core {cores[0]} and core {cores[1]}" if cores else "no core"
+    cause = f"the round-robin's stride is not the block dim, {block_dim}"
+    rule = "output-written-twice" if cores else "output-unwritten"
+    message = f"tile {tile}{writes} goes to {takers}: {cause}"
+    return Finding(rule, message, cores[-1] if cores else None, str(tile), tensor, element)
 
 
 def _digits(number: int, weights: Sequence[int]) -> list[int]:

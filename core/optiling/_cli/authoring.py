@@ -90,7 +90,7 @@ def decode(
     tiler: str | None,
     as_json: bool,
 ) -> None:
-    """Turn tiling data, in hex or in a binary file, back into named fields."""
+    """Turn hex or a binary file back into named fields."""
     if (data is None) == (words is None):
         raise click.UsageError("give the data once: as hex, as a file or with --words")
     tilers, by_key = _layouts(op, soc, tiler)

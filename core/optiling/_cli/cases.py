@@ -33,7 +33,7 @@ _PARAMETERS = (
         "--output", "outputs", multiple=True, metavar="TENSOR", help="An output, if not inferred."
     ),
     tiler_option,
-    click.option("--cores", type=int, help="Use only this many vector cores."),
+    click.option("--cores", type=int, metavar="N", help="Use only this many vector cores."),
 )
 cases_option = click.option(
     "--cases", "file", type=Path, metavar="FILE", help="A JSON Lines or TTK .csv file, or -."

@@ -27,13 +27,12 @@ if TYPE_CHECKING:
     from optiling._checking.report import Report
 
 MAX_DATA_BYTES = 2**24
-_UINT32, _UINT64 = click.IntRange(0, 2**32 - 1), click.IntRange(0, 2**64 - 1)
 _RESULT_OPTIONS = (
     click.option("--data", type=Path, metavar="FILE.bin", help="Judge these bytes, not ours."),
-    click.option("--key", type=_UINT64, metavar="K", help="The tiling key of --data."),
-    click.option("--block-dim", type=_UINT32, metavar="N", help="The block dim of --data."),
-    click.option("--workspace", type=_UINT64, metavar="BYTES", help="The workspace of --data."),
-    click.option("--schedule-mode", type=_UINT32, metavar="M", help="The schedule mode of --data."),
+    click.option("--key", type=int, metavar="K", help="The tiling key of --data."),
+    click.option("--block-dim", type=int, metavar="N", help="The block dim of --data."),
+    click.option("--workspace", type=int, metavar="BYTES", help="The workspace of --data."),
+    click.option("--schedule-mode", type=int, metavar="M", help="The schedule mode of --data."),
 )
 
 
@@ -107,9 +106,9 @@ def _report_on(source: Source, judge: "Callable[..., Report]", as_json: bool, sc
 @_result_options
 @json_option
 def check(source: Source, as_json: bool) -> int:
-    """Check a tiling against its kernel's description, at any size.
+    """Check a tiling against its kernel, with no NPU.
 
-    It judges where data moves and whether it fits, not what is computed.
+    It judges where data moves and whether it fits, at any size, but not what is computed.
     """
     return _report_on(source, optiling.check, as_json, "(values not checked)")
 
@@ -120,11 +119,14 @@ def check(source: Source, as_json: bool) -> int:
 @_result_options
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Of the input values.")
 @click.option(
-    "--max-mib", type=click.IntRange(1), default=1024, metavar="N", help="Memory limit: 1024 MiB."
+    "--max-mib", type=click.IntRange(1), default=2048, metavar="N", help="Memory limit: 2048 MiB."
 )
 @json_option
 def replay(source: Source, seed: int, max_mib: int, as_json: bool) -> int:
-    """Run a schedule tile by tile in NumPy, and compare with the operator's definition."""
+    """Run a schedule tile by tile in NumPy.
+
+    The outputs are compared with the operator's plain definition.
+    """
     judge = functools.partial(optiling.replay, seed=seed, max_bytes=max_mib * 2**20)
     return _report_on(source, judge, as_json, "and the values agree")
 
@@ -135,7 +137,10 @@ def replay(source: Source, seed: int, max_mib: int, as_json: bool) -> int:
 @click.option("-o", "--out", type=Path, required=True, metavar="FILE", help="A .png or .svg file.")
 @json_option
 def draw(source: Source, out: Path, as_json: bool) -> int:
-    """Draw which core writes which part of the output, the UB's use, and any faults."""
+    """Draw which core writes which part of the output.
+
+    The picture also shows the UB's use, and marks any faults.
+    """
     judge = functools.partial(optiling.draw, path=out)
     return _report_on(source, judge, as_json, "(values not checked)")
 
@@ -152,10 +157,10 @@ def draw(source: Source, out: Path, as_json: bool) -> int:
 def sweep(
     op: str, socs: tuple[str, ...], tiler: str | None, count: int, seed: int, as_json: bool
 ) -> int:
-    """Search for faults, crashes, refused legal inputs and unreached keys.
+    """Search for cases that break an operator.
 
-    Each failure is shrunk, and printed as a command to repeat. Only faults and crashes make the
-    exit status 1.
+    It reports faults, crashes, refused legal inputs and keys never reached. Each failure is shrunk
+    and printed as a command to repeat. Only faults and crashes make the exit status 1.
     """
     with progress(op, count) as advance:
         report = optiling.sweep(

@@ -23,7 +23,10 @@ from optiling._registry.tiler import Tiler
 @click.option("--check", "load_all", is_flag=True, help="Load everything; show what is broken.")
 @json_option
 def list_operators(op: str | None, load_all: bool, as_json: bool) -> int:
-    """List the operators, importing none; or show one's tilers, prototypes and layouts."""
+    """List the operators, or describe one.
+
+    Listing imports none of them. With OP, it shows that one's tilers, prototypes and layouts.
+    """
     if op:
         for number, tiler in enumerate(default_registry.tilers(op)):
             if as_json:
@@ -117,7 +120,7 @@ def _show(summary: dict[str, Any], tiler: Tiler, first: bool) -> None:
 @click.argument("soc", required=False)
 @json_option
 def socs(soc: str | None, as_json: bool) -> None:
-    """List the built-in SoCs, or show the figures of one SoC or platform .ini."""
+    """List the built-in SoCs, or show one SoC or .ini file."""
     platforms = [optiling.platform(soc)] if soc else optiling.socs()
     if as_json:
         for platform in platforms:

@@ -88,7 +88,7 @@ def field_rows(fields: dict[str, Any]) -> list[tuple[str, str]]:
 @click.argument("files", nargs=-1, required=True, type=Path, metavar="FILE...")
 @soc_option
 def verify(files: tuple[Path, ...], soc: str | None) -> int:
-    """Compare each case with its 'expect', and name the fields that differ."""
+    """Compare cases with their 'expect', field by field."""
     outcomes: Counter[str] = Counter()
     for file in files:
         before = outcomes.total()

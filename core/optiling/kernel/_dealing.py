@@ -10,14 +10,6 @@ from attrs import field, frozen
 from optiling.kernel._steps import KernelHalts
 
 
-class Load(NamedTuple):
-    """Each core from `first` up to `stop` takes this much."""
-
-    first: int
-    stop: int
-    each: float
-
-
 class Misdeal(NamedTuple):
     """The first tile that is not dealt exactly once, and the cores that do take it."""
 
@@ -61,15 +53,6 @@ class Runs:
     def _misdeal(self, block_dim: int) -> Misdeal | None:
         return None
 
-    def _loads(self, block_dim: int) -> list[Load]:
-        last = self._core_of(self._count(block_dim) - 1)
-        longer = min(self.longer, last)
-        return [
-            Load(0, longer, self.each + 1),
-            Load(longer, last, self.each),
-            Load(last, last + 1, self._start(last + 1) - self._start(last)),
-        ]
-
 
 @frozen
 class RoundRobin:
@@ -99,10 +82,6 @@ class RoundRobin:
         if block_dim < self.stride:
             return Misdeal(block_dim, ())
         return Misdeal(self.stride, (0, self.stride))
-
-    def _loads(self, block_dim: int) -> list[Load]:
-        rounds, longer = divmod(self._count(block_dim), self.stride)
-        return [Load(0, longer, rounds + 1), Load(longer, self.stride, rounds)]
 
 
 Dealing = Runs | RoundRobin

@@ -1,4 +1,6 @@
+import copy
 import ctypes
+import pickle
 import struct
 from collections.abc import Sequence
 from typing import Annotated
@@ -179,6 +181,12 @@ def test_a_result_cannot_be_changed():
     assert result.data == Everything(
         True, ((1, -2, 3), (4, 0, 0)), (), b"ab\0\0\0", (Pair(-1, 65535), Pair(0, 0)), 0.25
     )
+
+
+def test_a_result_survives_copying_and_equals_its_bare_bytes():
+    result = Tiling(EVERYTHING, 3, 1)
+    assert pickle.loads(pickle.dumps(result)).data == copy.deepcopy(result).data == result.data
+    assert result == Tiling(result.tiling_data, 3, 1) != Tiling(result.tiling_data, 4, 1)
 
 
 def test_words_merge_small_fields_and_drop_a_ragged_end():

@@ -4,7 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from optiling import align_down, align_up, ceil_div
-from optiling.strategies import aligned_count, big_small, elements_per_core, former_tail, tiles_of
+from optiling.strategies import (
+    aligned_count,
+    big_small,
+    elements_per_core,
+    former_tail,
+    power_below,
+    tiles_of,
+)
 
 totals, small = st.integers(1, 2**62), st.integers(1, 300)
 
@@ -45,6 +52,10 @@ def test_big_and_small_cores_all_have_work(units, cores):
 @given(small)
 def test_aligned_count_is_the_least_that_fills_blocks(size):
     assert aligned_count(size) == next(n for n in itertools.count(1) if n * size % 32 == 0)
+
+
+def test_power_below():
+    assert [power_below(n) for n in (-3, 1, 2, 3, 4, 5, 2**40 + 1)] == [0, 0, 1, 2, 2, 4, 2**40]
 
 
 def test_elements_per_core():

@@ -4,7 +4,7 @@ import contextlib
 import random
 from collections.abc import Iterable, Iterator
 
-from optiling._checking.sweep import Search
+from optiling._checking.search import Search
 from optiling._model.call import Call
 from optiling._model.dtypes import DType
 from optiling._model.errors import PluginError, TilingRefused

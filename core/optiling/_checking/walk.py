@@ -24,6 +24,10 @@ class Walk(Follower):
             for _ in self._enter(Frame(core, core_of=int)):
                 yield core
 
+    def shares(self, steps: Steps) -> Iterator[Step]:
+        for core in self.cores(0, steps.count):
+            yield steps.at(affine(core).base)
+
     def loop(self, steps: Steps) -> Iterator[Step]:
         for number in range(steps.count):
             for _ in self._enter(Frame(number)):

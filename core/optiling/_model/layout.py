@@ -79,6 +79,9 @@ class Layout:
     def __repr__(self) -> str:
         return f"<Layout {self.c_type}, {self.size} bytes>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return layout_of, (self.record,)
+
     def pack(self, record: Any) -> bytes:
         """The bytes of a record. Padding, and the rest of an array given short, are zero."""
         values = self._values(record)

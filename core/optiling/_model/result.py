@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterable
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from optiling._model.errors import PluginError, TilingRefused, brief
 from optiling._model.layout import Layout, layout_of
@@ -27,7 +27,8 @@ class Tiling:
     """All that a kernel is launched with. A tiler returns one, and so does `tile`.
 
     `data` is a `@tiling_data` record, which is packed at once, or the bytes of a result that
-    was computed elsewhere; `layout` is then `None`. `tiling_data` holds the bytes.
+    was computed elsewhere; `layout` is then `None`. `tiling_data` holds the bytes. Two results
+    are equal if their bytes and figures are.
     """
 
     tiling_data: bytes
@@ -38,7 +39,7 @@ class Tiling:
     local_memory_size: int
     clear_atomic: bool
     tiling_cond: int
-    layout: Layout | None
+    layout: Layout | None = field(eq=False)
 
     def __init__(
         self,

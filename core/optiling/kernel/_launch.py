@@ -6,7 +6,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from optiling._model.call import Call
 from optiling._model.dtypes import DType
-from optiling.kernel._dealing import Dealing, Runs
+from optiling.kernel._dealing import Dealing
 from optiling.kernel._index import Index
 from optiling.kernel._steps import Step, Steps
 
@@ -104,10 +104,9 @@ class Launch(abc.ABC, Generic[Data]):
     def loop(self, steps: Steps) -> Iterator[Step]:
         """The steps, one after another on the current core."""
 
+    @abc.abstractmethod
     def shares(self, steps: Steps) -> Iterator[Step]:
         """The steps, one for each core: core `i` takes step `i`."""
-        for (step,) in self.deal(Runs(1, total=steps.count), steps):
-            yield step
 
     def read(
         self,

@@ -8,6 +8,7 @@ from optiling.strategies._splits import (
     big_small,
     elements_per_core,
     former_tail,
+    power_below,
     tiles_of,
 )
 from optiling.strategies._tables import operators_from_table
@@ -18,5 +19,6 @@ __all__ = [
     "elements_per_core",
     "former_tail",
     "operators_from_table",
+    "power_below",
     "tiles_of",
 ]

@@ -33,6 +33,11 @@ def big_small(units: int, cores: int) -> tuple[int, int, int]:
     return used, units // used, units % used
 
 
+def power_below(value: int) -> int:
+    """The largest power of two below `value`, at which a pairwise sum folds; 0 if there is none."""
+    return 1 << max(value - 1, 0).bit_length() >> 1
+
+
 def aligned_count(item_bytes: int) -> int:
     """The fewest items of this size that fill whole 32-byte blocks: CANN's `GetAlignedSize`."""
     return BLOCK_BYTES // math.gcd(item_bytes, BLOCK_BYTES)

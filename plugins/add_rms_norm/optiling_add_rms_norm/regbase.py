@@ -14,7 +14,7 @@ from optiling import (
     uint32,
     uint64,
 )
-from optiling.strategies import former_tail
+from optiling.strategies import former_tail, power_below
 
 from .variants import WORKSPACES, CompileInfo, average_factor
 
@@ -61,10 +61,6 @@ def row_bytes(padded: int, size: int, quotient: int) -> int:
     return padded * (8 * size + 4) + 4 * align_up(ceil_div(quotient, LANES), 8)
 
 
-def _power_below(value: int) -> int:
-    return 1 << max(value - 1, 0).bit_length() >> 1
-
-
 def tile(context: TilingContext[CompileInfo]) -> Tiling:
     x, gamma, info = context.input("x1"), context.input("gamma"), context.compile_info
     if gamma.rank > x.rank:
@@ -75,7 +71,7 @@ def tile(context: TilingContext[CompileInfo]) -> Tiling:
     cores, core_rows, _ = former_tail(rows, info.cores)
     constants = context.attrs["epsilon"], average_factor(length)
     padded = align_up(length, BLOCK_BYTES // size)
-    quotient = _power_below(padded)
+    quotient = power_below(padded)
     room = info.usable_bytes - WHOLE_RESERVED_BYTES - padded * size  # gamma stays in the UB
     fitting = room // (row_bytes(padded, size, quotient) + 12)  # and three sums for each row
     if padded <= MAX_WHOLE_LENGTH and fitting >= 1:
@@ -83,12 +79,12 @@ def tile(context: TilingContext[CompileInfo]) -> Tiling:
             rows, length, padded, core_rows, min(fitting, core_rows), quotient, *constants
         )
         return Tiling(whole, WHOLE_ROWS, cores, WORKSPACES)
-    piece = _power_below(ceil_div(info.usable_bytes - SLICED_RESERVED_BYTES, SLICED_BYTES[size]))
+    piece = power_below(ceil_div(info.usable_bytes - SLICED_RESERVED_BYTES, SLICED_BYTES[size]))
     if piece == 0:
         raise TilingRefused(f"a UB of {context.platform.ub_bytes} bytes holds no slice of a row")
     sliced = SlicedRows(
         *(rows, length, align_up(length, LINE_BYTES // size), core_rows, SLICED_TILE_ROWS, piece),
         *constants,
-        *(_power_below(length // piece + 1) or 1, piece, 0, length < NDDMA_BELOW),
+        *(power_below(length // piece + 1) or 1, piece, 0, length < NDDMA_BELOW),
     )
     return Tiling(sliced, SLICED_ROWS, cores, WORKSPACES)

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from optiling import BLOCK_BYTES, REGISTER_BYTES, Declined, Tiling, TilingContext, ceil_div
-from optiling.strategies import former_tail, tiles_of
+from optiling.strategies import former_tail, power_below, tiles_of
 
 from . import records
-from .problem import WORKSPACES, CompileInfo, Problem, power_below, problem_of
+from .problem import WORKSPACES, CompileInfo, Problem, problem_of
 
 GROUP = 8  # rows that are summed at once
 SLICE_ROWS = 128

@@ -77,11 +77,6 @@ def problem_of(call: Call) -> Problem:
     return Problem(outer, length, x.elements // (outer * length), *sizes, axis == len(shape) - 1)
 
 
-def power_below(value: int) -> int:
-    """The largest power of two that is less than `value`; 0 for 1."""
-    return 1 << (value - 1).bit_length() >> 1
-
-
 def generate(sampler: Sampler) -> Example:
     (x_dtype, y_dtype), shape = sampler.dtypes(), sampler.shape(min_rank=1, max_rank=3)
     axis = -sampler.integer(1, len(shape))

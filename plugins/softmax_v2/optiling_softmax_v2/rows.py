@@ -1,10 +1,10 @@
 """The three tilers for a softmax along rows: nothing but ones after its axis."""
 
 from optiling import BLOCK_BYTES, Declined, Tiling, TilingContext, align_down, align_up, ceil_div
-from optiling.strategies import former_tail, tiles_of
+from optiling.strategies import former_tail, power_below, tiles_of
 
 from . import records
-from .problem import WORKSPACES, CompileInfo, Problem, power_below, problem_of
+from .problem import WORKSPACES, CompileInfo, Problem, problem_of
 
 BATCH_INVARIANT = 3  # a deterministic level
 LANES = 64  # float32 elements in a register

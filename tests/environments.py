@@ -1,0 +1,49 @@
+"""Virtual environments for the tests that really install things."""
+
+import os
+import shutil
+import site
+import subprocess
+import sys
+import venv
+
+from support import ROOT
+
+
+def copy_checkout(folder):
+    litter = shutil.ignore_patterns(".*", "__pycache__", "build", "dist", "venv")
+    return shutil.copytree(ROOT, folder, ignore=litter)
+
+
+class Environment:
+    """A new environment: empty or, with `inherit`, on top of the one that runs the tests."""
+
+    def __init__(self, folder, inherit=False):
+        self.home = folder / "work"
+        self.home.mkdir(parents=True)
+        venv.create(folder / "env", with_pip=not inherit, symlinks=True)
+        scripts = folder / "env" / "bin"
+        self.variables = {
+            k: v for k, v in os.environ.items() if not k.startswith(("PYTEST", "PYTHONPATH"))
+        }
+        self.variables["PATH"] = f"{scripts}{os.pathsep}{os.environ['PATH']}"
+        self.site = folder / "env/lib/python{}.{}/site-packages".format(*sys.version_info)
+        if inherit:
+            lines = (f"import site; site.addsitedir({path!r})\n" for path in site.getsitepackages())
+            (self.site / "zz_inherited.pth").write_text("".join(lines))
+            for name in ("pip", "pytest", "optiling"):
+                (scripts / name).write_text(f'#!/bin/sh\nexec python -m {name} "$@"\n')
+                (scripts / name).chmod(0o755)
+
+    def run(self, command, status=0, cwd=None):
+        """What a shell command prints on both streams. It must end with `status`, if given."""
+        done = subprocess.run(
+            ["bash", "-c", command],
+            cwd=cwd or self.home,
+            env=self.variables,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        assert status in (None, done.returncode), done.stdout
+        return done.stdout

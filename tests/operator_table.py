@@ -1,0 +1,43 @@
+"""Writes docs/operators.md from the bundled plugins: python tests/operator_table.py"""
+
+import optiling
+from support import CASE_FILES, ROOT
+
+PAGE = ROOT / "docs" / "operators.md"
+HEAD = """\
+# Operators
+
+`optiling list OP` shows an operator's prototypes and layouts. The architectures are 2002
+(Ascend310P), 2201 (Ascend910B, Ascend910_93) and 3510 (Ascend950, Ascend350). A tiler for any
+architecture answers where no other does, and `check` warns if its kernel is not built there.
+Where only a part of a kernel is described, `check` names the rest.
+
+| Operator | Tiler | Architectures | Upstream source | Check | Replay |
+|---|---|---|---|---|---|
+"""
+
+
+def page():
+    partial, operators = set(), set()
+    for case in (case for path in CASE_FILES for case in optiling.read_cases(path)):
+        if case.expect["status"] == "ok" and (case.op, case.explain().tiler.name) not in operators:
+            report = case.check()
+            operators.add((case.op, report.tiler))
+            if any(finding.rule == "unchecked" for finding in report.findings):
+                partial.add((case.op, report.tiler))
+    rows = []
+    for op in sorted({op for op, _ in operators}):
+        for tiler in optiling.default_registry.tilers(op):
+            archs = ", ".join(map(str, sorted(tiler.archs))) if tiler.archs else "any"
+            check = (
+                "in part" if (op, tiler.name) in partial else "yes" if tiler.description else "no"
+            )
+            replay = "yes" if tiler.reference else "no"
+            rows.append(
+                f"| {op} | `{tiler.name}` | {archs} | {tiler.source} | {check} | {replay} |\n"
+            )
+    return HEAD + "".join(rows)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), "utf-8")

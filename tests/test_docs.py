@@ -1,0 +1,84 @@
+"""The docs' examples are run, and their tables are held to the code.
+
+A `console` block is run command by command, where `...` stands for any output. A page's `pycon`
+blocks are one doctest. A block under `<!-- file: PATH -->` is written to that file.
+"""
+
+import doctest
+import re
+import shlex
+import shutil
+
+import pytest
+
+import operator_table
+from environments import Environment
+from optiling._checking.report import RULES
+from support import ROOT
+
+PAGES = [
+    ROOT / "README.md",
+    *sorted(ROOT.glob("docs/*.md")),
+    *sorted(ROOT.glob("plugins/*/README.md")),
+]
+BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n)?```(\w+)\n(.*?)```", re.S)
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def name(page):
+    return str(page.relative_to(ROOT))
+
+
+def text(page):
+    return (ROOT / "docs" / page).read_text("utf-8")
+
+
+@pytest.mark.installs
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if re.search("```(console|pycon)", text(p))], ids=name
+)
+def test_examples(page, tmp_path):
+    environment, session = Environment(tmp_path, inherit=True), ""
+    shutil.copytree(ROOT / "docs/examples", environment.home / "docs/examples")
+    for path, language, body in BLOCK.findall(text(page)):
+        if path:
+            (environment.home / path).write_text(body, "utf-8")
+        elif language == "pycon":
+            session += body + "\n"
+        elif language == "console":
+            for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", body, re.M):
+                output = environment.run(command, status=None if expected else 0)
+                matches = doctest.OutputChecker().check_output(expected or "...", output, FLAGS)
+                assert matches, f"$ {command}\n{output}"
+        else:  # the README's `sh` blocks are run by the tests of installing
+            assert language in ("cpp", "text") or (language, page.parent) == ("sh", ROOT)
+    (environment.home / "session.txt").write_text(session, "utf-8")
+    environment.run("python -m doctest session.txt")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links(page):
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", BLOCK.sub("", text(page))):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall("^#+ (.*)", text(target), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_table_of_operators_is_true():
+    assert text("operators.md") == operator_table.page(), "run python tests/operator_table.py"
+    assert len(set(re.findall(r"^\| (\w+) \| `", text("operators.md"), re.M))) == 140
+
+
+def test_every_rule_has_its_entry():
+    assert dict(re.findall(r"^\| `(.+)` \| (error|warning) \|", text("checking.md"), re.M)) == RULES
+
+
+@pytest.mark.parametrize(
+    ("rule", "command"),
+    re.findall(r"\| `([a-z-]+)` \|.*\| `optiling (check .*)` \|", text("differences.md")),
+)
+def test_each_listed_fault_of_canns_shows(cli, rule, command):
+    (line,) = cli(*shlex.split(command), "--json").lines()
+    assert rule in [finding["rule"] for finding in line["findings"]]

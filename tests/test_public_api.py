@@ -1,0 +1,50 @@
+import ast
+import importlib
+import inspect
+import re
+import sys
+
+import pytest
+
+from support import ROOT
+
+MODULES = ["optiling", *(f"optiling.{name}" for name in ("kernel", "sampling", "cann", "testing"))]
+MODULES += [f"optiling.strategies{name}" for name in ("", ".elementwise", ".broadcast", ".reduce")]
+
+
+@pytest.mark.parametrize("module", list(map(importlib.import_module, MODULES)), ids=MODULES)
+def test_every_public_name_is_documented(module):
+    page = (ROOT / "docs/api.md").read_text("utf-8")
+    for name in module.__all__:
+        assert re.search(f"`{name}[`(]", page), name
+        value = getattr(module, name)
+        if inspect.isroutine(value) or type(value).__name__ in ("type", "ABCMeta"):
+            assert value.__doc__, name
+            for member, method in vars(value).items() if inspect.isclass(value) else ():
+                if not member.startswith("_") and (
+                    inspect.isroutine(method) or isinstance(method, property)
+                ):
+                    assert method.__doc__, f"{name}.{member}"
+
+
+@pytest.mark.parametrize("folder", sorted(ROOT.glob("plugins/*")), ids=lambda path: path.name)
+def test_a_plugin_imports_only_the_public_api(folder):
+    allowed = {*sys.stdlib_module_names, "attrs", "numpy", "pytest", f"optiling_{folder.name}"}
+    for path in folder.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                assert {alias.name for alias in node.names} <= {*allowed, "optiling"}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                if node.module in MODULES:
+                    assert {alias.name for alias in node.names} <= {
+                        *importlib.import_module(node.module).__all__
+                    }
+                else:
+                    assert node.module.partition(".")[0] in allowed
+
+
+def test_the_core_names_no_plugin():
+    packages = "|".join(f"optiling_{folder.name}" for folder in ROOT.glob("plugins/*"))
+    assert not [
+        path for path in ROOT.glob("core/**/*.py") if re.search(packages, path.read_text("utf-8"))
+    ]

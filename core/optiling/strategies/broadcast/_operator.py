@@ -123,7 +123,10 @@ class _Built:
                 raise TilingRefused(
                     f"attribute {name} is {call.attrs[name]:g}; accepted: 0 or more"
                 )
-        shape = self._fitted_shape(call) if declared.shape_from else broadcast_shapes(shapes)
+        try:
+            shape = self._fitted_shape(call) if declared.shape_from else broadcast_shapes(shapes)
+        except TilingRefused as error:
+            raise TilingRefused(f"inputs {listed(declared.inputs)}: {error}") from None
         if math.prod(shape) > INT64_MAX:
             raise TilingRefused(f"the inputs broadcast to {list(shape)}, a size past int64")
         return [shape]
@@ -134,7 +137,7 @@ class _Built:
         for name, own in zip(self.declared.inputs, _shapes(call), strict=True):
             if broadcast_shapes([own, shape or (1,)]) != (shape or (1,)):
                 raise TilingRefused(
-                    f"input {name} has shape {list(own)}; accepted: one that broadcasts into"
+                    f"{name} has shape {list(own)}; accepted: one that broadcasts into"
                     f" {list(shape)}, the shape from {listed(sources)}"
                 )
         return shape

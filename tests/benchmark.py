@@ -45,13 +45,19 @@ def bare(shape):
     )
 
 
-def json_round_trip(shape):
-    """Only the JSON work that CANN's `do_op_tiling` does in Python for a call of Sigmoid."""
+def json_round_trip(shape, attrs=None):
+    """Only the JSON work that CANN's `do_op_tiling` does in Python, for one input and output."""
     tensor = {"shape": shape, "ori_shape": shape, "dtype": "float16"}
     tensor |= {"format": "ND", "ori_format": "ND"}
     for argument in ({}, [tensor], [tensor]):
         json.dumps(argument)
+    if attrs:
+        json.dumps(attrs)
     return bytes.fromhex(json.loads(CANN_REPLY)["tiling_data"])
+
+
+def json_round_trip_with_attr(shape):
+    return json_round_trip(shape, [{"name": "diagonal", "dtype": "int", "value": 1}])
 
 
 CANN_REPLY = json.dumps(
@@ -146,6 +152,8 @@ def calls():
 
     halves = [[Tensor((*x.shape[:2], x.shape[2] // 2), "float16"), x] for [x] in one]
     pairs = [[x, Tensor(x.shape, "float16")] for [x] in one]
+    scalar = Tensor((), "float16")
+    fives = [[x, y, scalar, x, scalar] for x, y in pairs]
     stretched = [[x, Tensor((x.shape[1], 1), "float16")] for [x] in one]
     with tempfile.TemporaryDirectory() as folder:
         crowded = crowded_registry(folder).load("Sigmoid", soc=B1)
@@ -161,10 +169,10 @@ def calls():
         "Equal on Ascend910B1": (on("Equal", pairs, soc=B1), 1),
         "AdjacentDifference": (on("AdjacentDifference", one), 1),
         "GLUGrad": (on("GLUGrad", halves), 1),
-        "GLUGrad, given `dim`": (on("GLUGrad", halves, {"dim": 2}), 1),
         "Triu": (on("Triu", one), 1),
-        "Triu, given `diagonal`": (on("Triu", one, {"diagonal": 1}), 1),
         "Elementwise: Abs": (on("Abs", one), 1),
+        "Elementwise: AbsGrad, two inputs": (on("AbsGrad", pairs), 1),
+        "Elementwise: ApplyMomentum, five inputs": (on("ApplyMomentum", fives), 1),
         "Elementwise: Tanh": (on("Tanh", one), 1),
         "Elementwise: Elu, three fields from attributes": (on("Elu", one), 1),
         "Elementwise: Exp, a rule on its attributes": (on("Exp", one), 1),
@@ -174,18 +182,30 @@ def calls():
         "Reduce: ReduceSum, middle axis": (reduce(1), 5),
         "Reduce: ReduceSum, outer axes": (reduce(0, 2), 5),
     }
+    by_json_with_attr = {
+        "GLUGrad, given `dim`": (on("GLUGrad", halves, {"dim": 2}), 1),
+        "Triu, given `diagonal`": (on("Triu", one, {"diagonal": 1}), 1),
+    }
+    groups = {"bare": by_bare, "JSON": by_json, "JSON with an attribute": by_json_with_attr}
     times = best_times(
-        {"JSON": plain(json_round_trip, shapes), "bare": plain(bare, shapes)}
+        {"JSON with an attribute": plain(json_round_trip_with_attr, shapes)}
+        | {"JSON": plain(json_round_trip, shapes), "bare": plain(bare, shapes)}
         | {"crowded": calling(crowded, one)}
-        | {name: run for name, (run, _) in (by_bare | by_json).items()}
+        | {name: run for work in groups.values() for name, (run, _) in work.items()}
     )
 
     def micros(name):
         return f"{times[name] / CALLS * 1e6:.2f} µs"
 
-    row("The bare function", 1, "bare", note=micros("bare"))
-    row("The JSON round trip", times["JSON"] / times["bare"], "bare", note=micros("JSON"))
-    for yardstick, work in (("bare", by_bare), ("JSON", by_json)):
+    for yardstick in groups:
+        row(
+            f"Yardstick: {yardstick}",
+            times[yardstick] / times["bare"],
+            "bare",
+            None,
+            micros(yardstick),
+        )
+    for yardstick, work in groups.items():
         for name, (_, target) in work.items():
             row(name, times[name] / times[yardstick], yardstick, target, micros(name))
     ratio = times["crowded"] / times["Sigmoid, a new shape"]
@@ -250,9 +270,13 @@ def memory():
             file.flush()
             arguments = ["tile", "--json", "--cases", file.name]
             run = f"from optiling._cli import main; main({arguments}, standalone_mode=False)\n"
-            started = time.perf_counter()
-            peaks.append(float(python(run + PEAK_MB).splitlines()[-1]))
-            seconds.append(time.perf_counter() - started)
+            runs = []
+            for _ in range(3):
+                started = time.perf_counter()
+                peak = float(python(run + PEAK_MB).splitlines()[-1])
+                runs.append(time.perf_counter() - started)
+            peaks.append(peak)
+            seconds.append(min(runs))
     row("Peak memory, a file of 10^5 cases", peaks[1] / peaks[0], "10^4", 1.1, f"{peaks[1]:.0f} MB")
     row("Time, a file of 10^5 cases", seconds[1] / seconds[0], "10^4", 11, f"{seconds[1]:.1f} s")
 

@@ -29,7 +29,7 @@ def big_small(units: int, cores: int) -> tuple[int, int, int]:
 
     Each core in use takes `small` units, and the first `big_cores` of them take one more.
     """
-    used = max(min(units, cores), 1)
+    used = (cores if units > cores else units) or 1
     return used, units // used, units % used
 
 

@@ -23,6 +23,7 @@ KEY = TemplateKey(dtype=KeyParam.datatype(DTYPES), big=KeyParam.uint(8, [0, 1]))
 RESERVED_UB_BYTES = 8192
 FLOAT32_UB_BYTES = 40  # for each element: five queues of two buffers
 HALF_PAIR_UB_BYTES = 56  # for two 16-bit elements: the queues, and scratch that is never allocated
+WORKSPACES = (0,)
 BATCH_MODE = 1
 
 
@@ -67,7 +68,7 @@ def tile(context: TilingContext[GluGradCompileInfo]) -> Tiling:
     else:
         data = _pieces_of_rows(rows, columns, capacity, block, info.cores)
     key = KEY.encode(x.dtype, not group)
-    return Tiling(data, key, data.real_core_num, workspaces=[0], schedule_mode=BATCH_MODE)
+    return Tiling(data, key, data.real_core_num, WORKSPACES, BATCH_MODE)
 
 
 def _whole_rows(rows: int, columns: int, group: int, block: int, cores: int) -> GluGradTilingData:

@@ -19,7 +19,7 @@ from . import records
 from .matrices import Matrices, matrices_in
 
 RESERVED_UB_BYTES = 8192
-WORKSPACE_BYTES = 16 * 2**20  # the kernel does not use it
+WORKSPACES = (16 * 2**20,)  # the kernel does not use it
 MIN_FLAT_SHARE_BYTES = 1024
 MAX_UNCUT_ROWS = 128
 
@@ -58,7 +58,7 @@ def tile(context: TilingContext[TriluCompileInfo]) -> Tiling:
         mode, data = records.MEDIUM, _medium(matrices, size, info)
     else:
         mode, data = records.NORMAL, _normal(matrices, size, info)
-    return Tiling(data, records.key_of(mode, size), data.used_core_num, [WORKSPACE_BYTES])
+    return Tiling(data, records.key_of(mode, size), data.used_core_num, WORKSPACES)
 
 
 _Data = (
@@ -125,6 +125,7 @@ def _normal(matrices: Matrices, size: int, info: TriluCompileInfo) -> records.Tr
         raise _no_room(info)
     height = min(capacity // width, rows)
     units = batch * ceil_div(rows, height) * ceil_div(columns, width)
+    cores, each, longer = big_small(units, info.cores)
     return records.TriluNormalTilingData(
-        info.eighth, rows, columns, diagonal, *big_small(units, info.cores), height, width
+        info.eighth, rows, columns, diagonal, cores, each, longer, height, width
     )

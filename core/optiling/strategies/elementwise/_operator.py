@@ -34,7 +34,7 @@ class Elementwise:
     - `variants`: the kernels, with their dtypes, keys and UB figures.
     - `choose(call)`: the `when` of the call's variant, and values by name for `extras`. It may
       refuse.
-    - `shape_from`: the inputs whose broadcast is the shape; by default the first.
+    - `shape_from`: the inputs whose broadcast is the shape; by default the first full one.
     - `relations`: how an input must match that shape. `identical`; `equal` (the default), where a
       scalar counts as [1]; `loose`, where any two shapes of one element match; or `scalar`.
     - `layout`, `extras`, `data_bytes`: the common fields, the operator's own, and a size to pad to.
@@ -99,6 +99,11 @@ class _Built:
             for row in variant.dtypes
         }
         self.full_input = next(name for name in self.names if name not in self.scalars)
+        self.others = [
+            (at, name in self.scalars)
+            for at, name in enumerate(self.names)
+            if name != self.full_input
+        ]
         self.sources = [extra.source for extra in declared.extras]
         self.base = _records.BASES[declared.layout]
         self.record = _records.record_class(
@@ -106,13 +111,14 @@ class _Built:
         )
 
     def infer_shapes(self, call: Call) -> list[Shape]:
-        declared, shape = self.declared, call.input(0).shape
-        if len(self.names) > 1:
-            if declared.shape_from:
-                shape = broadcast_shapes([call.input(name).shape for name in declared.shape_from])
-            for name, tensor in zip(self.names, call.inputs, strict=False):
-                if isinstance(tensor, Tensor) and (tensor.shape != shape or name in self.scalars):
-                    _require_relation(name, tensor, declared.relations.get(name, "equal"), shape)
+        declared, shape = self.declared, call.input(self.full_input).shape
+        for at, is_scalar in self.others:
+            other = call.inputs[at]
+            if type(other) is not Tensor or (
+                other.elements != 1 if is_scalar else other.shape != shape
+            ):
+                shape = self._related_shape(call)
+                break
         if len(shape) > declared.max_rank:
             raise _family.rank_too_high(self.names[0], shape, declared.max_rank)
         multiple = declared.last_dim_multiple
@@ -122,6 +128,15 @@ class _Built:
                 f" accepted: a last axis that is a multiple of {multiple}"
             )
         return [shape] * len(declared.outputs)
+
+    def _related_shape(self, call: Call) -> Shape:
+        """The shape, where the inputs do not simply all have it."""
+        sources = self.declared.shape_from or [self.full_input]
+        shape = broadcast_shapes([call.input(name).shape for name in sources])
+        for name, tensor in zip(self.names, call.inputs, strict=False):
+            if isinstance(tensor, Tensor) and (tensor.shape != shape or name in self.scalars):
+                _require_relation(name, tensor, self.declared.relations.get(name, "equal"), shape)
+        return shape
 
     def variant_for(self, call: Call) -> tuple[Variant, Sequence[float]]:
         """The call's variant, and the values of the extra fields."""

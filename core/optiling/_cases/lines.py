@@ -18,10 +18,6 @@ MAX_NESTING = 32
 _QUOTED = re.compile(r""""[^"\\]*(?:\\.[^"\\]*)*"?|'[^'\\]*(?:\\.[^'\\]*)*'?""")
 
 
-class UnusableFile(OptilingError):
-    """A whole file cannot be read, as opposed to one case in it."""
-
-
 def is_gzip(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
@@ -39,14 +35,14 @@ def read_lines(path: Path) -> Iterator[str]:
             file = io.TextIOWrapper(raw, "utf-8-sig", errors="replace", newline="")
             while line := file.readline(MAX_LINE_CHARACTERS + 1):
                 if "\0" in line:
-                    raise UnusableFile(f"{path} is not UTF-8 text; save it as UTF-8 (not UTF-16)")
+                    raise OptilingError(f"{path} is not UTF-8 text; save it as UTF-8 (not UTF-16)")
                 rest = line
                 while len(rest) > MAX_LINE_CHARACTERS and not rest.endswith(("\n", "\r")):
                     rest = file.readline(MAX_LINE_CHARACTERS + 1)
                 yield line
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
-        raise UnusableFile(f"cannot read {path}: {cause}") from None
+        raise OptilingError(f"cannot read {path}: {cause}") from None
 
 
 def require_sound(text: str) -> None:

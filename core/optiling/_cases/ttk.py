@@ -11,8 +11,8 @@ from attrs import evolve
 
 from optiling._cases.case import Case
 from optiling._cases.cells import parse_cell
-from optiling._cases.lines import UnusableFile, read_lines, require_sound
-from optiling._model.errors import PluginError, TilingRefused, brief, listed
+from optiling._cases.lines import read_lines, require_sound
+from optiling._model.errors import OptilingError, PluginError, TilingRefused, brief, listed
 from optiling._model.prototype import Prototype
 from optiling._model.shapes import broadcast_shapes, parse_shape
 
@@ -70,7 +70,7 @@ def _find_header(path: Path, lines: Iterator[str]) -> tuple[int, str, list[str]]
         for delimiter in ",;\t|":
             columns = [_column(title.strip().strip("\"'")) for title in line.split(delimiter)]
             if "api_name" in columns and "op_name" not in columns:
-                raise UnusableFile(
+                raise OptilingError(
                     f"{path} holds aclnn cases (it has the column api_name). They describe API"
                     " calls, which do not map to one tiler; use the operator's kernel case file"
                 )
@@ -80,12 +80,12 @@ def _find_header(path: Path, lines: Iterator[str]) -> tuple[int, str, list[str]]
                 legacy = (
                     " (stc_inputs marks TTK's legacy format)" if "stc_inputs" in columns else ""
                 )
-                raise UnusableFile(f"{path} lacks the column {listed(missing)}{legacy}")
+                raise OptilingError(f"{path} lacks the column {listed(missing)}{legacy}")
             read = [c for c in columns if re.match("op_name|attributes|(in|out)put_|is_enabled", c)]
             if twice := [name for name in read if read.count(name) > 1]:
-                raise UnusableFile(f"{path} has the column {listed(twice)} twice")
+                raise OptilingError(f"{path} has the column {listed(twice)} twice")
             return number, delimiter, columns
-    raise UnusableFile(
+    raise OptilingError(
         f"{path} is no TTK file: its first {MAX_TITLE_LINES} lines hold no header with the"
         f" columns {listed(_REQUIRED)}"
     )

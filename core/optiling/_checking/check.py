@@ -15,6 +15,7 @@ from optiling._model.errors import TilingRefused, brief
 from optiling._model.platform import Platform
 from optiling._model.result import Tiling
 from optiling._registry.hooks import blaming
+from optiling._registry.ranking import siblings
 from optiling._registry.registry import Registry, default_registry
 from optiling._registry.tiler import Tiler
 
@@ -62,8 +63,8 @@ def subject_of(
         if not isinstance(result, Tiling):
             raise TilingRefused(f"result is {brief(result)}; accepted: an optiling.Tiling")
         # The key tells sibling kernels apart, but never leads to another architecture's.
-        siblings = [t for t in tilers if t.is_sibling_of(tilers[0])]
-        described = [t for t in siblings if t.description] or siblings
+        candidates = siblings(tilers)
+        described = [t for t in candidates if t.description] or candidates
         owners = (
             t
             for t in described

@@ -59,12 +59,6 @@ def finding_at(
     return Finding(rule, where + message, core, tile, tensor, element)
 
 
-def integer_range(integer: str) -> tuple[int, int]:
-    dtype = DType.parse(integer)
-    low = 0 if dtype.startswith("u") else -(2 ** (dtype.bits - 1))
-    return low, low + 2**dtype.bits - 1
-
-
 class Follower(Launch[Any]):
     """Keeps what a description declares. A subclass gives meaning to its loops and copies."""
 

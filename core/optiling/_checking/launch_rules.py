@@ -21,6 +21,11 @@ def built_keys(tiler: Tiler) -> list[int]:
     return sorted(keys or (key for key in tiler.layouts if key is not None))
 
 
+def built_archs(tiler: Tiler) -> frozenset[int] | None:
+    """The architectures that the kernel is built for; `None` for any."""
+    return (tiler.description and tiler.description.archs) or tiler.archs
+
+
 def kernel_layout(tiler: Tiler, key: int) -> Layout | None:
     """The layout in which the kernel reads this key's data, if it has the key."""
     keys = tiler.description and tiler.description.keys
@@ -34,7 +39,7 @@ def kernel_layout(tiler: Tiler, key: int) -> Layout | None:
 
 def entry_findings(tiler: Tiler, tiling: Tiling, platform: Platform) -> Iterator[Finding]:
     """What can be said before the description is followed."""
-    archs = (tiler.description and tiler.description.archs) or tiler.archs
+    archs = built_archs(tiler)
     if archs and platform.npu_arch not in archs:
         message = f"the kernel is built for {describe_archs(archs)}, not for {platform.name}"
         yield Finding("soc-not-built", message)

@@ -5,9 +5,10 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from optiling._checking.following import Follower, Frame, Region, integer_range
+from optiling._checking.following import Follower, Frame, Region
 from optiling._checking.report import Finding
 from optiling._model.call import Call
+from optiling._model.dtypes import integer_range
 from optiling._model.result import Tiling
 from optiling.kernel._dealing import Dealing, Misdeal
 from optiling.kernel._index import Affine, Index, Loop, affine

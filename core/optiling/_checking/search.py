@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from optiling._checking.check import Subject, judge
-from optiling._checking.launch_rules import built_keys
+from optiling._checking.launch_rules import built_archs, built_keys
 from optiling._model.call import Call
 from optiling._model.errors import PluginError, TilingRefused
 from optiling._model.platform import Platform
@@ -15,6 +15,7 @@ from optiling._model.socs import Soc, platform
 from optiling._model.socs import socs as builtin_socs
 from optiling._model.tensor import Tensor
 from optiling._registry.hooks import blaming
+from optiling._registry.ranking import siblings
 from optiling._registry.registry import Registry
 from optiling._registry.tiler import Tiler
 from optiling.sampling import Example, Sampler
@@ -57,7 +58,7 @@ def example_from_prototype(sampler: Sampler) -> Example:
 
 def platforms_for(tilers: Sequence[Tiler]) -> list[Platform]:
     """One SoC for each set of figures, among those that the kernels are built for."""
-    wanted = [(tiler.description and tiler.description.archs) or tiler.archs for tiler in tilers]
+    wanted = [built_archs(tiler) for tiler in tilers]
     distinct: dict[object, Platform] = {}
     for soc in (*map(platform, _USUAL_SOCS), *builtin_socs()):
         # Naming Ascend910B draws a warning, and Ascend910ProB has the same figures.
@@ -83,8 +84,7 @@ class Search:
         return {
             key
             for tilers in self._tilers
-            for tiler in tilers
-            if tiler.is_sibling_of(tilers[0])
+            for tiler in siblings(tilers)
             for key in built_keys(tiler)
         }
 

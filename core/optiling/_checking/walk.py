@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from optiling._checking.following import Follower, Frame, integer_range
+from optiling._checking.following import Follower, Frame
+from optiling._model.dtypes import integer_range
 from optiling.kernel._dealing import Dealing
 from optiling.kernel._index import Index, affine
 from optiling.kernel._steps import Step, Steps

@@ -15,6 +15,7 @@ from optiling._cli.scaffold import write_project
 from optiling._cli.tiling import field_rows
 from optiling._model.errors import OptilingError, TilingRefused, listed
 from optiling._model.layout import Layout
+from optiling._registry.ranking import siblings
 from optiling._registry.registry import default_registry
 from optiling._registry.tiler import Tiler
 
@@ -42,14 +43,11 @@ def _layouts(
     """The tilers meant, and every layout that they declare for each key."""
     tilers = default_registry.tilers(op, soc=soc, tiler=name)
     if soc:
-        tilers = [tiler for tiler in tilers if tiler.is_sibling_of(tilers[0])]
+        tilers = siblings(tilers)
     keys = dict.fromkeys(key for tiler in tilers for key in tiler.layouts)
     if not keys:
         raise OptilingError(f"{tilers[0]} declares no layouts")
-    return tilers, {
-        key: {found for t in tilers if (found := t.layouts.get(key) or t.layouts.get(None))}
-        for key in keys
-    }
+    return tilers, {key: {found for t in tilers if (found := t.layout_for(key))} for key in keys}
 
 
 def _ambiguous(tilers: list[Tiler]) -> OptilingError:

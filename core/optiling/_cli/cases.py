@@ -16,6 +16,7 @@ from optiling._cli.running import complain, progress, say, soc_option, status_of
 from optiling._model.errors import OptilingError, PluginError, TilingRefused
 from optiling._model.notation import parse_attr, parse_operand
 from optiling._model.socs import platform
+from optiling._registry.hooks import broken
 from optiling._registry.registry import default_registry
 
 TENSOR_HELP = """\b
@@ -109,6 +110,11 @@ def label(case: Case) -> str:
     return " ".join(filter(None, (f"line {case.line}", case.name, case.op)))
 
 
+def unnumbered(case: Case, message: object) -> str:
+    """A message to print after `label`, which already has the line's number."""
+    return str(message).removeprefix(f"line {case.line}: ")
+
+
 def counted(cases: Iterable[Case], file: Path | None) -> Iterator[Case]:
     """The cases, with a progress display if they come from a file."""
     with progress(str(file)) if file else contextlib.nullcontext(lambda: None) as advance:
@@ -136,7 +142,7 @@ def run_cases(
         except (OptilingError, OSError):
             raise
         except Exception as error:  # our own bug, which must not cost the other cases
-            failure = PluginError(f"optiling failed: {type(error).__name__}: {error}")
+            failure = broken("optiling", error)
             failure.__cause__ = error
             line = {"status": status_of(failure), "message": str(failure), **failed}
         seen.add(line["status"])
@@ -145,8 +151,7 @@ def run_cases(
         elif "message" not in line:
             show(case, line)
         elif source.file:
-            message = line["message"].removeprefix(f"line {case.line}: ")
-            say(f"{label(case)}: {line['status']}: {message}")
+            say(f"{label(case)}: {line['status']}: {unnumbered(case, line['message'])}")
         else:
             complain(f"{line['status']}: {line['message']}")
     if not seen:

@@ -17,6 +17,7 @@ from optiling._cli.cases import (
     counted,
     label,
     run_cases,
+    unnumbered,
 )
 from optiling._cli.running import Command, json_option, say, soc_option, status_of, table
 from optiling._model.errors import OptilingError
@@ -97,8 +98,7 @@ def verify(files: tuple[Path, ...], soc: str | None) -> int:
                 case.verify()
             except OptilingError as error:
                 status = "" if isinstance(error, Mismatch) else f"{status_of(error)}: "
-                message = str(error).removeprefix(f"line {case.line}: ")
-                say(f"{file} {label(case)}: {status}{message}")
+                say(f"{file} {label(case)}: {status}{unnumbered(case, error)}")
                 outcomes["failed"] += 1
             else:
                 outcomes["agreed"] += 1

@@ -115,3 +115,10 @@ def _parse(spelling: object) -> DType:
     if dtype is None:
         raise unknown("dtype", name, DType)
     return dtype
+
+
+def integer_range(integer: str) -> tuple[int, int]:
+    """The least and the greatest value of an integer type."""
+    dtype = DType.parse(integer)
+    low = 0 if dtype.startswith("u") else -(2 ** (dtype.bits - 1))
+    return low, low + 2**dtype.bits - 1

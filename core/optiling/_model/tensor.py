@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from optiling._model.dtypes import DType
+from optiling._model.dtypes import DType, integer_range
 from optiling._model.errors import TilingRefused, brief
 from optiling._model.formats import parse_format
 from optiling._model.integers import INT64_MAX, whole_number
@@ -127,8 +127,7 @@ def _parse_values(given: object, dtype: DType, elements: int) -> tuple[Any, ...]
             f"const_value {brief(values)} has {len(values)} values, but the shape holds {elements}"
         )
     if dtype.startswith(("int", "uint")):
-        low = 0 if dtype.startswith("u") else -(2 ** (dtype.bits - 1))
-        high = low + 2**dtype.bits - 1
+        low, high = integer_range(dtype)
         return tuple(whole_number(value, "an entry of const_value", low, high) for value in values)
     convert = bool if dtype is DType.BOOL else float
     try:

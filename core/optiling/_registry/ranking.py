@@ -74,3 +74,8 @@ def select(ranking: Ranking, platform: Platform | None, name: str | None) -> Ran
         if tiler not in serving
     ]
     return Ranking(serving, ranking.passed_over + others)
+
+
+def siblings(tilers: Sequence[Tiler]) -> list[Tiler]:
+    """Of one platform's ranked tilers, those that share its work. The others are a fallback."""
+    return [tiler for tiler in tilers if (tiler.archs is None) == (tilers[0].archs is None)]

@@ -108,15 +108,8 @@ class Tiler:
         """Whether the tiler applies on this platform."""
         return self.archs is None or platform.npu_arch in self.archs
 
-    def is_sibling_of(self, other: "Tiler") -> bool:
-        """Whether both serve any platform, or neither does.
-
-        On one platform, siblings share the work, and the others are only a fallback.
-        """
-        return (self.archs is None) == (other.archs is None)
-
-    def layout_for(self, key: int) -> Layout | None:
-        """The layout that is declared for a tiling key."""
+    def layout_for(self, key: int | None) -> Layout | None:
+        """The layout that is declared for a tiling key or, with `None`, for any other key."""
         return self.layouts.get(key) or self.layouts.get(None)
 
     def _unary(self, step: str, function: Any) -> Any:

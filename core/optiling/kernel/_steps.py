@@ -36,6 +36,11 @@ class Steps:
     size: int = 1
     last: int = field(default=Factory(lambda self: self.size, takes_self=True))
 
+    @classmethod
+    def with_rest(cls, full: int, size: int, rest: int) -> "Steps":
+        """`full` steps of `size`, then one of `rest` unless that is 0."""
+        return cls(full + 1, size, rest) if rest else cls(full, size)
+
     def at(self, number: int) -> Step:
         """The step with this number."""
         return Step(

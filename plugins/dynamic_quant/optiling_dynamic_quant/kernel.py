@@ -12,8 +12,7 @@ _Launch = Launch[DynamicQuantTilingData]
 def _quantise(launch: _Launch, row: Index, rows: int, length: int, sliced: bool) -> None:
     data, slices = launch.data, Steps(1, length)
     if sliced:
-        full, size, rest = data.inner_loop_times, data.inner_loop_ele, data.inner_loop_tail
-        slices = Steps(full + bool(rest), size, rest or size)
+        slices = Steps.with_rest(data.inner_loop_times, data.inner_loop_ele, data.inner_loop_tail)
     for piece in launch.loop(slices):
         start = row * length + piece.start
         launch.read("x", start, piece.length, None, rows=rows, pitch=length)

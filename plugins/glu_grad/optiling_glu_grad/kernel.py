@@ -32,11 +32,11 @@ def describe(launch: Launch[GluGradTilingData]) -> None:
 
     def process_groups(first_core: int, stop_core: int, full_groups: int, rest: int) -> None:
         for core in launch.cores(first_core, stop_core):
-            for group in launch.loop(_then(full_groups, data.group, rest)):
+            for group in launch.loop(Steps.with_rest(full_groups, data.group, rest)):
                 process(core * data.num_per_core + group.start, group.length, 0, data.split_size)
 
     if key["big"]:
-        pieces = _then(data.group, data.split_size, data.tail_loop_num)
+        pieces = Steps.with_rest(data.group, data.split_size, data.tail_loop_num)
         for row, piece in launch.deal(
             RoundRobin(data.loop_num, data.real_core_num), Steps(), pieces
         ):
@@ -45,11 +45,6 @@ def describe(launch: Launch[GluGradTilingData]) -> None:
         full_cores = data.real_core_num - bool(data.tail_loop_num or data.last_tail_group)
         process_groups(0, full_cores, data.loop_num, data.n_last_tail_group)
         process_groups(full_cores, data.real_core_num, data.tail_loop_num, data.last_tail_group)
-
-
-def _then(full: int, size: int, rest: int) -> Steps:
-    """`full` steps of `size`, then one of `rest` unless that is 0."""
-    return Steps(full + 1, size, rest) if rest else Steps(full, size)
 
 
 def _gate(b: Any, precision: str) -> Any:

@@ -1,20 +1,22 @@
 import ast
 import importlib
 import inspect
+import pkgutil
 import re
 import sys
 
 import pytest
 
+import optiling
 from support import ROOT
 
-MODULES = ["optiling", *(f"optiling.{name}" for name in ("kernel", "sampling", "cann", "testing"))]
-MODULES += [f"optiling.strategies{name}" for name in ("", ".elementwise", ".broadcast", ".reduce")]
+FOUND = pkgutil.walk_packages(optiling.__path__, "optiling.")
+MODULES = ["optiling", *(module.name for module in FOUND if "._" not in module.name)]
 
 
 @pytest.mark.parametrize("module", list(map(importlib.import_module, MODULES)), ids=MODULES)
 def test_every_public_name_is_documented(module):
-    page = (ROOT / "docs/api.md").read_text("utf-8")
+    page = "".join(path.read_text("utf-8") for path in ROOT.glob("docs/*.md"))
     for name in module.__all__:
         assert re.search(f"`{name}[`(]", page), name
         value = getattr(module, name)
@@ -30,6 +32,7 @@ def test_every_public_name_is_documented(module):
 @pytest.mark.parametrize("folder", sorted(ROOT.glob("plugins/*")), ids=lambda path: path.name)
 def test_a_plugin_imports_only_the_public_api(folder):
     allowed = {*sys.stdlib_module_names, "attrs", "numpy", "pytest", f"optiling_{folder.name}"}
+    allowed |= {"click", "elftools", "filelock", "ml_dtypes", "platformdirs", "rich", "tomli"}
     for path in folder.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):

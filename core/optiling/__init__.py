@@ -58,21 +58,21 @@ _LATER = {
     "Case": "_cases.case",
     "Finding": "_checking.report",
     "Report": "_checking.report",
-    "SweepReport": "_checking.sweep",
+    "SweepReport": "_searching.sweep",
     "check": "_checking.check",
-    "draw": "_checking.draw",
+    "draw": "_drawing.draw",
     "read_cases": "_cases.files",
     "replay": "_checking.replay",
-    "sweep": "_checking.sweep",
+    "sweep": "_searching.sweep",
 }
 if TYPE_CHECKING:
     from optiling._cases.case import Case
     from optiling._cases.files import read_cases
     from optiling._checking.check import check
-    from optiling._checking.draw import draw
     from optiling._checking.replay import replay
     from optiling._checking.report import Finding, Report
-    from optiling._checking.sweep import SweepReport, sweep
+    from optiling._drawing.draw import draw
+    from optiling._searching.sweep import SweepReport, sweep
 else:
 
     def __getattr__(name: str) -> Any:

@@ -2,7 +2,7 @@
 
 import click
 
-from optiling._cli import authoring, checking, listing, tiling
+from optiling._cli import authoring, checking, listing, searching, tiling
 from optiling._cli.running import debug_option
 
 
@@ -22,7 +22,8 @@ def main() -> None:
 
 for command in (
     *(tiling.tile, tiling.verify),
-    *(checking.check, checking.replay, checking.draw, checking.sweep),
+    *checking.COMMANDS,
+    *searching.COMMANDS,
     *(listing.list_operators, listing.socs),
     *(authoring.new, authoring.header, authoring.decode),
 ):

@@ -33,7 +33,7 @@ def draw(
     if Path(path).suffix.lower() not in (".png", ".svg"):
         raise OptilingError(f"cannot draw to {os.fspath(path)!r}; accepted: a .png or .svg file")
     extras.require("draw", "matplotlib")
-    from optiling._checking.picture import picture
+    from optiling._drawing.picture import picture
 
     subject = subject_of(op, inputs, outputs, attrs, soc, tiler, result, registry)
     report, schedule = judge(subject)

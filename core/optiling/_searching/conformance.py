@@ -4,7 +4,6 @@ import contextlib
 import random
 from collections.abc import Iterable, Iterator
 
-from optiling._checking.search import Search
 from optiling._model.call import Call
 from optiling._model.dtypes import DType
 from optiling._model.errors import PluginError, TilingRefused
@@ -14,6 +13,7 @@ from optiling._model.socs import Soc
 from optiling._model.tensor import Tensor
 from optiling._registry.operator import Operator
 from optiling._registry.registry import Registry
+from optiling._searching.search import Search
 from optiling.sampling import Example
 
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 
 from attrs import frozen
 
-from optiling._checking.search import Kind, Search, Trial
 from optiling._model.errors import TilingRefused
 from optiling._model.notation import command_line
 from optiling._model.platform import Platform
 from optiling._model.socs import Soc
 from optiling._registry.registry import Registry, default_registry
+from optiling._searching.search import Kind, Search, Trial
 from optiling.sampling import Example
 
 _BISECTIONS_PER_BOUNDARY = 6

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from optiling._checking.check import Subject
-from optiling._checking.owners import BEYOND, TWICE, UNWRITTEN, OwnerMap, owner_map
 from optiling._checking.report import Report
 from optiling._checking.schedule import Schedule
+from optiling._drawing.owners import BEYOND, TWICE, UNWRITTEN, OwnerMap, owner_map
 from optiling._model.call import tensors_in
 
 _FAULT, _FAULTY_CORE = "#c1121f", "#f08a8a"

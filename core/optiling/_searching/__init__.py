@@ -1,0 +1,1 @@
+"""Generating cases, and searching them for failures."""

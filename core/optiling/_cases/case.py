@@ -11,6 +11,7 @@ from optiling._model.keyed import known_keys
 from optiling._model.result import Tiling
 from optiling._model.socs import Soc, platform
 from optiling._registry.operator import Explanation
+from optiling._registry.ranking import select
 from optiling._registry.registry import Registry
 
 if TYPE_CHECKING:
@@ -75,8 +76,7 @@ class Case:
             raise Mismatch("the case has no 'expect' to compare with")
         status, expected = self.expectation()
         # Outside the `try`: an operator that is not installed has refused nothing.
-        self.registry.tilers(self.op, tiler=self.tiler)
-        platform(self.soc)
+        select(self.registry._ranked(self.op, platform(self.soc))[1], None, self.tiler)
         try:
             got = self.tile()
         except TilingRefused as error:

@@ -12,12 +12,20 @@ from attrs import evolve
 
 from optiling._cases.case import Case
 from optiling._cases.files import read_cases
-from optiling._cli.running import complain, progress, say, soc_option, status_of, tiler_option
+from optiling._cli.running import (
+    complain,
+    progress,
+    say,
+    soc_option,
+    source_options,
+    status_of,
+    tiler_option,
+)
 from optiling._model.errors import OptilingError, PluginError, TilingRefused
 from optiling._model.notation import parse_attr, parse_operand
 from optiling._model.socs import platform
 from optiling._registry.hooks import broken
-from optiling._registry.registry import default_registry
+from optiling._registry.registry import Registry
 
 TENSOR_HELP = """\b
 Write each TENSOR, in the prototype's order, as DTYPE:SHAPE:
@@ -33,6 +41,7 @@ _PARAMETERS = (
     click.option(
         "--output", "outputs", multiple=True, metavar="TENSOR", help="An output, if not inferred."
     ),
+    source_options,
     tiler_option,
     click.option("--cores", type=int, metavar="N", help="Use only this many vector cores."),
 )
@@ -65,14 +74,15 @@ def case_parameters(command: Callable[..., int]) -> Callable[..., int]:
         outputs: tuple[str, ...],
         tiler: str | None,
         cores: int | None,
+        registry: Registry,
         file: Path | None = None,
         **options: Any,
     ) -> int:
         cases: Iterable[Case]
         if file and not (op or attrs or outputs):
-            cases = read_cases(file, soc=soc, tiler=tiler)
+            cases = read_cases(file, soc=soc, tiler=tiler, registry=registry)
         elif op and not file:
-            case = Case(registry=default_registry, op=op, soc=soc, tiler=tiler)
+            case = Case(registry=registry, op=op, soc=soc, tiler=tiler)
             cases = [_with_operands(case, tensors, outputs, attrs)]
         else:
             raise click.UsageError("give an operator and its tensors, or else --cases FILE")

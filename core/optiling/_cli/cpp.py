@@ -1,15 +1,18 @@
 """Layouts as a C++ header."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from optiling._model.errors import PluginError
+from optiling._model.integers import align_up
 from optiling._model.layout import Layout
 
 
-def header_text(op: str, by_key: Mapping[int | None, Layout]) -> str:
+def header_text(
+    op: str, by_key: Mapping[int | None, Layout], unkeyed: Iterable[Layout] = ()
+) -> str:
     """A header that needs only the standard library. `None` stands for any other key."""
     structs: dict[str, Layout] = {}
-    for layout in by_key.values():
+    for layout in (*by_key.values(), *unkeyed):
         for each in _with_members(layout):
             if structs.setdefault(each.c_type, each) is not each:
                 raise PluginError(f"{op} has two different layouts named {each.c_type}")
@@ -56,6 +59,8 @@ def _struct(layout: Layout) -> Iterator[str]:
         member = f"{field.element.c_type} {field.c_name}{lengths};"
         yield f"    {member}" if field.size else f"    // {member} has no bytes"
         end = field.offset + field.size
+    if align_up(max(end, 1), layout.alignment) < layout.size:
+        yield f"    uint8_t padding{end}_[{layout.size - end}];"
     yield from ("};", "#pragma pack(pop)")
     yield f'static_assert(sizeof({name}) == {layout.size}, "size of {name}");'
     for field in layout.fields:

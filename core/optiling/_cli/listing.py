@@ -5,38 +5,45 @@ from collections import defaultdict
 from typing import Any
 
 import click
-from attrs import asdict
 
 import optiling
-from optiling._cli.running import Command, json_option, say, status_of, table
+from optiling._cli.running import Command, json_option, say, source_options, status_of, table
 from optiling._model.attributes import Attr
 from optiling._model.errors import listed
 from optiling._model.layout import Layout
+from optiling._model.platform import FIGURES
 from optiling._model.prototype import Operand
-from optiling._model.socs import describe_archs
-from optiling._registry.registry import default_registry
+from optiling._registry.ranking import served
+from optiling._registry.registry import Registry
 from optiling._registry.tiler import Tiler
 
 
 @click.command("list", cls=Command)
 @click.argument("op", required=False)
 @click.option("--check", "load_all", is_flag=True, help="Load everything; show what is broken.")
+@click.option("--soc", metavar="SOC", help="Only what there is for this SoC.")
+@source_options
 @json_option
-def list_operators(op: str | None, load_all: bool, as_json: bool) -> int:
+def list_operators(
+    op: str | None, load_all: bool, soc: str | None, registry: Registry, as_json: bool
+) -> int:
     """List the operators, or describe one.
 
     Listing imports none of them. With OP, it shows that one's tilers, prototypes and layouts.
+    With --from, it lists what that path holds.
     """
     if op:
-        for number, tiler in enumerate(default_registry.tilers(op)):
+        for number, tiler in enumerate(registry.tilers(op, soc=soc)):
             if as_json:
                 print(json.dumps(_summary(tiler)))
             else:
                 _show(_summary(tiler), tiler, first=number == 0)
         return 0
-    operators = default_registry.operators()
+    operators = registry.operators(soc)
+    if registry.sources:
+        operators = {name: operators[name] for name in registry.held(soc)}
     if load_all:
-        problems = default_registry.problems()
+        problems = registry.problems()
         for problem in problems:
             line = {"status": status_of(problem), "message": str(problem)}
             say(json.dumps(line) if as_json else f"broken: {problem}")
@@ -55,7 +62,7 @@ def keys_by_layout(tiler: Tiler) -> dict[Layout, list[int | None]]:
     grouped = defaultdict(list)
     for key, layout in tiler.layouts.items():
         grouped[layout].append(key)
-    return grouped
+    return {layout: [] for layout in tiler.unkeyed_layouts} | grouped
 
 
 def _operand(operand: Operand) -> str:
@@ -76,6 +83,7 @@ def _summary(tiler: Tiler) -> dict[str, Any]:
         "tiler": tiler.name,
         "provider": tiler.provider,
         "archs": tiler.archs and sorted(tiler.archs),
+        "families": tiler.families and sorted(tiler.families),
         "priority": tiler.priority,
         "source": tiler.source,
         "kernel": tiler.description is not None,
@@ -98,7 +106,7 @@ def _summary(tiler: Tiler) -> dict[str, Any]:
 def _show(summary: dict[str, Any], tiler: Tiler, first: bool) -> None:
     count = len(summary["inputs"])
     rows = {
-        "serves": describe_archs(tiler.archs) if tiler.archs else "any platform",
+        "serves": served([tiler]) if tiler.archs or tiler.families else "any platform",
         "priority": tiler.priority,
         "source": tiler.source,
         "kernel": "described" if summary["kernel"] else "not described",
@@ -111,9 +119,14 @@ def _show(summary: dict[str, Any], tiler: Tiler, first: bool) -> None:
     table((), [(f"  {name}", value) for name, value in rows.items() if value != ""])
     for layout in summary["layouts"]:
         keys = listed("any other" if key is None else key for key in layout["keys"])
-        say(f"  {layout['name']}, {layout['size']} bytes, for keys: {keys}")
+        use = f", for keys: {keys}" if layout["keys"] else ""
+        say(f"  {layout['name']}, {layout['size']} bytes{use}")
         if layout["fields"]:
             table((), [(f"    {offset}", *rest) for offset, *rest in layout["fields"]])
+
+
+def _figures(platform: optiling.Platform) -> dict[str, Any]:
+    return {name: getattr(platform, name) for name in FIGURES}
 
 
 @click.command(cls=Command)
@@ -124,9 +137,9 @@ def socs(soc: str | None, as_json: bool) -> None:
     platforms = [optiling.platform(soc)] if soc else optiling.socs()
     if as_json:
         for platform in platforms:
-            print(json.dumps(asdict(platform)))
+            print(json.dumps(_figures(platform)))
     elif soc:
-        table((), asdict(platforms[0]).items())
+        table((), _figures(platforms[0]).items())
     else:
         table(
             ("SoC", "family", "arch", "cube cores", "vector cores", "UB bytes"),

@@ -1,6 +1,7 @@
 """What every command shares: errors as one message, warnings, `--debug` and progress."""
 
 import contextlib
+import functools
 import io
 import logging
 import sys
@@ -12,6 +13,8 @@ from typing import Any
 import click
 
 from optiling._model.errors import OptilingError, PluginError, TilingRefused
+from optiling._registry.registry import Registry, default_registry
+from optiling._registry.sources import Source
 
 _DEBUG = "optiling.debug"
 
@@ -35,6 +38,38 @@ soc_option = click.option(
     "--soc", metavar="SOC", help="A SoC name or a platform .ini. Default: SOC_VERSION."
 )
 tiler_option = click.option("--tiler", metavar="NAME", help="Use only the tiler of this name.")
+
+
+_SOURCE_OPTIONS = (
+    click.option(
+        "--from",
+        "paths",
+        multiple=True,
+        metavar="PATH",
+        help="Load an Ascend C project, its optiling.toml or a .py file. This runs its code.",
+    ),
+    click.option("-I", "include_dirs", multiple=True, metavar="DIR", help="An include folder."),
+    click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="A definition."),
+)
+
+
+def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Gives a command `--from`, `-I` and `-D`, which it receives as one `registry`."""
+
+    @functools.wraps(command)
+    def with_registry(
+        paths: Sequence[str], include_dirs: Sequence[str], defines: Sequence[str], **options: Any
+    ) -> Any:
+        if (include_dirs or defines) and not paths:
+            raise click.UsageError("-I and -D are for the code of --from PATH")
+        registry = Registry() if paths else default_registry
+        for path in paths:
+            registry.register(Source(path, include_dirs, defines))
+        return command(registry=registry, **options)
+
+    for option in reversed(_SOURCE_OPTIONS):
+        with_registry = option(with_registry)
+    return with_registry
 
 
 def inert(text: object) -> str:

@@ -19,8 +19,17 @@ from optiling._cli.cases import (
     run_cases,
     unnumbered,
 )
-from optiling._cli.running import Command, json_option, say, soc_option, status_of, table
+from optiling._cli.running import (
+    Command,
+    json_option,
+    say,
+    soc_option,
+    source_options,
+    status_of,
+    table,
+)
 from optiling._model.errors import OptilingError
+from optiling._registry.registry import Registry
 
 _ALWAYS_SHOWN = {"block_dim": "block dim", "tiling_key": "tiling key", "workspaces": "workspace"}
 _SHOWN_IF_SET = {"schedule_mode": "schedule mode", "local_memory_size": "local memory"}
@@ -58,6 +67,8 @@ def tile(source: Source, as_json: bool, explain: bool, words: bool, out: Path | 
         figures["workspace"] = " + ".join(map(str, line["workspaces"])) or "none"
         figures |= {title: line[key] for key, title in _SHOWN_IF_SET.items() if line[key]}
         rows = [*figures.items(), *field_rows(line["fields"])]
+        if line["data"] and not line["fields"]:
+            rows.append(("data", line["data"]))
         if words:
             say(line["words"])
         elif source.file:
@@ -88,12 +99,13 @@ def field_rows(fields: dict[str, Any]) -> list[tuple[str, str]]:
 @click.command(cls=Command)
 @click.argument("files", nargs=-1, required=True, type=Path, metavar="FILE...")
 @soc_option
-def verify(files: tuple[Path, ...], soc: str | None) -> int:
+@source_options
+def verify(files: tuple[Path, ...], soc: str | None, registry: Registry) -> int:
     """Compare cases with their 'expect', field by field."""
     outcomes: Counter[str] = Counter()
     for file in files:
         before = outcomes.total()
-        for case in counted(read_cases(file, soc=soc), file):
+        for case in counted(read_cases(file, soc=soc, registry=registry), file):
             try:
                 case.verify()
             except OptilingError as error:

@@ -88,6 +88,7 @@ class Attr:
 
     `type` is `int`, `float`, `bool`, `str`, `DType` or a `list[...]` of these. The tiler gets a
     float rounded to float32, a list as a tuple, and a `DType` whether a name or a code was given.
+    With a default of `None` it is optional, and the tiler gets `None` where it is left out.
     """
 
     name: str
@@ -109,6 +110,8 @@ class Attr:
         """The value as the tiler gets it. Refuses one of another type or outside `choices`."""
         converted: Any = value
         if not (type(value) is self.type is int and abs(converted) <= INT64_MAX):  # the usual case
+            if value is None and self.default is None:
+                return None
             converted = self._convert(value, f"attribute {self.name}")
         if self.choices and converted not in self.choices:
             accepted = (f"{c} ({c.code})" if isinstance(c, DType) else c for c in self.choices)

@@ -2,6 +2,9 @@
 
 import reprlib
 from collections.abc import Iterable
+from typing import TypeVar
+
+Error = TypeVar("Error", bound="OptilingError")
 
 
 class OptilingError(Exception):
@@ -18,6 +21,22 @@ class Declined(OptilingError):
 
 class PluginError(OptilingError):
     """A plugin is broken, or two plugins clash. The caller's input is not at fault."""
+
+
+class OutputsNeeded(TilingRefused):
+    """The prototype cannot infer an output, and the caller gave none."""
+
+
+class BuildFailed(PluginError):
+    """The code at a path could not be compiled or linked."""
+
+
+class TilerCrashed(PluginError):
+    """A native tiler died or hung, at `file` and `line` if these are known."""
+
+    def __init__(self, message: str, file: str | None = None, line: int | None = None) -> None:
+        super().__init__(message)
+        self.file, self.line = file, line
 
 
 class OptilingWarning(UserWarning):
@@ -38,6 +57,13 @@ _BRIEF.maxlist = _BRIEF.maxtuple = 26
 def brief(value: object) -> str:
     """A caller's value for a message, cut short if it is huge."""
     return _BRIEF.repr(value)
+
+
+def reworded(error: Error, message: str) -> Error:
+    """An error of the same class and with the same attributes, but with this message."""
+    other = type(error).__new__(type(error), message)
+    vars(other).update(vars(error))
+    return other
 
 
 def listed(values: Iterable[object]) -> str:

@@ -1,12 +1,14 @@
 """The byte layout of a tiling record: packing it, and reading it back."""
 
+import functools
 import math
 import operator
 import struct
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from attrs import frozen
+from attrs import frozen, make_class
 
 from optiling._model.errors import PluginError, TilingRefused, brief
 
@@ -26,7 +28,7 @@ CHAR = Scalar("char", "s", 1)
 
 @frozen
 class Field:
-    """One member of a record. `dims` is empty unless it is an array."""
+    """One member of a record, at `offset`. `dims` is empty unless it is an array of `element`."""
 
     name: str
     c_name: str
@@ -80,7 +82,11 @@ class Layout:
         return f"<Layout {self.c_type}, {self.size} bytes>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return layout_of, (self.record,)
+        module = sys.modules.get(self.record.__module__)
+        if getattr(module, self.record.__qualname__, None) is self.record:
+            return layout_of, (self.record,)
+        # A class that was made at run time cannot be imported, so it is made again.
+        return layout_of_fields, (self.c_type, self.fields, self.size, self.alignment)
 
     def pack(self, record: Any) -> bytes:
         """The bytes of a record. Padding, and the rest of an array given short, are zero."""
@@ -118,6 +124,15 @@ def layout_of(record: Any) -> Layout:
     layout = getattr(record, "__layout__", None)
     if not isinstance(layout, Layout):
         raise PluginError(f"{brief(record)} is not declared with @tiling_data")
+    return layout
+
+
+@functools.cache
+def layout_of_fields(c_type: str, fields: tuple[Field, ...], size: int, alignment: int) -> Layout:
+    """The one layout of these fields, with a record class that is made for it."""
+    record: Any = make_class(c_type, [field.name for field in fields], frozen=True)
+    layout = record.__layout__ = Layout(record, c_type, fields, size, alignment)
+    record.__reduce__ = lambda self: (layout.unpack, (layout.pack(self),))
     return layout
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from attrs import Attribute, Factory, evolve, field, frozen
+from attrs import Attribute, Factory, evolve, field, fields, frozen
 
 from optiling._model.errors import TilingRefused
 from optiling._model.integers import whole_number
@@ -25,7 +25,8 @@ class Platform:
     """A chip. Get one from `platform()`, or give its figures directly.
 
     `ub_bytes` and `l1_bytes` are what a tiler may use, after CANN's own reserve. `npu_arch` is
-    the architecture number (2201, 3510), which decides the tilers that serve it.
+    the architecture number (2201, 3510), which decides the tilers that serve it. One that was
+    read from an `.ini` keeps the `file` and its raw `sections`; they take no part in comparisons.
     """
 
     name: str = "custom"
@@ -42,6 +43,19 @@ class Platform:
     lib_api_workspace_bytes: int = field(
         default=Factory(_library_workspace, takes_self=True), validator=_is_figure
     )
+
+    file: str = field(default="", eq=False, repr=False)
+    sections: dict[str, dict[str, str]] | None = field(default=None, eq=False, repr=False)
+
+    def resource(self, section: str, key: str) -> str | None:
+        """A raw entry of the platform's `.ini` file. The built-in SoCs have only their figures."""
+        return (self.sections or {}).get(section.lower(), {}).get(key.lower())
+
+    def spelling(self) -> str:
+        """The text that `platform()` and `--soc` read as this chip."""
+        from optiling._model.socs import spell
+
+        return spell(self)
 
     def require_vector_cores(self) -> int:
         """`vector_cores`, for a tiler that divides by it: refuses a platform that has none."""
@@ -60,3 +74,6 @@ class Platform:
             cube_cores, f"the limit on cube cores of {self.name}", 1, self.cube_cores
         )
         return evolve(self, vector_cores=vector_cores, cube_cores=cube_cores)
+
+
+FIGURES = tuple(each.name for each in fields(Platform) if each.eq)

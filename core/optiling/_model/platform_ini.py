@@ -12,13 +12,13 @@ MAX_INI_BYTES = 2**20
 _RESERVED_BYTES = {"Ascend910B": 256, "Ascend910_93": 256}
 
 
-def _entries(text: str) -> dict[tuple[str, str], str]:
+def _sections(text: str) -> dict[str, dict[str, str]]:
     """Values by lower-case section and key.
 
     The rules are CANN's, which `configparser` lacks: the first of two keys or sections wins,
     empty values are absent, and a line without `=` is passed over wherever it stands.
     """
-    entries: dict[tuple[str, str], str] = {}
+    sections: dict[str, dict[str, str]] = {}
     seen, section = set(), ""
     for raw in text.splitlines():
         line = re.split("[#;]", raw, maxsplit=1)[0].strip()
@@ -28,8 +28,8 @@ def _entries(text: str) -> dict[tuple[str, str], str]:
             section = "" if name in seen else name
             seen.add(name)
         elif value := value.strip().strip("\"'"):
-            entries.setdefault((section, key.strip().lower()), value)
-    return entries
+            sections.setdefault(section, {}).setdefault(key.strip().lower(), value)
+    return sections
 
 
 def read_platform(path: Path, known: Iterable[Platform]) -> Platform:
@@ -40,10 +40,10 @@ def read_platform(path: Path, known: Iterable[Platform]) -> Platform:
         raise TilingRefused(f"it is longer than the limit of {MAX_INI_BYTES} bytes")
     if "\0" in text:
         raise TilingRefused("it is not UTF-8 text; save it as UTF-8")
-    entries = _entries(text)
+    sections = _sections(text)
 
     def word(section: str, key: str) -> str:
-        return entries.get((section.lower(), key.lower()), "")
+        return sections.get(section.lower(), {}).get(key.lower(), "")
 
     def figure(section: str, key: str, required: bool = False) -> int:
         value = word(section, key)
@@ -78,4 +78,6 @@ def read_platform(path: Path, known: Iterable[Platform]) -> Platform:
         l0a_bytes=figure("AICoreSpec", "l0_a_size"),
         l0b_bytes=figure("AICoreSpec", "l0_b_size"),
         l0c_bytes=figure("AICoreSpec", "l0_c_size"),
+        file=str(path),
+        sections=sections,
     )

@@ -1,10 +1,11 @@
 """An operator's prototype: its operands, attributes and legal dtypes."""
 
+import contextlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from optiling._model.attributes import MAX_LIST_LENGTH, Attr
 from optiling._model.dtypes import DType
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 # What fills one position: a tensor, a dynamic operand's list, or nothing.
 Slot = Tensor | tuple[Tensor, ...] | None
 Signature = tuple[DType, ...]
+# Undeclared values are axes, sizes and scalars. Reading more would slow down every call.
+_FEW_VALUES = 1024
 
 
 def _accepted_formats(formats: Iterable[str]) -> tuple[str, ...]:
@@ -30,7 +33,9 @@ class Operand:
     """An input or output that needs more than a name.
 
     An `optional` input may be `None`; an optional output is one that the caller may drop. A
-    `dynamic` operand is a list of tensors. A `value_dependent` input must come with its values.
+    `dynamic` operand is a list of tensors. A `value_dependent` input must come with its values;
+    with `may_read_values`, a small array brings them along but need not. A dynamic output has as
+    many tensors as `length_from` says, which names a dynamic input or an integer attribute.
     """
 
     name: str
@@ -38,6 +43,8 @@ class Operand:
     dynamic: bool = field(default=False, kw_only=True)
     value_dependent: bool = field(default=False, kw_only=True)
     formats: tuple[str, ...] = field(default=("ND",), kw_only=True, converter=_accepted_formats)
+    may_read_values: bool = field(default=False, kw_only=True)
+    length_from: str | None = field(default=None, kw_only=True)
 
 
 class Prototype:
@@ -48,6 +55,9 @@ class Prototype:
     refuses inputs that do not go together; by default all operands share one shape. The outputs'
     dtypes come from `infer_dtypes(call)` if it is given. Otherwise they are those of the first
     combination that fits the inputs, or of a later one if the caller gives such outputs.
+
+    Either function may return `None`, for all outputs or for one, where it cannot tell; the
+    caller's are then taken. `formats` has a row for each row of `dtypes`, where they go together.
     """
 
     def __init__(
@@ -58,18 +68,23 @@ class Prototype:
         outputs: Iterable[str | Operand],
         dtypes: Iterable[str | Sequence[str]],
         attrs: Iterable[Attr] = (),
-        infer_shapes: "Callable[[Call], Sequence[Any]] | None" = None,
-        infer_dtypes: "Callable[[Call], Sequence[DType]] | None" = None,
+        infer_shapes: "Callable[[Call], Sequence[Any] | None] | None" = None,
+        infer_dtypes: "Callable[[Call], Sequence[DType | None] | None] | None" = None,
+        formats: Iterable[str | Sequence[str]] = (),
     ) -> None:
         if not (isinstance(op, str) and op.isascii() and op.isidentifier()):
             raise PluginError(f"the operator name {brief(op)} is not an identifier")
         self.op = op
+        self.inputs: tuple[Operand, ...]
+        self.outputs: tuple[Operand, ...]
         self.inputs, self.outputs = (
             tuple(Operand(each) if isinstance(each, str) else each for each in operands)
             for operands in (inputs, outputs)
         )
         self.attrs = tuple(attrs)
-        self.dtypes = tuple(dict.fromkeys(map(self._signature, dtypes)))
+        signatures = list(map(self._signature, dtypes))
+        self.dtypes = tuple(dict.fromkeys(signatures))
+        self.formats = self._pair_formats(signatures, list(formats))
         self.infer_shapes = infer_shapes or self._one_shape
         self.infer_dtypes = infer_dtypes
         self._input_at, self._output_at, self._attr_at = (
@@ -88,11 +103,30 @@ class Prototype:
         return f"<Prototype {self.op}>"
 
     def _signature(self, row: str | Sequence[str]) -> Signature:
+        return tuple(map(DType.parse, self._row("dtypes", row)))
+
+    def _row(self, what: str, row: str | Sequence[str]) -> Sequence[str]:
         count = len(self.inputs) + len(self.outputs)
-        signature = tuple(map(DType.parse, [row] * count if isinstance(row, str) else row))
-        if len(signature) != count:
-            raise PluginError(f"{self.op}: dtypes {row} need one entry for each input and output")
-        return signature
+        entries = [row] * count if isinstance(row, str) else list(row)
+        if len(entries) != count:
+            raise PluginError(f"{self.op}: {what} {row} need one entry for each input and output")
+        return entries
+
+    def _pair_formats(
+        self, signatures: Sequence[Signature], rows: Sequence[str | Sequence[str]]
+    ) -> tuple[tuple[Signature, tuple[str, ...]], ...]:
+        """Each row of dtypes with its formats. An operand then accepts those of all its rows."""
+        if not rows:
+            return ()
+        if len(rows) != len(signatures):
+            raise PluginError(f"{self.op}: formats needs one row for each row of dtypes")
+        parsed = [tuple(map(parse_format, self._row("formats", row))) for row in rows]
+        operands = tuple(
+            evolve(operand, formats=dict.fromkeys(row[at] for row in parsed))
+            for at, operand in enumerate((*self.inputs, *self.outputs))
+        )
+        self.inputs, self.outputs = operands[: len(self.inputs)], operands[len(self.inputs) :]
+        return tuple(dict.fromkeys(zip(signatures, parsed, strict=True)))
 
     def _positions(self, named: Sequence[Operand | Attr]) -> dict[str | int, int]:
         names = [each.name for each in named]
@@ -196,6 +230,9 @@ def _fill(operand: Operand, value: Any) -> Slot:
 
 def _one_tensor(operand: Operand, value: Any) -> Tensor:
     tensor = as_tensor(value, operand.value_dependent)
+    if operand.may_read_values and tensor is not value and tensor.elements <= _FEW_VALUES:
+        with contextlib.suppress(TilingRefused):  # such as complex values
+            tensor = as_tensor(value, with_values=True)
     if (
         tensor.format not in operand.formats
         and tensor.format.partition(":")[0] not in operand.formats

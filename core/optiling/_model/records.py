@@ -30,6 +30,11 @@ uint64 = Annotated[int, Scalar("uint64_t", "Q", 8)]
 float32 = Annotated[float, Scalar("float", "f", 4)]
 float64 = Annotated[float, Scalar("double", "d", 8)]
 
+SCALARS: dict[str, Scalar] = {BOOL.c_type: BOOL, CHAR.c_type: CHAR} | {
+    scalar.c_type: scalar
+    for hint in (int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32, float64)
+    for scalar in typing.get_args(hint)[1:]
+}
 _MACRO_ALIGNMENT = 8
 Record = TypeVar("Record")
 

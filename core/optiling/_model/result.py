@@ -5,10 +5,10 @@ import struct
 from collections.abc import Iterable
 from typing import Any
 
-from attrs import field, frozen
+from attrs import astuple, field, frozen
 
 from optiling._model.errors import PluginError, TilingRefused, brief
-from optiling._model.layout import Layout, layout_of
+from optiling._model.layout import Layout
 
 _RANGES = {
     "tiling_key": ("Q", "uint64"),
@@ -27,8 +27,8 @@ class Tiling:
     """All that a kernel is launched with. A tiler returns one, and so does `tile`.
 
     `data` is a `@tiling_data` record, which is packed at once, or the bytes of a result that
-    was computed elsewhere; `layout` is then `None`. `tiling_data` holds the bytes. Two results
-    are equal if their bytes and figures are.
+    was computed elsewhere, whose `layout` may then be given. `tiling_data` holds the bytes. Two
+    results are equal if their bytes and figures are.
     """
 
     tiling_data: bytes
@@ -51,12 +51,12 @@ class Tiling:
         local_memory_size: int = 0,
         clear_atomic: bool = True,
         tiling_cond: int = 0,
+        layout: Layout | None = None,
     ) -> None:
-        try:
-            layout = data.__layout__
-        except AttributeError:
-            layout = None if isinstance(data, bytes | bytearray) else layout_of(data)
-        packed = bytes(data) if layout is None else layout.pack(data)
+        if own_layout := getattr(data, "__layout__", None):
+            layout, packed = own_layout, own_layout.pack(data)
+        else:
+            packed = _sized_bytes(data, layout)
         try:
             workspaces = tuple(workspaces)
             _fit_figures(tiling_key, block_dim, schedule_mode, local_memory_size, tiling_cond)
@@ -83,6 +83,9 @@ class Tiling:
         }
         _set(self, "__dict__", own)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tiling, astuple(self, recurse=False)
+
     @functools.cached_property
     def data(self) -> Any:
         """The record, as the kernel reads it from the bytes; `None` without a layout."""
@@ -98,6 +101,14 @@ class Tiling:
         """The bytes as CANN's C++ unit tests spell them: int64 words, a space after each."""
         count = len(self.tiling_data) // 8
         return "".join(f"{word} " for word in struct.unpack_from(f"<{count}q", self.tiling_data))
+
+
+def _sized_bytes(data: Any, layout: Layout | None) -> bytes:
+    if not isinstance(data, bytes | bytearray):
+        raise PluginError(f"{brief(data)} is not declared with @tiling_data")
+    if layout and layout.size != len(data):
+        raise PluginError(f"{layout.c_type} takes {layout.size} bytes, not {len(data)}")
+    return bytes(data)
 
 
 def _require_fit(name: str, value: Any, code: str, c_type: str) -> None:

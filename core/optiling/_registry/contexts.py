@@ -27,7 +27,7 @@ class TilingContext(Call, Generic[CompileInfo]):
     (deterministic), 2 (strongly consistent) or 3 (batch-consistent).
     """
 
-    __slots__ = ("compile_info", "deterministic_level", "platform", "tiler")
+    __slots__ = ("compile_info", "deterministic_level", "tiler")
 
     compile_info: CompileInfo
     deterministic_level: int

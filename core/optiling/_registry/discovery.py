@@ -12,7 +12,9 @@ from optiling._registry.hooks import broken
 
 OPERATORS = "optiling.operators"
 EXTENSIONS = "optiling.extensions"
+LOADERS = "optiling.loaders"
 CORE = "optiling"
+_GROUPS = (OPERATORS, EXTENSIONS, LOADERS)
 _BUNDLE = Path(__file__).parent.parent / "_bundled"
 
 
@@ -39,6 +41,7 @@ class Offer(NamedTuple):
 class Installed(NamedTuple):
     operators: dict[str, list[Offer]]
     extensions: list[Offer]
+    loaders: list[Offer]
     blocked: list[Offer]
     unreadable: list[str]
 
@@ -57,7 +60,7 @@ def _read_offers(unreadable: list[str]) -> dict[tuple[str, str, str], Offer]:
         try:
             if "optiling." not in (distribution.read_text("entry_points.txt") or ""):
                 continue
-            points = [p for p in distribution.entry_points if p.group in (OPERATORS, EXTENSIONS)]
+            points = [p for p in distribution.entry_points if p.group in _GROUPS]
         except (TypeError, ValueError) as error:
             unreadable.append(f"the entry points of {distribution.name} are malformed: {error}")
             continue
@@ -75,12 +78,12 @@ def _read_offers(unreadable: list[str]) -> dict[tuple[str, str, str], Offer]:
 
 
 def discover() -> Installed:
-    """Every operator and extension that is installed, less those that `OPTILING_BLOCK` names."""
+    """Every installed operator, extension and loader, less those that `OPTILING_BLOCK` names."""
     # `pip install --target` does not run the .pth file that puts the bundle on the path.
     if str(_BUNDLE) not in sys.path and _BUNDLE.is_dir():
         sys.path.append(str(_BUNDLE))
     blocks = set(map(_normal, os.environ.get("OPTILING_BLOCK", "").split(",")))
-    found = Installed({}, [], [], [])
+    found = Installed({}, [], [], [], [])
     for (group, name, target), offer in sorted(_read_offers(found.unreadable).items()):
         package = re.split("[.:]", target)[0]
         if blocks & {offer.provider, _normal(name), _normal(package)}:
@@ -88,5 +91,5 @@ def discover() -> Installed:
         elif group == OPERATORS:
             found.operators.setdefault(name, []).append(offer)
         else:
-            found.extensions.append(offer)
+            (found.loaders if group == LOADERS else found.extensions).append(offer)
     return found

@@ -1,19 +1,23 @@
-"""The two hook specs, and the plugin manager through which each tiler is called."""
+"""The hook specs, and the plugin manager through which each tiler is called."""
 
 import contextlib
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pluggy
+from attrs import asdict
 
-from optiling._model.errors import Declined, PluginError, TilingRefused, brief
+from optiling._model.errors import Declined, PluginError, TilingRefused, brief, reworded
+from optiling._model.platform import Platform
 from optiling._model.result import Tiling
 from optiling._registry.contexts import TilingContext, TilingParseContext
+from optiling._registry.sources import Source
 from optiling._registry.tiler import Tiler
 
 hookspec = pluggy.HookspecMarker("optiling")
 hookimpl = pluggy.HookimplMarker("optiling")
-"""Marks an extension's `tiling_parse` or `tiling` function, usually with `wrapper=True`."""
+"""Marks a `tiling_parse`, `tiling` or `load_source`; an extension's usually has `wrapper=True`."""
 
 
 class HookSpecs:
@@ -26,10 +30,37 @@ class HookSpecs:
         """Returns the tiling of one call, or raises `Declined` or `TilingRefused`."""
 
 
+class LoaderSpecs:
+    @hookspec(firstresult=True)
+    def load_source(self, source: Source, platform: Platform | None) -> Sequence[object] | None:
+        """Returns the tilers and kernels at a path, or `None` to leave it to another loader.
+
+        It runs once for each architecture and family. Without a platform, all are wanted.
+        """
+
+
 def broken(who: str, error: BaseException) -> PluginError:
     """The error for plugin code that raised what it should not."""
-    kind = "" if isinstance(error, PluginError) else f"{type(error).__name__}: "
-    return PluginError(f"{who} failed: {kind}{error}")
+    if isinstance(error, PluginError):
+        return reworded(error, f"{who} failed: {error}")
+    return PluginError(f"{who} failed: {type(error).__name__}: {error}{_place(error)}")
+
+
+def _place(error: BaseException) -> str:
+    """The innermost line of the traceback that is neither ours nor a library's."""
+    import sysconfig
+    import traceback
+
+    libraries = (os.path.dirname(os.path.dirname(__file__)), *pluggy.__path__)
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        path = frame.filename
+        standard = path.startswith(sysconfig.get_path("stdlib")) and "-packages" not in path
+        ours = (
+            path.startswith(tuple(each + os.sep for each in libraries)) and "_bundled" not in path
+        )
+        if not (ours or standard or path.startswith(("<frozen", "<attrs"))):
+            return f" ({path}:{frame.lineno})"
+    return ""
 
 
 @contextlib.contextmanager
@@ -39,7 +70,7 @@ def blaming(who: str) -> Iterator[None]:
         yield
     except (TilingRefused, Declined):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise broken(who, error) from error
 
 
@@ -66,22 +97,28 @@ class _TilerHooks:
             tiling = tiler.tiling_function(context)  # type: ignore[misc]
             if type(tiling) is not Tiling:
                 raise PluginError(f"it returned {brief(tiling)}; it must return a Tiling")
-            if tiler.layouts.get(tiling.tiling_key) is not tiling.layout:
-                _require_declared(tiler, tiling)
+            if tiler.layouts.get(tiling.tiling_key, False) is not tiling.layout:
+                return guarded(tiler, tiling)
         except (TilingRefused, Declined):
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise broken(str(tiler), error) from error
         return tiling
 
 
-def _require_declared(tiler: Tiler, tiling: Tiling) -> None:
+def guarded(tiler: Tiler, tiling: Tiling) -> Tiling:
+    """The result, held to the layout that its key declares. Bare bytes gain that layout."""
     declared = tiler.layout_for(tiling.tiling_key)
-    if tiler.layouts and tiling.layout and tiling.layout is not declared:
+    if tiling.layout is None:
+        if declared and tiling.tiling_data:
+            values: dict[str, Any] = asdict(tiling, recurse=False) | {"layout": declared}
+            return Tiling(values.pop("tiling_data"), **values)
+    elif tiler.layouts and tiling.layout not in (declared, *tiler.unkeyed_layouts):
         raise PluginError(
             f"it returned {tiling.layout.c_type} under key {tiling.tiling_key}, for which it"
             f" declares {declared.c_type if declared else 'no layout'}"
         )
+    return tiling
 
 
 def new_manager(tiler: Tiler | None = None) -> pluggy.PluginManager:
@@ -93,10 +130,17 @@ def new_manager(tiler: Tiler | None = None) -> pluggy.PluginManager:
     return manager
 
 
-def require_extension(extension: object) -> None:
-    """Raises unless the object implements our hooks, and with the right signatures."""
+def manager_of(plugin: object) -> pluggy.PluginManager:
+    """A manager of this plugin alone. Raises unless it has our hooks, with the right signatures."""
     manager = new_manager()
-    manager.register(extension, "extension")
+    manager.register(plugin, "plugin")
     manager.check_pending()
-    if not manager.get_hookcallers(extension):
+    if not manager.get_hookcallers(plugin):
         raise PluginError("it has no function marked with @optiling.hookimpl")
+    return manager
+
+
+def loader_manager() -> pluggy.PluginManager:
+    manager = pluggy.PluginManager("optiling")
+    manager.add_hookspecs(LoaderSpecs)
+    return manager

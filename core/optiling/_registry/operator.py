@@ -6,12 +6,12 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from optiling._model.dtypes import DType
-from optiling._model.errors import Declined, PluginError, TilingRefused, brief, listed
+from optiling._model.errors import Declined, PluginError, TilingRefused, brief, listed, reworded
 from optiling._model.platform import Platform
 from optiling._model.result import Tiling
 from optiling._model.tensor import Tensor
 from optiling._registry.contexts import TilingContext
-from optiling._registry.hooks import broken
+from optiling._registry.hooks import blaming, broken, guarded
 from optiling._registry.ranking import PassedOver
 from optiling._registry.tiler import Tiler
 
@@ -132,8 +132,7 @@ class Operator:
         for tiler, hook, compile_info in self._routes:
             context: TilingContext[Any] | None = None
             try:
-                context = TilingContext(tiler.prototype, inputs, outputs, attrs)
-                context.platform = self.platform
+                context = TilingContext(tiler.prototype, inputs, outputs, attrs, self.platform)
                 context.compile_info = compile_info
                 context.deterministic_level = self._level
                 context.tiler = tiler.name
@@ -143,18 +142,24 @@ class Operator:
                 continue
             except TilingRefused as error:
                 before = f" (from tiler {tiler.name!r}, after {_why(declined)})" if declined else ""
-                raise TilingRefused(f"{self.op}: {error}{before}") from error
-            except Exception as error:
+                raise reworded(error, f"{self.op}: {error}{before}") from error
+            except (Exception, SystemExit) as error:
                 if context is None:
                     raise broken(f"the prototype of {tiler}", error) from error
                 if isinstance(error, PluginError):
                     raise
                 raise broken(blame_extensions(self._extensions), error) from error
-            if type(tiling) is not Tiling:
-                who = blame_extensions(self._extensions)
-                raise PluginError(f"{who} returned {brief(tiling)} in place of the Tiling")
+            if self._extensions:
+                tiling = self._after_extensions(tiler, tiling)
             return tiling, tiler, context
         raise nobody_accepts(self.op, declined)
+
+    def _after_extensions(self, tiler: Tiler, tiling: Any) -> Tiling:
+        who = blame_extensions(self._extensions)
+        if type(tiling) is not Tiling:
+            raise PluginError(f"{who} returned {brief(tiling)} in place of the Tiling")
+        with blaming(who):
+            return guarded(tiler, tiling)
 
 
 def blame_extensions(extensions: Sequence[str]) -> str:

@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from optiling._model.errors import PluginError, TilingRefused, unknown
+from optiling._model.errors import PluginError, TilingRefused, listed, unknown
 from optiling._model.platform import Platform
-from optiling._model.socs import describe_archs
+from optiling._model.socs import describe_archs, socs
 from optiling._registry.tiler import Tiler
 
 
@@ -23,8 +23,33 @@ class Ranking(NamedTuple):
     passed_over: list[PassedOver]
 
 
+def _serves_any(tiler: Tiler) -> bool:
+    return tiler.archs is None and tiler.families is None
+
+
 def _rank(tiler: Tiler) -> tuple[bool, int]:
-    return tiler.archs is None, tiler.priority
+    return _serves_any(tiler), tiler.priority
+
+
+def place(tiler: Tiler) -> tuple[object, ...]:
+    """The key by which tilers are sorted."""
+    return _rank(tiler), tiler.name, tiler.provider
+
+
+def _overlap(first: Tiler, second: Tiler) -> bool:
+    pairs = (first.archs, second.archs), (first.families, second.families)
+    if any(one and other and not one & other for one, other in pairs):
+        return False
+    if (first.archs and second.families) or (first.families and second.archs):
+        return any(first.serves(soc) and second.serves(soc) for soc in socs())
+    return True
+
+
+def served(tilers: Sequence[Tiler]) -> str:
+    """The architectures and families that these tilers serve, in words."""
+    archs = {arch for tiler in tilers if not tiler.families for arch in tiler.archs or ()}
+    families = sorted({family for tiler in tilers for family in tiler.families or ()})
+    return listed(filter(None, [describe_archs(archs), *families]))
 
 
 def rank(tilers: Sequence[Tiler]) -> Ranking:
@@ -36,12 +61,11 @@ def rank(tilers: Sequence[Tiler]) -> Ranking:
             " uninstall all but one, or name the others in OPTILING_BLOCK"
         )
     kept = [tiler for tiler in tilers if not replacing or tiler.provider in replacing]
-    kept.sort(key=lambda tiler: (_rank(tiler), tiler.name, tiler.provider))
+    kept.sort(key=place)
     for first, second in itertools.combinations(kept, 2):
-        overlap = first.archs is None or first.archs & (second.archs or frozenset())
         if first.name == second.name:
             cause = "they have the same name"
-        elif _rank(first) == _rank(second) and overlap:
+        elif _rank(first) == _rank(second) and _overlap(first, second):
             cause = f"they serve the same platforms at priority {first.priority}"
         else:
             continue
@@ -62,14 +86,13 @@ def select(ranking: Ranking, platform: Platform | None, name: str | None) -> Ran
         raise unknown("tiler", name, (tiler.name for tiler in ranking.tilers))
     serving = [tiler for tiler in named if platform is None or tiler.serves(platform)]
     if platform and not serving:
-        served = describe_archs({arch for tiler in named for arch in tiler.archs or ()})
         who = f"the tiler {name!r} does not serve" if name else "no tiler serves"
         raise TilingRefused(
             f"{who} {platform.name} (architecture {platform.npu_arch or 'not given'});"
-            f" served: {served}"
+            f" served: {served(named)}"
         )
     others = [
-        PassedOver(tiler.name, tiler.provider, f"it serves {describe_archs(tiler.archs or ())}")
+        PassedOver(tiler.name, tiler.provider, f"it serves {served([tiler])}")
         for tiler in named
         if tiler not in serving
     ]
@@ -78,4 +101,10 @@ def select(ranking: Ranking, platform: Platform | None, name: str | None) -> Ran
 
 def siblings(tilers: Sequence[Tiler]) -> list[Tiler]:
     """Of one platform's ranked tilers, those that share its work. The others are a fallback."""
-    return [tiler for tiler in tilers if (tiler.archs is None) == (tilers[0].archs is None)]
+    first = tilers[0]
+    return [
+        tiler
+        for tiler in tilers
+        if _serves_any(tiler) == _serves_any(first)
+        and (tiler.provider == first.provider or not (first.from_path or tiler.from_path))
+    ]

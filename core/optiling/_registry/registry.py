@@ -7,7 +7,6 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import pluggy
-from attrs import evolve
 
 from optiling._model import socs
 from optiling._model.errors import (
@@ -16,60 +15,78 @@ from optiling._model.errors import (
     PluginError,
     TilingRefused,
     brief,
-    unknown,
+    listed,
 )
 from optiling._model.integers import whole_number
 from optiling._model.platform import Platform
 from optiling._model.result import Tiling
-from optiling._registry import discovery, hooks, ranking
+from optiling._registry import hooks, ranking
+from optiling._registry.catalog import Catalog
 from optiling._registry.contexts import TilingParseContext
+from optiling._registry.kernels import choose_kernel
 from optiling._registry.operator import Operator, Route, blame_extensions, logger, nobody_accepts
+from optiling._registry.sources import Source
 from optiling._registry.tiler import Tiler
-
-IN_PROCESS = "this process"
+from optiling.kernel import Kernel
 
 
 class Registry:
     """The operators that are installed or, without `discover`, only those registered by hand."""
 
     def __init__(self, *, discover: bool = True) -> None:
-        self._discover = discover
         # Held for every first load. Only complete entries are published, so reads go without.
         self._lock = threading.RLock()
-        self._registered: dict[str, dict[str, Tiler]] = {}
-        self._imported: dict[str, list[Tiler]] = {}
+        self._catalog = Catalog(discover)
         self._managers: dict[Tiler, pluggy.PluginManager] = {}
         self._compile_infos: dict[Hashable, object] = {}
         self._operators: dict[Hashable, Operator] = {}
         self._extensions: list[object] = []
         self._extension_names: list[str] = []
+        self._added_extensions: list[tuple[object, str | None]] = []
         self._extension_failures: list[PluginError] | None = None
 
-    @functools.cached_property
-    def _installed(self) -> discovery.Installed:
-        return discovery.discover() if self._discover else discovery.Installed({}, [], [], [])
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only what was added by hand travels. The copy finds and loads the rest by itself."""
+        added = [*self.sources, *self._catalog.registered.values()]
+        return _restored, (self._catalog.discover, added, self._added_extensions)
 
-    def operators(self) -> dict[str, list[str]]:
-        """Each operator's name, with the distributions that provide it. It imports none."""
-        with self._lock:
-            installed = self._installed.operators
-            found = {op: sorted({offer.provider for offer in installed[op]}) for op in installed}
-            for op in self._registered:
-                found.setdefault(op, []).append(IN_PROCESS)
-        return dict(sorted(found.items()))
+    @property
+    def sources(self) -> list[Source]:
+        """The paths that were registered, in the order in which they are asked."""
+        return [loaded.source for loaded in self._catalog.paths.values()]
 
-    def register(self, tilers: Tiler | Sequence[Tiler]) -> None:
-        """Adds tilers with no packaging, for later loads. One of the same name is exchanged."""
+    def operators(self, soc: socs.Soc = None) -> dict[str, list[str]]:
+        """Each operator's name, with the distributions and paths that provide it.
+
+        It imports no distribution. Paths are loaded, for one SoC if `soc` is given.
+        """
         with self._lock:
-            for tiler in _registrations(tilers, IN_PROCESS):
-                self._registered.setdefault(tiler.prototype.op, {})[tiler.name] = tiler
+            return dict(sorted(self._catalog.providers(_platform_if_given(soc)).items()))
+
+    def held(self, soc: socs.Soc = None) -> list[str]:
+        """The names of the operators that the registered paths hold."""
+        with self._lock:
+            return sorted(self._catalog.held(_platform_if_given(soc)))
+
+    def register(self, tilers: object) -> None:
+        """Adds tilers, kernels, plain plugins or sources with no packaging, for later loads.
+
+        It takes one or a list. One of the same name is replaced, and a path is read again.
+        """
+        with self._lock:
+            self._catalog.add(tilers)
             self._operators = {}
 
     def add_extension(self, extension: object, name: str | None = None) -> None:
         """Wraps every operator's hooks with an object or module that has `hookimpl` functions."""
+        with self._lock:
+            self._extend(extension, name)
+            self._added_extensions.append((extension, name))
+
+    def _extend(self, extension: object, name: str | None) -> None:
         name = name or getattr(extension, "__name__", type(extension).__name__)
-        with self._lock, hooks.blaming(f"the extension {name}"):
-            hooks.require_extension(extension)
+        with hooks.blaming(f"the extension {name}"):
+            hooks.manager_of(extension)
             if any(extension is each for each in self._extensions):
                 return
             self._extensions.append(extension)
@@ -81,10 +98,21 @@ class Registry:
         """An operator's tilers in the order they are asked: all, or those for a SoC or name."""
         return self._select(op, soc, tiler)[1].tilers
 
+    def kernel_for(self, tiler: Tiler, soc: socs.Soc, key: int | None = None) -> Kernel | None:
+        """The kernel that this tiler's results are judged against, on a SoC and under a key.
+
+        What a path holds goes before what is installed, and a tiler's own kernel before others.
+        """
+        platform = socs.platform(soc)
+        with self._lock:
+            groups = self._catalog.of(tiler.prototype.op, platform)
+        return choose_kernel(tiler, groups, platform, key)
+
     def problems(self) -> list[PluginError]:
         """Loads every operator and extension, and returns the error of each that is broken."""
         with self._lock:
-            found = [*map(PluginError, self._installed.unreadable), *self._load_extensions()]
+            unreadable = self._catalog.installed.unreadable
+            found = [*map(PluginError, unreadable), *self._load_extensions()]
         for op in self.operators():
             try:
                 self.tilers(op)
@@ -117,13 +145,17 @@ class Registry:
                 if not isinstance(text, str):
                     raise TilingRefused(f"{what} is {brief(text)}; accepted: a string")
         except TilingRefused as error:
-            raise TilingRefused(f"{self._name(op)}: {error}") from None
-        key = (op, platform, tiler or None, level, compiled_json)
+            with self._lock:
+                # Naming it would build the paths, for a call that is refused in any case.
+                name = op if self._catalog.paths else self._catalog.name(op, None)
+            raise TilingRefused(f"{name}: {error}") from None
+        # Equal platforms may come from files whose other entries differ.
+        key = (op, platform, tiler or None, level, compiled_json, id(platform.sections))
         if operator := self._operators.get(key):
             return operator
         with self._lock:
             if key not in self._operators:
-                self._operators[key] = self._build(*key)
+                self._operators[key] = self._build(*key[:-1])
             return self._operators[key]
 
     def tile(
@@ -139,47 +171,36 @@ class Registry:
         """The tiling of one call: `load`, then call."""
         return self.load(op, soc=soc, tiler=tiler)(inputs, outputs, attrs)
 
-    def _name(self, given: object) -> str:
-        """The operator's own spelling. Letter case and underscores matter only to break a tie."""
+    def _ranked(self, op: str, platform: Platform | None) -> tuple[str, ranking.Ranking]:
         with self._lock:
-            installed = self._installed
-            if isinstance(given, str) and (
-                given in installed.operators or given in self._registered
-            ):
-                return given
-            names = dict.fromkeys([*installed.operators, *self._registered])
-        alike = [name for name in names if _folded(name) == _folded(given)]
-        if len(alike) == 1:
-            return alike[0]
-        hint = "; ".join(["'optiling list' shows those installed", *installed.unreadable])
-        if any(_folded(offer.name) == _folded(given) for offer in installed.blocked):
-            hint = "OPTILING_BLOCK blocks it"
-        raise unknown("operator", given, names, hint)
+            op = self._catalog.name(op, platform)
+            groups = self._catalog.of(op, platform)
+        ranked = [ranking.rank([t for t in group if isinstance(t, Tiler)]) for group in groups]
+        tilers = [tiler for each in ranked for tiler in each.tilers]
+        if not tilers:
+            providers = listed(each.provider for group in groups for each in group)
+            what = f"{providers} has only its kernel" if any(groups) else "its source has none"
+            raise TilingRefused(f"{op}: there is no tiler, as {what}; add one with --from")
+        return op, ranking.Ranking(tilers, [who for each in ranked for who in each.passed_over])
 
     def _select(self, op: str, soc: socs.Soc, tiler: str | None) -> tuple[str, ranking.Ranking]:
-        op = self._name(op)
-        with self._lock:
-            if op not in self._imported:
-                self._imported[op] = [
-                    each
-                    for offer in self._installed.operators.get(op, ())
-                    for each in offer.use(
-                        functools.partial(_registrations, provider=offer.provider, op=op)
-                    )
-                ]
-            ranked = ranking.rank([*self._imported[op], *self._registered.get(op, {}).values()])
         try:
-            return op, ranking.select(ranked, None if soc is None else socs.platform(soc), tiler)
+            platform = _platform_if_given(soc)
+        except TilingRefused as error:
+            raise TilingRefused(f"{op}: {error}") from None
+        op, ranked = self._ranked(op, platform)
+        try:
+            return op, ranking.select(ranked, platform, tiler)
         except TilingRefused as error:
             raise TilingRefused(f"{op}: {error}") from None
 
     def _load_extensions(self) -> list[PluginError]:
         if self._extension_failures is None:
             self._extension_failures = []
-            for offer in self._installed.extensions:
+            for offer in self._catalog.installed.extensions:
                 name = f"{offer.name} from {offer.provider}"
                 try:
-                    offer.use(functools.partial(self.add_extension, name=name))
+                    offer.use(functools.partial(self._extend, name=name))
                 except PluginError as error:
                     self._extension_failures.append(error)
                     warnings.warn(f"going on without an extension: {error}", OptilingWarning, 2)
@@ -212,34 +233,34 @@ class Registry:
             self._managers[tiler] = hooks.new_manager(tiler)
             for extension in self._extensions:
                 self._managers[tiler].register(extension, str(id(extension)))
-        if tiler.parse_function and (tiler, context) not in self._compile_infos:
+        key = tiler, context, id(context.platform.sections)
+        if (tiler.parse_function or self._extensions) and key not in self._compile_infos:
             try:
                 info = self._managers[tiler].hook.tiling_parse(context=context)
-                if info is None:
+                if info is None and tiler.parse_function:
                     raise ValueError("it dropped the compile info")
             except (PluginError, Declined, TilingRefused):
                 raise
             except Exception as error:
                 raise hooks.broken(blame_extensions(self._extension_names), error) from error
             logger.debug("TilingParse by %s on %s: %r", tiler, context.platform.name, info)
-            self._compile_infos[tiler, context] = info
-        return self._compile_infos.get((tiler, context))
+            self._compile_infos[key] = info
+        return self._compile_infos.get(key)
 
 
-def _folded(name: object) -> str:
-    return name.strip().replace("_", "").lower() if isinstance(name, str) else ""
+def _platform_if_given(soc: socs.Soc) -> Platform | None:
+    return None if soc is None else socs.platform(soc)
 
 
-def _registrations(given: object, provider: str, op: str | None = None) -> list[Tiler]:
-    tilers: list[Any] = list(given) if isinstance(given, list | tuple) and given else [given]
-    for tiler in tilers:
-        if not isinstance(tiler, Tiler):
-            raise PluginError(f"expected impl_op_optiling(...) or a list of them: {brief(tiler)}")
-        if not (tiler.tiling_function or tiler.description):
-            raise PluginError(f"{tiler} has neither a .tiling(...) nor a .kernel(...)")
-        if op not in (None, tiler.prototype.op):
-            raise PluginError(f"the entry point is named {op}, but gives {tiler}")
-    return [evolve(tiler, provider=provider) for tiler in tilers]
+def _restored(
+    discover: bool, added: list[object], extensions: list[tuple[object, str | None]]
+) -> Registry:
+    registry = Registry(discover=discover)
+    for each in added:
+        registry.register(each)
+    for extension, name in extensions:
+        registry.add_extension(extension, name)
+    return registry
 
 
 default_registry = Registry()

@@ -1,5 +1,6 @@
 """`impl_op_optiling`: the builder that reads like CANN's macro."""
 
+import functools
 import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -13,9 +14,10 @@ from optiling._model.platform import Platform
 from optiling._model.prototype import Prototype
 from optiling._model.result import Tiling
 from optiling._registry.contexts import TilingContext, TilingParseContext
+from optiling.kernel._kernel import Definition, Kernel, as_layout, parse_archs
+from optiling.kernel._launch import Launch
 
 if TYPE_CHECKING:
-    from optiling.kernel import Launch
     from optiling.sampling import Example, Sampler
 
 
@@ -25,18 +27,13 @@ class Description(NamedTuple):
     archs: frozenset[int] | None
 
 
-class Definition(NamedTuple):
-    compute: Callable[..., Sequence[Any]]
-    exact: bool
-
-
 @frozen(eq=False, repr=False)
 class Tiler:
     """One registration. Each step returns a new one, so a common start can be shared.
 
-    `prototype`, `name`, `priority`, `archs`, `replaces` and `source` are as given to
+    `prototype`, `name`, `priority`, `archs`, `families`, `replaces` and `source` are as given to
     `impl_op_optiling`. `layouts` maps keys to layouts, with `None` for any other key. `provider`
-    is the distribution that a registry found it in.
+    is the distribution or path that a registry found it in.
     """
 
     prototype: Prototype
@@ -52,6 +49,9 @@ class Tiler:
     description: Description | None = None
     generator: "Callable[[Sampler], Example] | None" = None
     reference: Definition | None = None
+    families: frozenset[str] | None = None
+    unkeyed_layouts: tuple[Layout, ...] = ()
+    from_path: bool = False
 
     def __repr__(self) -> str:
         origin = f" from {self.provider}" if self.provider else ""
@@ -65,13 +65,17 @@ class Tiler:
         """Sets the function that tiles a call. Its result must depend on the context alone."""
         return evolve(self, tiling_function=self._unary("tiling", function))
 
-    def layout(self, record: type, keys: Iterable[int] | None = None) -> "Tiler":
+    def layout(self, record: type | Layout, keys: Iterable[int] | None = None) -> "Tiler":
         """Declares the `@tiling_data` class of these keys or, without `keys`, of all others."""
-        layout, layouts = layout_of(record), dict(self.layouts)
+        layout, layouts = as_layout(record), dict(self.layouts)
         for key in [None] if keys is None else keys:
             if layouts.setdefault(key, layout) is not layout:
                 raise PluginError(f"{self} declares two layouts for key {key}")
         return evolve(self, layouts=layouts)
+
+    def possible_layouts(self, records: Iterable[type | Layout]) -> "Tiler":
+        """Declares layouts whose keys are not known in advance. Each result then names its own."""
+        return evolve(self, unkeyed_layouts=(*self.unkeyed_layouts, *map(as_layout, records)))
 
     def kernel(
         self,
@@ -90,7 +94,7 @@ class Tiler:
             built = {key: layout_of(record) for key, record in keys.items()}
         elif keys is not None:
             built = dict.fromkeys(keys)
-        description = Description(self._unary("kernel", describe), built, _archs(archs))
+        description = Description(self._unary("kernel", describe), built, parse_archs(archs))
         return evolve(self, description=description)
 
     def cases(self, generate: "Callable[[Sampler], Example]") -> "Tiler":
@@ -104,8 +108,32 @@ class Tiler:
         """
         return evolve(self, reference=Definition(compute, exact))
 
+    @functools.cached_property
+    def own_kernel(self) -> Kernel | None:
+        """The `Kernel` that `.kernel(...)` is the short form of."""
+        if self.description is None:
+            return None
+        describe, keys, archs = self.description
+        layouts = {key: own or self.layout_for(key) for key, own in (keys or {}).items()}
+        if None in layouts.values() or not (keys or self.layouts):
+            raise PluginError(f"{self} describes a kernel, but declares no .layout(...) for it")
+        return Kernel(
+            self.prototype.op,
+            describe,
+            name=self.name,
+            archs=archs or self.archs,
+            layouts=layouts or self.layouts,
+            prototype=self.prototype,
+            definition=self.reference,
+            provider=self.provider,
+        )
+
     def serves(self, platform: Platform) -> bool:
         """Whether the tiler applies on this platform."""
+        if self.families and platform.short_soc_version.lower() not in map(
+            str.lower, self.families
+        ):
+            return False
         return self.archs is None or platform.npu_arch in self.archs
 
     def layout_for(self, key: int | None) -> Layout | None:
@@ -123,13 +151,13 @@ class Tiler:
         return function
 
 
-def _archs(archs: Iterable[int] | None) -> frozenset[int] | None:
-    if archs is None:
+def _families(families: Iterable[str] | None) -> frozenset[str] | None:
+    if families is None:
         return None
-    numbers = frozenset(archs)
-    if not numbers or not all(type(arch) is int for arch in numbers):
-        raise PluginError(f"archs is {brief(archs)}; accepted: numbers such as [2201, 3510]")
-    return numbers
+    names = frozenset([families] if isinstance(families, str) else families)
+    if not names or not all(isinstance(name, str) for name in names):
+        raise PluginError(f"families is {brief(families)}; accepted: names such as ['Ascend910B']")
+    return names
 
 
 def impl_op_optiling(
@@ -138,14 +166,15 @@ def impl_op_optiling(
     *,
     priority: int = 100,
     archs: Iterable[int] | None = None,
+    families: Iterable[str] | None = None,
     replaces: bool = False,
     source: str = "",
 ) -> Tiler:
     """Starts a tiler for the prototype's operator. It changes no shared state.
 
-    With `archs` it serves only those NPU architectures, and goes before the tilers that serve
-    any; then lower `priority` numbers go first. With `replaces` it takes the operator over from
-    every other distribution. `source` says which C++ it follows.
+    With `archs` or `families` it serves only those NPU architectures or SoC families, and goes
+    before the tilers that serve any; then lower `priority` numbers go first. With `replaces` it
+    takes the operator over from every other distribution. `source` says which C++ it follows.
     """
     if not isinstance(prototype, Prototype):
         raise PluginError(f"impl_op_optiling takes a Prototype, not {brief(prototype)}")
@@ -154,4 +183,12 @@ def impl_op_optiling(
             f"{prototype.op}: a tiler needs a one-word name and an integer priority,"
             f" not {brief(name)} and {brief(priority)}"
         )
-    return Tiler(prototype, name, priority, _archs(archs), replaces, source)
+    return Tiler(
+        prototype,
+        name,
+        priority,
+        parse_archs(archs),
+        replaces,
+        source,
+        families=_families(families),
+    )

@@ -6,7 +6,20 @@ over cores and tiles, and copies.
 
 from optiling.kernel._dealing import RoundRobin, Runs
 from optiling.kernel._index import Index
+from optiling.kernel._kernel import Definition, Kernel, Subject
 from optiling.kernel._launch import Buffer, Launch
 from optiling.kernel._steps import Step, Steps, cut
 
-__all__ = ["Buffer", "Index", "Launch", "RoundRobin", "Runs", "Step", "Steps", "cut"]
+__all__ = [
+    "Buffer",
+    "Definition",
+    "Index",
+    "Kernel",
+    "Launch",
+    "RoundRobin",
+    "Runs",
+    "Step",
+    "Steps",
+    "Subject",
+    "cut",
+]

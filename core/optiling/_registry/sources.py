@@ -1,0 +1,109 @@
+"""A path that holds operators, and the core's own loader, which reads a `.py` file."""
+
+import functools
+import os
+import re
+import sys
+import types
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from attrs import field, frozen
+
+from optiling._model.errors import OptilingError, PluginError, brief
+from optiling._registry.tiler import Tiler
+from optiling.kernel import Kernel
+
+AnyPath = str | os.PathLike[str]
+
+
+def _absolute(path: AnyPath) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _folders(paths: AnyPath | Iterable[AnyPath]) -> tuple[Path, ...]:
+    return tuple(map(_absolute, [paths] if isinstance(paths, str | os.PathLike) else paths))
+
+
+def _definitions(given: str | Iterable[str] | Mapping[str, object]) -> tuple[str, ...]:
+    if isinstance(given, Mapping):
+        given = [f"{name}={value}" for name, value in given.items()]
+    words = (given,) if isinstance(given, str) else tuple(given)
+    for word in words:
+        if not (isinstance(word, str) and re.fullmatch(r"[A-Za-z_]\w*(\([^)]*\))?(=.*)?", word)):
+            raise OptilingError(f"the definition {brief(word)} is not written as NAME[=VALUE]")
+    return words
+
+
+def _shown(path: Path) -> str:
+    inside = path.is_relative_to(Path.cwd()) and path != Path.cwd()
+    return os.path.join(os.curdir, path.relative_to(Path.cwd())) if inside else str(path)
+
+
+@frozen
+class Source:
+    """A `path` that holds operators: a `.py` file, an Ascend C project, or its settings file.
+
+    Register it, or name it in an entry point. `include_dirs` and `defines` are a compiler's `-I`
+    and `-D`. Loading runs the code at that path with your rights: it is no sandbox.
+    """
+
+    path: Path = field(converter=_absolute)
+    include_dirs: tuple[Path, ...] = field(default=(), converter=_folders)
+    defines: tuple[str, ...] = field(default=(), converter=_definitions)
+
+    def __str__(self) -> str:
+        return _shown(self.path)
+
+    def words(self) -> list[str]:
+        """The options that give this source to a command."""
+        options = [("-I", _shown(folder)) for folder in self.include_dirs]
+        options += [("-D", definition) for definition in self.defines]
+        return ["--from", str(self), *(word for option in options for word in option)]
+
+
+def require_present(source: Source) -> None:
+    if not source.path.exists():
+        raise OptilingError(f"cannot load {source}: there is no such file or folder")
+    for folder in source.include_dirs:
+        if not folder.is_dir():
+            raise OptilingError(f"cannot include {_shown(folder)}: there is no such folder")
+
+
+class PythonFile:
+    """Runs a `.py` file once, however many platforms ask for it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    @functools.cached_property
+    def registrations(self) -> list[Any]:
+        """The file's `tilers`, or the file itself as a plugin, or all its tilers and kernels."""
+        module = self._run()
+        if hasattr(module, "tilers"):
+            return [module.tilers]
+        if hasattr(module, "prototype") and hasattr(getattr(module, "tiling", 0), "optiling_impl"):
+            return [module]
+        # The last of a name wins, since each step of the builder gives a new tiler.
+        found: dict[object, Any] = {}
+        for value in vars(module).values():
+            if isinstance(value, Kernel):
+                found[Kernel, value.op, value.name] = value
+            elif isinstance(value, Tiler) and (value.tiling_function or value.description):
+                found[Tiler, value.prototype.op, value.name] = value
+        if not found:
+            raise PluginError("it defines no tiler or kernel; set `tilers` to one, or to a list")
+        return list(found.values())
+
+    def _run(self) -> types.ModuleType:
+        # Not an import: that would leave bytecode in the project, and could take a module's name.
+        module = types.ModuleType(f"optiling-source:{self._path}")
+        module.__file__ = str(self._path)
+        sys.modules[module.__name__] = module
+        sys.path.insert(0, str(self._path.parent))
+        try:
+            exec(compile(self._path.read_bytes(), self._path, "exec"), vars(module))
+        finally:
+            sys.path.remove(str(self._path.parent))
+        return module

@@ -1,0 +1,93 @@
+"""A kernel as a registration of its own, apart from any tiler."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from attrs import field, frozen
+
+from optiling._model.call import Call
+from optiling._model.errors import PluginError, brief
+from optiling._model.layout import Layout, layout_of
+from optiling._model.platform import Platform
+from optiling._model.prototype import Prototype
+from optiling._model.result import Tiling
+from optiling.kernel._launch import Launch
+
+
+class Subject(NamedTuple):
+    """One launch to trace: the `tiling` of a `call` on a `platform`.
+
+    `values` has the caller's inputs as they were given, of which some may be arrays.
+    """
+
+    tiling: Tiling
+    call: Call
+    platform: Platform
+    values: Sequence[Any] = ()
+
+
+class Definition(NamedTuple):
+    """An operator's plain meaning: `compute(call, *arrays)` gives the outputs.
+
+    Unless `exact`, they are compared within the rounding of their dtype.
+    """
+
+    compute: Callable[..., Sequence[Any]]
+    exact: bool = True
+
+
+def parse_archs(archs: Iterable[int] | None) -> frozenset[int] | None:
+    if archs is None:
+        return None
+    numbers = frozenset(archs)
+    if not numbers or not all(type(arch) is int for arch in numbers):
+        raise PluginError(f"archs is {brief(archs)}; accepted: numbers such as [2201, 3510]")
+    return numbers
+
+
+def _parse_layouts(given: Mapping[Any, Any]) -> Mapping[int | None, Layout]:
+    return {key: as_layout(record) for key, record in given.items()}
+
+
+def as_layout(record: type | Layout) -> Layout:
+    return record if isinstance(record, Layout) else layout_of(record)
+
+
+@frozen(eq=False, repr=False)
+class Kernel:
+    """The kernel of the operator `op`. It is chosen by operator, architecture and key.
+
+    It has either `describe`, a description, or `trace`, which gives the schedule of a `Subject`
+    by other means. `layouts` maps the keys that a description is built for to their records,
+    with `None` for any other key. With a `prototype`, the kernel sees each call under those
+    names and not the tiler's. `provider` is where a registry found it.
+    """
+
+    op: str
+    describe: Callable[[Launch[Any]], None] | None = None
+    trace: Callable[[Subject], Any] | None = field(default=None, kw_only=True)
+    name: str = field(default="default", kw_only=True)
+    archs: frozenset[int] | None = field(default=None, kw_only=True, converter=parse_archs)
+    layouts: Mapping[int | None, Layout] = field(
+        factory=dict, kw_only=True, converter=_parse_layouts
+    )
+    prototype: Prototype | None = field(default=None, kw_only=True)
+    definition: Definition | None = field(default=None, kw_only=True)
+    waivers: tuple[Any, ...] = field(default=(), kw_only=True, converter=tuple[Any, ...])
+    provider: str = field(default="", kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.op, str) or callable(self.describe) == callable(self.trace):
+            raise PluginError("a Kernel takes an operator's name, and either describe or trace")
+
+    def __repr__(self) -> str:
+        origin = f" from {self.provider}" if self.provider else ""
+        return f"{self.op}'s kernel {self.name!r}{origin}"
+
+    def serves(self, platform: Platform) -> bool:
+        """Whether the kernel is built for this platform's architecture."""
+        return self.archs is None or platform.npu_arch in self.archs
+
+    def layout_for(self, key: int) -> Layout | None:
+        """The layout in which a description reads this key's data; `None` if it lacks the key."""
+        return self.layouts.get(key) or self.layouts.get(None)

@@ -88,4 +88,4 @@ def test_each_printed_command_repeats_its_failure(cli, op):
 def test_the_command_says_what_it_could_not_check(cli):
     result = cli("sweep", "ReduceSum", "-n", 20, "--soc", PR)
     assert result.exit_code == 0
-    assert "unchecked for want of a kernel" in result.stdout
+    assert "has no kernel to be checked against" in result.stdout

@@ -45,6 +45,9 @@ class Sampler:
         self.prototype, self.platform = prototype, platform
         self._source = source
         self._picks: list[_Pick] = []
+        # Where cases are costly, the sweep narrows the dtypes and the product of fresh extents.
+        self._rows: Sequence[tuple[DType, ...]] = prototype.dtypes
+        self._room: int | None = None
 
     def integer(self, low: int, high: int) -> int:
         """A number from `low` to `high`, both included."""
@@ -56,7 +59,7 @@ class Sampler:
 
     def dtypes(self) -> tuple[DType, ...]:
         """A legal combination of dtypes: those of the inputs, then those of the outputs."""
-        return self.choice(self.prototype.dtypes)
+        return self.choice(self._rows)
 
     def attrs(self) -> dict[str, Any]:
         """Values for the attributes that have choices, are flags or are required."""
@@ -73,7 +76,11 @@ class Sampler:
 
     def extent(self, low: int = 0, high: int = _MAX_ELEMENTS) -> int:
         """The length of an axis, most often just beside a size at which tilers change course."""
-        return self._pick(low, high, True, lambda rng: self._aim(rng, high))
+        room = high if self._room is None else min(high, self._room)
+        value = self._pick(low, high, True, lambda rng: self._aim(rng, room))
+        if self._room is not None:
+            self._room = max(self._room // max(value, 1), 1)
+        return value
 
     def shape(
         self, min_rank: int = 0, max_rank: int = 4, max_elements: int = _MAX_ELEMENTS

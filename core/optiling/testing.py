@@ -24,7 +24,7 @@ _MAX_SHOWN = 5
 
 
 def assert_conforms(
-    op: str, *, socs: Iterable[Soc] = (), cases: int = 20, registry: Registry | None = None
+    op: str, *, socs: Soc | Iterable[Soc] = (), cases: int = 20, registry: Registry | None = None
 ) -> None:
     """Fails unless the operator loads by name and, on generated cases and odd neighbours of them,
     gives the same result twice, gives bytes that decode back, and refuses rather than crashes.

@@ -2,16 +2,18 @@
 
 import json
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from optiling._model.dtypes import DType
 from optiling._model.errors import TilingRefused, brief
 from optiling._model.tensor import as_tensor
 
 _TENSOR = re.compile(
-    r"(?P<dtype>(?:ge::)?[^:]+):(?P<shape>[^@=]*)(?:@(?P<format>[^=]+))?(?:=(?P<values>.*))?"
+    r"(?P<dtype>(?:ge::)?[^:]+):(?P<shape>[^@=~]*)(?:@(?P<format>[^=~]+))?"
+    r"(?:~(?P<ori_shape>[^@=]*)(?:@(?P<ori_format>[^=]+))?)?(?:=(?P<values>.*))?"
 )
+_TIMES = "[xX*\N{MULTIPLICATION SIGN}]"
 
 
 def parse_operand(word: str) -> Any:
@@ -26,13 +28,24 @@ def parse_operand(word: str) -> Any:
             f"the tensor {brief(word)} is not written as DTYPE:SHAPE; accepted: float16:1024x4096,"
             " float32: (a scalar), int32:2=0,1 (with values), none"
         )
-    values = match["values"]
+    values, original = match["values"], match["ori_shape"]
     return {
         "dtype": match["dtype"],
-        "shape": _values(re.sub("[xX*\N{MULTIPLICATION SIGN}]", ",", match["shape"])),
+        "shape": _shape(match["shape"]),
         "format": match["format"],
+        "ori_shape": None if original is None else _shape(original),
+        "ori_format": match["ori_format"],
         "const_value": None if values is None else _values(values),
     }
+
+
+def _shape(text: str) -> list[Any]:
+    if "," in text and (re.search(_TIMES, text) or re.search(r",0\d", text)):
+        raise TilingRefused(
+            f"the shape {brief(text)} is ambiguous, as a comma may part axes or thousands;"
+            " accepted: 1024x4096"
+        )
+    return _values(re.sub(_TIMES, ",", text))
 
 
 def parse_attr(word: str) -> tuple[str, Any]:
@@ -73,28 +86,27 @@ def _operand_word(operand: Any) -> str:
     word = f"{tensor.dtype}:{'x'.join(map(str, tensor.shape))}"
     if tensor.format != "ND":
         word += f"@{tensor.format}"
+    if (tensor.ori_shape, tensor.ori_format) != (tensor.shape, tensor.format):
+        word += f"~{'x'.join(map(str, tensor.ori_shape))}@{tensor.ori_format}"
     if tensor.const_value is not None:
         word += f"={','.join(map(str, tensor.const_value))}"
     return word
 
 
-def command_line(
-    command: str,
-    op: str,
-    soc: str,
-    tiler: str | None,
-    inputs: Sequence[Any],
-    outputs: Sequence[Any] | None,
-    attrs: Mapping[str, Any] | None,
-) -> str:
-    """The shell command that gives this case to an `optiling` command."""
-    words = ["optiling", command, op, "--soc", soc, *map(_operand_word, inputs)]
+def case_words(
+    inputs: Sequence[Any], attrs: Mapping[str, Any] | None, outputs: Sequence[Any] | None
+) -> list[str]:
+    """The arguments that give this case to a command."""
+    words = list(map(_operand_word, inputs))
     for output in outputs or ():
         words += ["--output", _operand_word(output)]
     for name, value in (attrs or {}).items():
         plain = isinstance(value, str) and parse_attr(f"={value}")[1] == value
-        words += [
-            "--attr",
-            f"{name}={value if plain else json.dumps(value, separators=(',', ':'))}",
-        ]
-    return shlex.join(words + (["--tiler", tiler] if tiler else []))
+        text = value if plain else json.dumps(value, separators=(",", ":"), default=_plain)
+        words += ["--attr", f"{name}={text}"]
+    return words
+
+
+def _plain(value: Any) -> Any:
+    """An attribute's value that is a NumPy number, array or dtype, in a form that JSON has."""
+    return value.tolist() if hasattr(value, "shape") else str(DType.parse(value))

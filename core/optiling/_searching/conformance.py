@@ -2,51 +2,46 @@
 
 import contextlib
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from optiling._model.call import Call
 from optiling._model.dtypes import DType
 from optiling._model.errors import PluginError, TilingRefused
 from optiling._model.integers import INT64_MAX
-from optiling._model.notation import command_line
-from optiling._model.socs import Soc
+from optiling._model.platform import Platform
+from optiling._model.prototype import Prototype
 from optiling._model.tensor import Tensor
-from optiling._registry.operator import Operator
 from optiling._registry.registry import Registry
-from optiling._searching.search import Search
+from optiling._searching.lanes import generated_lanes
+from optiling._searching.probing import TileProbe
+from optiling._searching.target import Socs, Target, given_platforms
+from optiling._searching.trials import Search
 from optiling.sampling import Example
 
 
-def violations(registry: Registry, op: str, socs: Iterable[Soc], cases: int) -> Iterator[str]:
+def violations(registry: Registry, op: str, socs: Socs, cases: int) -> Iterator[str]:
     """A message for each way in which the operator does not conform."""
-    search, rng, tiled = Search(registry, op, socs, None), random.Random(0), 0
+    platforms = given_platforms(socs)
+    target = Target.named(registry, op, None, platforms)
+    probe, rng, tiled = TileProbe(target), random.Random(0), 0
+    lanes, _ = generated_lanes(target, platforms or target.usual_platforms(), probe, None)
+    search = Search(lanes, probe)
     for _ in range(cases):
-        soc = rng.randrange(len(search.socs))
-        trial = search.attempt(soc, rng)
+        trial = search.attempt(rng.randrange(len(lanes)), rng)
         if trial is None:
             continue
-        operator = registry.load(op, soc=search.socs[soc])
-        tiled += trial.key is not None
-        call = Call(
-            trial.sampler.prototype,
-            trial.example.inputs,
-            trial.example.outputs,
-            trial.example.attrs,
-        )
-        for example in (trial.example, *_distortions(call, trial.example)):
-            for problem in _problems(operator, example):
-                inputs, attrs, outputs = example
-                name = operator.platform.name
-                yield f"{problem}\n  {command_line('tile', op, name, None, inputs, outputs, attrs)}"
+        tiled += trial.outcome.key is not None
+        platform, prototype = lanes[trial.lane].platform, search.tiler(trial.lane).prototype
+        for example in (trial.example, *_distortions(prototype, trial.example)):
+            for problem in _problems(target, platform, example):
+                yield f"{problem}\n  {target.command('tile', platform, example)}"
     if not tiled:
         yield f"none of {cases} generated cases was tiled"
 
 
-def _problems(operator: Operator, example: Example) -> Iterator[str]:
-    arguments = example.inputs, example.outputs, example.attrs
+def _problems(target: Target, platform: Platform, example: Example) -> Iterator[str]:
     try:
-        first, tiler, _, _ = operator.explain(*arguments)
-        if operator.explain(*arguments).tiling != first:
+        first, tiler, _, _ = target.explain(platform, example)
+        if target.explain(platform, example).tiling != first:
             yield "the same call gave two different results"
     except TilingRefused:
         return
@@ -54,6 +49,9 @@ def _problems(operator: Operator, example: Example) -> Iterator[str]:
         yield f"it must tile or refuse, but {error}"
         return
     layout = tiler.layout_for(first.tiling_key)
+    # A loaded tiler cannot know its keys in advance, so each result brings its layout.
+    if tiler.unkeyed_layouts or tiler.from_path:
+        layout = first.layout or layout
     if not first.tiling_data:
         return
     if layout is None:
@@ -62,9 +60,9 @@ def _problems(operator: Operator, example: Example) -> Iterator[str]:
         yield f"its bytes do not decode back as {layout.c_type}"
 
 
-def _distortions(call: Call, example: Example) -> Iterator[Example]:
+def _distortions(prototype: Prototype, example: Example) -> Iterator[Example]:
     """Neighbours of a legal case, most of them illegal: one input or attribute made odd."""
-    inputs, attrs = list(call.inputs), dict(example.attrs or {})
+    inputs, attrs = list(prototype._coerce("input", example.inputs)), dict(example.attrs or {})
     for at, slot in enumerate(inputs):
         if not isinstance(slot, Tensor):
             continue
@@ -75,7 +73,7 @@ def _distortions(call: Call, example: Example) -> Iterator[Example]:
                 odd += [Tensor((2,), slot.dtype, values) for values in ([0, 0], [99, -99])]
         for tensor in odd:
             yield Example([*inputs[:at], tensor, *inputs[at + 1 :]], attrs)
-    for attr in call.prototype.attrs:
+    for attr in prototype.attrs:
         if attr.type in (int, float, list[int]):
             for value in (0, -1, INT64_MAX, -INT64_MAX):
                 yield Example(inputs, attrs | {attr.name: value})

@@ -1,119 +1,177 @@
-"""`sweep`: searching for cases that break an operator, and reporting them."""
+"""`sweep`: searching for cases that break an operator."""
 
-import random
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+from typing import Any
 
-from attrs import frozen
+from attrs import evolve
 
-from optiling._model.errors import TilingRefused
-from optiling._model.notation import command_line
-from optiling._model.platform import Platform
-from optiling._model.socs import Soc
-from optiling._registry.registry import Registry, default_registry
-from optiling._searching.search import Kind, Search, Trial
-from optiling.sampling import Example
+from optiling._model.errors import OptilingError, TilingRefused, listed
+from optiling._model.integers import whole_number
+from optiling._registry.registry import Registry
+from optiling._searching.campaign import Campaign, Clock, Found
+from optiling._searching.guessing import Guess
+from optiling._searching.lanes import Examples, example_lanes, generated_lanes, read_examples
+from optiling._searching.probing import CheckProbe
+from optiling._searching.recipes import Recipe
+from optiling._searching.sweep_report import Failure, Gap, SweepReport
+from optiling._searching.target import Socs, Target, given_platforms
+from optiling._searching.trials import Lane, Search, Trial
+from optiling._searching.workers import Workers
 
-_BISECTIONS_PER_BOUNDARY = 6
-
-
-@frozen
-class Failure:
-    """A kind of failure, how many cases met it, and the smallest found, with its `command`.
-
-    `rule` is that of a fault; it is empty for a crash and for a legal input that was refused.
-    """
-
-    kind: Kind
-    rule: str
-    message: str
-    count: int
-    soc: str
-    example: Example
-    command: str
-
-
-@frozen
-class SweepReport:
-    """What a sweep met in its legal `cases`, of which `unchecked` had no kernel described.
-
-    Each of `failures` has a `kind` (`fault`, `crash` or `refused`), a `rule`, a `message`, a
-    `count`, and its smallest case as `soc`, `example` and `command`. `keys` counts the cases by
-    tiling key, and `unreached_keys` are the declared ones that none had.
-    """
-
-    op: str
-    cases: int
-    unchecked: int
-    failures: tuple[Failure, ...]
-    keys: dict[int, int]
-    unreached_keys: tuple[int, ...]
-
-    @property
-    def ok(self) -> bool:
-        """Whether there was no fault and no crash. A tiler may have good reasons to refuse."""
-        return all(failure.kind == "refused" for failure in self.failures)
-
-
-def _failure(search: Search, trial: Trial, failure: tuple[Kind, str], count: int) -> Failure:
-    trial = search.shrink(trial, failure)
-    soc = search.socs[trial.soc]
-    name = soc.name if isinstance(soc, Platform) else str(soc)
-    inputs, attrs, outputs = trial.example
-    kind, rule = failure
-    command = command_line("check", search.op, name, search.tiler, inputs, outputs, attrs)
-    rule = rule if kind == "fault" else ""
-    return Failure(kind, rule, trial.failures[failure], count, name, trial.example, command)
+_FAILING = ("fault", "crash")
+_GIVE_A_CALL = "give an example with --cases FILE, or the tiler a generator with .cases(...)"
 
 
 def sweep(
     op: str,
     *,
-    cases: int = 500,
+    cases: int | None = None,
     seed: int = 0,
-    socs: Iterable[Soc] = (),
+    socs: Socs = (),
     tiler: str | None = None,
     registry: Registry | None = None,
     progress: Callable[[], object] | None = None,
+    examples: Examples | None = None,
+    broadcast: bool = False,
+    all_dtypes: bool = False,
+    executor: Executor | None = None,
+    time_limit: float | None = None,
 ) -> SweepReport:
-    """Checks `cases` generated cases, and those met while seeking where the key changes.
+    """Checks `cases` random cases, and those met on the way to boundaries and limits.
 
-    The same `seed` gives the same report. By default it uses the SoCs that the kernels are built
-    for. `progress` is called after each generated case.
+    `cases` is 500 by default, or 40 with a real kernel. They vary the `examples`, which are a case
+    file, `Case`s or `Example`s. Without these they come from the tiler's generator, or else from
+    a guessed call, whose inputs `broadcast` only on request. With a real kernel they take one
+    combination of dtypes for each of element sizes, unless `all_dtypes`. By default they use the
+    SoCs that the kernels are built for. `progress` is called after each random case.
+
+    The same `seed` gives the same report on any `executor`, unless `time_limit` seconds run out.
     """
-    search = Search(
-        registry or default_registry, op, [socs] if isinstance(socs, str) else socs, tiler
-    )
-    rng = random.Random(seed)
-    tried = unchecked = 0
-    keys: Counter[int] = Counter()
-    counts: Counter[tuple[Kind, str]] = Counter()
-    witnesses: dict[tuple[Kind, str], Trial] = {}
-    bisected: Counter[frozenset[int | None]] = Counter()
-    for _ in range(cases):
-        trial = search.attempt(rng.randrange(len(search.socs)), rng)
-        met = [trial] if trial else []
-        if trial and trial.extents:
-            at = rng.choice(trial.extents)
-            other = search.vary(trial, {at: int(2 ** rng.uniform(0, 24))})
-            if other and other.key != trial.key and at < len(other.script):
-                boundary = frozenset((trial.key, other.key))
-                bisected[boundary] += 1
-                if bisected[boundary] <= _BISECTIONS_PER_BOUNDARY:
-                    met += search.toward_boundary(trial, other, at)
-            met += [other] if other else []
-        for each in met:
-            tried, unchecked = tried + 1, unchecked + each.unchecked
-            keys.update([] if each.key is None else [each.key])
-            counts.update(each.failures.keys())
-            witnesses = dict.fromkeys(each.failures, each) | witnesses
-        if progress:
-            progress()
-    if cases and not tried:
+    clock, platforms = Clock(time_limit), given_platforms(socs)
+    target = Target.named(registry, op, tiler, platforms)
+    probe = CheckProbe(target)
+    guesses: list[Guess] = []
+    if examples is None:
+        platforms = platforms or target.usual_platforms()
+        lanes, guesses = generated_lanes(target, platforms, probe, clock.search, all_dtypes)
+        lanes = [_broadcasting(lane) for lane in lanes] if broadcast else lanes
+    else:
+        given = read_examples(examples, target.op, platforms[0] if platforms else None)
+        lanes = example_lanes(target, [e for e in given if not e.expects_refusal], platforms)
+        if not lanes:
+            raise OptilingError(f"the examples hold no legal call of {target.op}")
+    search = Search(lanes, probe)
+    with Workers(executor, target.can_travel()) as workers:
+        campaign = Campaign(search, workers, clock)
+        count = campaign.effort.cases if cases is None else whole_number(cases, "cases", 0)
+        campaign.try_plain()
+        campaign.search(count, seed, progress)
+        _require_a_legal_call(campaign, search, examples is not None, bool(guesses), count)
+        found = campaign.found(unshrunk=("unchecked", "unbuilt"))
+    return _report(campaign, search, found, guesses)
+
+
+def _broadcasting(lane: Lane) -> Lane:
+    is_guessed = isinstance(lane.form, Recipe)
+    return evolve(lane, form=evolve(lane.form, broadcasts=True)) if is_guessed else lane
+
+
+def _require_a_legal_call(
+    campaign: Campaign, search: Search, given: bool, guessed: bool, count: int
+) -> None:
+    """A sweep that never got past the refusals has found nothing, which must not look like `ok`."""
+    op = search.lanes[0].target.op
+    if campaign.keys or campaign.has("crash") or not campaign.complete:
+        return
+    if (given or guessed) and campaign.plain:
+        problem, trial = next(iter(campaign.plain.items()))
+        what = "every example was refused" if given else f"found no legal call; {_GIVE_A_CALL}"
         raise TilingRefused(
-            f"{search.op}: the prototype refused every generated case; give the tiler a"
-            " generator with .cases(...)"
+            f"{op}: {what}. The first was:\n  {_command(search, trial)}"
+            f"\n  {trial.outcome.problems[problem].message}"
         )
-    failures = [_failure(search, witnesses[key], key, counts[key]) for key in sorted(witnesses)]
-    unreached = tuple(sorted(search.declared_keys() - keys.keys()))
-    return SweepReport(search.op, tried, unchecked, tuple(failures), dict(keys), unreached)
+    if count and not campaign.cases.total():
+        raise TilingRefused(f"{op}: the prototype refused every generated case; {_GIVE_A_CALL}")
+
+
+def _command(search: Search, trial: Trial, command: str = "check") -> str:
+    lane = search.lanes[trial.lane]
+    return lane.target.command(command, lane.platform, trial.example)
+
+
+def _failure(campaign: Campaign, search: Search, found: Found) -> Failure:
+    problem, count, trial = found
+    detail, plain = trial.outcome.problems[problem], campaign.plain.get(problem)
+    command = "replay" if detail.deep else "check"
+    kind: Any = problem.kind
+    return Failure(
+        kind,
+        problem.rule,
+        detail.message,
+        count,
+        search.lanes[trial.lane].platform.spelling(),
+        trial.example,
+        _command(search, trial, command),
+        trial.shapes,
+        detail.file,
+        detail.line,
+        plain and _command(search, plain, command),
+    )
+
+
+def _gaps(
+    campaign: Campaign, search: Search, found: Sequence[Found], guesses: Sequence[Guess]
+) -> Iterator[Gap]:
+    for problem, count, trial in found:
+        if problem.kind == "unchecked":
+            yield Gap(trial.outcome.problems[problem].message, count, _command(search, trial))
+    for lane, doubts in guesses:
+        for name in lane.unjudged:
+            yield Gap(f"output {name}, whose shape is not inferred; give it with --cases FILE")
+        for trial in doubts[:1]:
+            rules = [p.rule or p.kind for p in trial.outcome.problems if p.kind in _FAILING]
+            reason = (
+                f"calls like this one, which fails ({listed(rules)}) and was taken to be illegal;"
+                " if it is legal, give it with --cases FILE"
+            )
+            yield Gap(reason, 0, lane.target.command("check", lane.platform, trial.example))
+    if not campaign.complete:
+        yield Gap("the cases that were left when the time limit was reached")
+    elif not campaign.keys:
+        yield Gap("the kernel, as no case was tiled")
+
+
+def _report(
+    campaign: Campaign, search: Search, found: Sequence[Found], guesses: Sequence[Guess]
+) -> SweepReport:
+    target = search.lanes[0].target
+    failures = [_failure(campaign, search, f) for f in found if f.problem.kind != "unchecked"]
+    platforms = dict.fromkeys(lane.platform for lane in search.lanes)
+    declared = set().union(*map(target.declared_keys, platforms))
+    rows = {row for soc in platforms for row in target.tilers(soc)[0].prototype.dtypes}
+    keys: Any = campaign.keys
+    return SweepReport(
+        target.op,
+        campaign.cases.total(),
+        campaign.unchecked_cases,
+        tuple(failure for failure in failures if failure.kind != "warning"),
+        dict(keys),
+        tuple(sorted(declared - keys.keys())),
+        tuple(failure for failure in failures if failure.kind == "warning"),
+        tuple(_gaps(campaign, search, found, guesses)),
+        dict(campaign.cases),
+        campaign.deep_cases,
+        len(rows & campaign.signatures),
+        len(rows),
+        _guessed_call(search),
+    )
+
+
+def _guessed_call(search: Search) -> str | None:
+    for number, lane in enumerate(search.lanes):
+        if isinstance(lane.form, Recipe) and (
+            plain := search.generate(number, lane.plain_scripts()[0])
+        ):
+            return lane.target.command("check", lane.platform, plain[1])
+    return None

@@ -1,0 +1,216 @@
+"""Which cases a search tries, in which order, and what it keeps of them."""
+
+import itertools
+import numbers
+import random
+import time
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from optiling._model.errors import TilingRefused, brief
+from optiling._model.prototype import Signature
+from optiling._searching import steering
+from optiling._searching.forms import Script
+from optiling._searching.shrinking import shrink
+from optiling._searching.sizes import SHAPES, Shapes, huge_shape, telling_shapes
+from optiling._searching.steering import Haul, Pair
+from optiling._searching.trials import Lane, Problem, Search, Trial
+from optiling._searching.workers import Workers
+
+_ROUND_CASES = 500
+_SHRINK_SHARE = 0.2  # of a time limit
+
+
+class Effort(NamedTuple):
+    """How much of each kind of work is done."""
+
+    cases: int
+    cases_per_task: int
+    # For each boundary: a pair of keys, or a step such as the block dim.
+    bisections: int
+    cases_per_climb: int
+
+
+USUAL, FRUGAL = Effort(500, 25, 6, 8), Effort(40, 10, 1, 10)
+_LISTED_CALLS, _HUGE_CALLS = 32, 2
+
+
+class Found(NamedTuple):
+    """A problem, how many cases had it, and the smallest of them."""
+
+    problem: Problem
+    count: int
+    trial: Trial
+
+
+class Clock:
+    """The deadlines of a search with a time limit, as readings of `time.time()`."""
+
+    def __init__(self, seconds: float | None) -> None:
+        if not (seconds is None or (isinstance(seconds, numbers.Real) and seconds > 0)):
+            raise TilingRefused(f"the time limit is {brief(seconds)}; accepted: seconds above 0")
+        start = time.time()
+        self.search = None if seconds is None else start + seconds * (1 - _SHRINK_SHARE)
+        self.shrink = None if seconds is None else start + seconds
+
+
+class Campaign:
+    """Runs the tasks of one search, and counts what they meet."""
+
+    def __init__(self, search: Search, workers: Workers, clock: Clock) -> None:
+        self._search, self._workers, self._clock = search, workers, clock
+        self.effort = FRUGAL if any(lane.costly for lane in search.lanes) else USUAL
+        self.complete = True
+        self.cases: Counter[Shapes] = Counter()
+        self.keys: Counter[Hashable] = Counter()
+        self.signatures: set[Signature] = set()
+        self.deep_cases = self.unchecked_cases = 0
+        # The first plain or given call that has each problem.
+        self.plain: dict[Problem, Trial] = {}
+        self._counts: Counter[tuple[Problem, Shapes]] = Counter()
+        self._witnesses: dict[tuple[Problem, Shapes], Trial] = {}
+        self._bisected: Counter[Hashable] = Counter()
+
+    def try_plain(self, progress: Callable[[], object] | None = None) -> None:
+        """Each form at its own shape, in each row of dtypes."""
+        lanes = enumerate(self._search.lanes)
+        cases = [(at, script) for at, lane in lanes for script in lane.plain_scripts()]
+        size = 1 if self.effort is FRUGAL else self.effort.cases_per_task
+        calls = [(cases[at : at + size], True) for at in range(0, len(cases), size)]
+        for haul in self._run(steering.try_listed, calls):
+            for trial in haul.trials:
+                self.plain = dict.fromkeys(trial.outcome.problems, trial) | self.plain
+                if progress:
+                    progress()
+
+    def search(self, cases: int, seed: int, progress: Callable[[], object] | None) -> None:
+        """The listed shapes, then rounds of random cases and of steering from them."""
+        self._gather(steering.try_listed, [(each, False) for each in _listed(self._search.lanes)])
+        for first in range(0, cases, _ROUND_CASES):
+            size, stop = self.effort.cases_per_task, min(first + _ROUND_CASES, cases)
+            calls = [(f"{seed}/{at}", min(size, stop - at)) for at in range(first, stop, size)]
+            trials, pairs = [], []
+            for (_, count), haul in zip(calls, self._run(steering.explore, calls), strict=True):
+                trials += haul.trials
+                pairs += haul.pairs
+                for _ in range(count if progress else 0):
+                    progress()  # type: ignore[misc]
+            self._gather(steering.find_boundary, list(self._boundaries(pairs)))
+            climbs = (stop - first) // self.effort.cases_per_climb
+            self._gather(steering.climb, _starts(trials, climbs, f"{seed}/{first}"))
+            if first == 0:
+                self._gather(steering.enlarge, self._to_enlarge(trials))
+            if not self.complete:
+                return
+
+    def has(self, kind: str) -> bool:
+        return any(problem.kind == kind for problem, _ in self._witnesses)
+
+    def found(self, unshrunk: Sequence[str] = ()) -> list[Found]:
+        """Each problem once if an ordinary shape has it, and else once for each kind of shape."""
+        groups: list[Found] = []
+        for problem in sorted({problem for problem, _ in self._witnesses}):
+            met = [shapes for shapes in SHAPES if (problem, shapes) in self._witnesses]
+            for group in [met] if "ordinary" in met else [[shapes] for shapes in met]:
+                count = sum(self._counts[problem, shapes] for shapes in group)
+                groups.append(Found(problem, count, self._witnesses[problem, group[0]]))
+        wanted = [each for each in groups if each.problem.kind not in unshrunk]
+        calls = [(self._search, each.trial, each.problem, self._clock.shrink) for each in wanted]
+        shrunk = self._workers.map(shrink, calls)
+        found: dict[tuple[Problem, Shapes], Found] = {}
+        for problem, count, trial in groups:
+            trial = trial if problem.kind in unshrunk else next(shrunk)
+            # What seemed to need an empty or huge shape may shrink to an ordinary one.
+            earlier = found.get((problem, trial.shapes), Found(problem, 0, trial))
+            found[problem, trial.shapes] = earlier._replace(count=earlier.count + count)
+        return sorted(found.values(), key=lambda each: SHAPES.index(each.trial.shapes))
+
+    def _gather(self, task: Callable[..., Haul], calls: Sequence[tuple[Any, ...]]) -> None:
+        for _ in self._run(task, calls):
+            pass
+
+    def _run(self, task: Callable[..., Haul], calls: Sequence[tuple[Any, ...]]) -> Iterator[Haul]:
+        start = self._search, self._clock.search
+        for haul in self._workers.map(task, [(*start, *call) for call in calls]):
+            self.complete &= haul.complete
+            for trial in haul.trials:
+                self._count(trial)
+            yield haul
+
+    def _count(self, trial: Trial) -> None:
+        outcome = trial.outcome
+        self.cases[trial.shapes] += 1
+        self.deep_cases += outcome.deep
+        self.unchecked_cases += outcome.has("unchecked")
+        if outcome.key is not None:
+            self.keys[outcome.key] += 1
+            self.signatures.add(outcome.signature)
+        for problem in outcome.problems:
+            group = problem, trial.shapes
+            self._counts[group] += 1
+            if group not in self._witnesses or trial.elements < self._witnesses[group].elements:
+                self._witnesses[group] = trial
+
+    def _boundaries(self, pairs: Iterable[Pair]) -> Iterator[tuple[Pair, str | None]]:
+        for pair in pairs:
+            near, far = pair.near.outcome, pair.far.outcome
+            changes: list[tuple[Hashable, str | None]] = [(frozenset((near.key, far.key)), None)]
+            if near.key == far.key:
+                changes = [
+                    (step, step) for step, was in near.steps.items() if far.steps.get(step) != was
+                ]
+            for boundary, step in changes:
+                if self._bisected[boundary] < self.effort.bisections:
+                    self._bisected[boundary] += 1
+                    yield pair, step
+                    break
+
+    def _to_enlarge(self, trials: Iterable[Trial]) -> list[tuple[Trial]]:
+        """Where cases are costly, a tiler's own generator is kept from making huge ones."""
+        lanes = self._search.lanes
+        fit = {
+            trial.outcome.signature: trial
+            for trial in sorted(trials, key=lambda trial: trial.elements)
+            if lanes[trial.lane].costly and not lanes[trial.lane].form
+            if trial.shapes == "ordinary" and trial.outcome.key is not None
+        }
+        return [(trial,) for trial in itertools.islice(fit.values(), _HUGE_CALLS)]
+
+
+def _listed(lanes: Sequence[Lane]) -> Iterator[list[tuple[int, Script]]]:
+    """The telling shapes for each form and row of dtypes, and a huge one for the first few."""
+    calls = [
+        (at, lane.form, row)
+        for at, lane in enumerate(lanes)
+        if lane.form and lane.form.plain
+        for row in range(len(lane.rows))
+    ]
+    for number, (at, form, row) in enumerate(calls[:_LISTED_CALLS]):
+        rank = len(form.plain)
+        shapes = telling_shapes(rank, lanes[at].platform)
+        shapes += [huge_shape(rank)] if number < _HUGE_CALLS or not lanes[at].costly else []
+        yield [(at, form.script(shape, row)) for shape in shapes]
+
+
+def _starts(trials: Iterable[Trial], count: int, seed: str) -> list[tuple[Trial, str, str]]:
+    """Where to climb from: in turn from each kernel and limit, and first from those used most."""
+    niches: dict[Hashable, list[tuple[Trial, str]]] = {}
+    peaks: dict[Hashable, float] = {}
+    for trial in trials:
+        outcome = trial.outcome
+        if trial.shapes != "ordinary" or outcome.has("fault", "crash"):
+            continue
+        for margin, use in outcome.margins.items():
+            if 0 < use <= 1:
+                niche = outcome.key, tuple(dtype.bits for dtype in outcome.signature), margin
+                niches.setdefault(niche, []).append((trial, margin))
+                peaks[niche] = max(peaks.get(niche, 0), use)
+    rng, queues = random.Random(seed), []
+    for niche in sorted(niches, key=peaks.__getitem__, reverse=True):
+        # A case that is at the peak already has no slope to climb.
+        below = [each for each in niches[niche] if each[0].outcome.margins[each[1]] < peaks[niche]]
+        queues.append(rng.sample(below, len(below)))
+    in_turn = filter(None, itertools.chain(*itertools.zip_longest(*queues)))
+    starts = itertools.islice(in_turn, count)
+    return [(trial, margin, f"{seed}/{at}") for at, (trial, margin) in enumerate(starts)]

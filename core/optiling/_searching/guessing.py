@@ -1,0 +1,116 @@
+"""Finding one call that works, for an operator of which only the prototype is known."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from attrs import evolve
+
+from optiling._model.call import tensors_in
+from optiling._model.platform import Platform
+from optiling._model.prototype import Signature, Slot
+from optiling._searching.forms import inferred_outputs
+from optiling._searching.recipes import Recipe, candidates
+from optiling._searching.sizes import PLAIN_SHAPES
+from optiling._searching.target import Target
+from optiling._searching.trials import Lane, Probe, Search, Trial, is_past
+from optiling.sampling import Sampler
+
+_ROWS_TRIED = 3
+# After so many calls that are tiled but faulty, the fault is taken to be the operator's.
+_MAX_FAULTY = 24
+_ILLEGAL, _REFUSED, _CRASHES, _FAULTY, _CLEAN = range(5)
+
+
+class Guess(NamedTuple):
+    """A lane, and the `doubts`: calls that were tiled but faulty, and were taken to be illegal."""
+
+    lane: Lane
+    doubts: list[Trial]
+
+
+def guess(
+    target: Target,
+    platform: Platform,
+    rows: Sequence[Signature],
+    probe: Probe,
+    deadline: float | None,
+) -> Guess:
+    """The first call whose check is clean or, without one, the first that gets furthest."""
+    guesser = _Guesser(Lane(target, platform, 0, None, (), target.is_traced(platform)), probe)
+    best, first_tiled = guesser.best_recipe(rows, deadline)
+    recipe, grade = best.recipe, best.grade
+    doubts = [first_tiled] if grade == _CLEAN and first_tiled is not best.trial else []
+    ranks = set(recipe.ranks)
+    for rank in sorted(PLAIN_SHAPES.keys() - ranks):
+        other = guesser.grade(evolve(recipe, plain=PLAIN_SHAPES[rank], ranks=(rank,)), best.row)
+        # A real kernel's tiler often leaves the rank unchecked, and its author knows which it is.
+        if guesser.lane.costly and other.grade in (_CRASHES, _FAULTY) and other.grade != grade:
+            doubts.append(other.trial)
+        elif other.grade > _REFUSED or grade <= _REFUSED:
+            ranks.add(rank)
+    recipe = evolve(recipe, ranks=tuple(sorted(ranks)), roams=not guesser.lane.costly)
+    ordered = (best.row, *(row for row in rows if row != best.row))
+    unjudged = guesser.guessed_outputs(best.trial) if grade == _FAULTY and best.trial else ()
+    lane = evolve(guesser.lane, form=recipe, rows=ordered, unjudged=unjudged)
+    return Guess(lane, [trial for trial in doubts if trial])
+
+
+class _Graded(NamedTuple):
+    grade: int
+    recipe: Recipe
+    row: Signature
+    trial: Trial | None
+
+
+class _Guesser:
+    def __init__(self, lane: Lane, probe: Probe) -> None:
+        self.lane, self._probe = lane, probe
+        self._prototype = lane.target.tilers(lane.platform)[0].prototype
+        self._known: dict[str, tuple[int, Trial | None]] = {}
+
+    def best_recipe(
+        self, rows: Sequence[Signature], deadline: float | None
+    ) -> tuple[_Graded, Trial | None]:
+        """The best recipe, and the first trial that was tiled."""
+        best, first_tiled = None, None
+        for row in rows[:_ROWS_TRIED]:
+            for recipe in candidates(self._prototype, row):
+                graded = self.grade(recipe, row)
+                best = graded if best is None or graded.grade > best.grade else best
+                first_tiled = first_tiled or (graded.trial if graded.grade >= _FAULTY else None)
+                faulty = sum(grade in (_CRASHES, _FAULTY) for grade, _ in self._known.values())
+                if best.grade == _CLEAN or faulty >= _MAX_FAULTY or is_past(deadline):
+                    return best, first_tiled
+            if best and best.grade > _REFUSED:
+                break
+        assert best
+        return best, first_tiled
+
+    def grade(self, recipe: Recipe, row: Signature) -> _Graded:
+        search = Search([evolve(self.lane, form=recipe, rows=(row,))], self._probe)
+        generated = search.generate(0, recipe.script(recipe.plain))
+        if generated is None:
+            return _Graded(_ILLEGAL, recipe, row, None)
+        if (call := repr(generated[1])) not in self._known:
+            trial = search.run(0, *generated)
+            self._known[call] = self._grade_of(trial), trial
+        grade, trial = self._known[call]
+        return _Graded(grade, recipe, row, trial)
+
+    def guessed_outputs(self, trial: Trial) -> tuple[str, ...]:
+        inferred = zip(self._prototype.outputs, self._inferred(trial), strict=True)
+        return tuple(operand.name for operand, slot in inferred if slot is None)
+
+    def _inferred(self, trial: Trial) -> list[Slot]:
+        sampler = Sampler(self._prototype, self.lane.platform, ())
+        return inferred_outputs(sampler, trial.example.inputs, dict(trial.example.attrs or {}))
+
+    def _grade_of(self, trial: Trial | None) -> int:
+        if trial is None:
+            return _ILLEGAL
+        if trial.outcome.has("crash"):
+            return _CRASHES
+        outputs = [tensor for slot in self._inferred(trial) for tensor in tensors_in(slot)]
+        if trial.outcome.key is None or (outputs and not any(t.elements for t in outputs)):
+            return _REFUSED
+        return _FAULTY if trial.outcome.has("fault") else _CLEAN

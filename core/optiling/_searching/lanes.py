@@ -1,0 +1,100 @@
+"""Where a search's cases come from: examples, a generator, or a guess."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from attrs import evolve
+
+from optiling._cases.case import Case
+from optiling._cases.files import read_cases
+from optiling._model.dtypes import DType
+from optiling._model.errors import OptilingError, TilingRefused, brief
+from optiling._model.platform import Platform
+from optiling._model.prototype import Signature
+from optiling._model.socs import Soc, platform
+from optiling._registry.catalog import folded
+from optiling._searching.examples import form_of
+from optiling._searching.guessing import Guess, guess
+from optiling._searching.target import Target
+from optiling._searching.trials import Lane, Probe
+from optiling.sampling import Example
+
+Examples = str | os.PathLike[str] | Iterable[Case | Example]
+
+
+class Given(NamedTuple):
+    """An example, with the SoC and the line that its file gives."""
+
+    example: Example
+    soc: Soc = None
+    line: int | None = None
+    expects_refusal: bool = False
+
+
+def read_examples(examples: Examples, op: str, soc: Soc) -> list[Given]:
+    """The examples that are calls of this operator. `soc` is for a file that needs one."""
+    if isinstance(examples, str | os.PathLike):
+        examples = read_cases(examples, soc=soc)
+    found = []
+    for each in [examples] if isinstance(examples, Example | Case) else examples:
+        if isinstance(each, Example):
+            found.append(Given(each))
+        elif not isinstance(each, Case):
+            raise TilingRefused(f"the example {brief(each)} is no Case and no Example")
+        elif each.problem and folded(each.op) in ("", folded(op)):
+            raise OptilingError(f"cannot use the examples: {each.problem}")
+        elif folded(each.op) == folded(op):
+            example, status = Example(each.inputs, each.attrs, each.outputs), each.expectation()[0]
+            found.append(Given(example, each.soc, each.line or None, status == "refused"))
+    return found
+
+
+def example_lanes(
+    target: Target, examples: Sequence[Given], platforms: Sequence[Platform]
+) -> list[Lane]:
+    """A lane for each example, on `platforms` or else on its own SoC or the usual ones."""
+    lanes = []
+    usual = platforms or (target.usual_platforms() if any(not e.soc for e in examples) else [])
+    for origin, (example, soc, line, _) in enumerate(examples):
+        for chip in usual if platforms or not soc else [platform(soc)]:
+            prototype = target.tilers(chip)[0].prototype
+            form, rows = form_of(example, prototype), prototype.dtypes[:1]
+            lanes.append(Lane(target, chip, origin, form, rows, target.is_traced(chip), line=line))
+    return lanes
+
+
+def generated_lanes(
+    target: Target,
+    platforms: Sequence[Platform],
+    probe: Probe,
+    deadline: float | None,
+    all_dtypes: bool = False,
+) -> tuple[list[Lane], list[Guess]]:
+    """A lane for each platform, from the tiler's generator or from one guess for each tiler."""
+    lanes: list[Lane] = []
+    guesses: dict[object, Guess] = {}
+    for chip in platforms:
+        tiler, costly = target.tilers(chip)[0], target.is_traced(chip)
+        # A platform that the tiler cannot be loaded for is the caller's mistake, not a finding.
+        target.registry.load(target.op, soc=chip, tiler=target.tiler)
+        rows = tiler.prototype.dtypes
+        rows = tuple(_by_element_sizes(rows)) if costly and not all_dtypes else rows
+        if tiler.generator:
+            lanes.append(Lane(target, chip, 0, None, rows, costly))
+            continue
+        if (tiler, costly) not in guesses:
+            guesses[tiler, costly] = guess(target, chip, rows, probe, deadline)
+        origin = 1 + list(guesses).index((tiler, costly))
+        lanes.append(evolve(guesses[tiler, costly].lane, platform=chip, origin=origin))
+    return lanes, list(guesses.values())
+
+
+def _by_element_sizes(rows: Iterable[Signature]) -> Iterator[Signature]:
+    """One row for each combination of element sizes. Kernels treat bfloat16 apart."""
+    seen = set()
+    for row in rows:
+        sizes = tuple("bfloat16" if dtype is DType.BFLOAT16 else dtype.bits for dtype in row)
+        if sizes not in seen:
+            seen.add(sizes)
+            yield row

@@ -1,0 +1,85 @@
+"""Making a failing case as small and as usual as it can be."""
+
+import itertools
+
+from optiling._searching.forms import Script
+from optiling._searching.sizes import is_same
+from optiling._searching.trials import Problem, Search, Trial, is_past
+
+_PASSES = 3
+# Where cases are costly, a shrink may spend this much: 1 a case, and more for a large one.
+_BUDGET, _ELEMENTS_PER_UNIT, _DEAREST = 64, 2**18, 16
+
+
+def shrink(search: Search, trial: Trial, problem: Problem, deadline: float | None) -> Trial:
+    """The smallest case found with the same problem. One that is not empty does not become so."""
+    shrinker = _Shrinker(search, trial, problem, deadline)
+    for _ in range(_PASSES):
+        before = shrinker.best[:2]
+        shrinker.move_to_usual_platform()
+        shrinker.fold_axes()
+        shrinker.lower_choices()
+        if shrinker.best[:2] == before:
+            break
+    return shrinker.best
+
+
+class _Shrinker:
+    def __init__(
+        self, search: Search, trial: Trial, problem: Problem, deadline: float | None
+    ) -> None:
+        self._search, self._problem, self._deadline = search, problem, deadline
+        self.best = trial
+        self._tried: set[tuple[int, Script]] = set()
+        self._budget = _BUDGET if search.lanes[trial.lane].costly else float("inf")
+
+    def move_to_usual_platform(self) -> None:
+        lanes = self._search.lanes
+        for lane in range(self.best.lane):
+            if lanes[lane].origin == lanes[self.best.lane].origin and self._adopt(
+                self.best.script, lane
+            ):
+                return
+
+    def fold_axes(self) -> None:
+        """Most tilers see only products, so this tries to fold each axis into another."""
+        for into, out in itertools.combinations(self.best.extents, 2):
+            if out < len(script := self.best.script) and script[out] > 1:
+                self._adopt(self.best.changed({into: script[into] * script[out], out: 1}))
+
+    def lower_choices(self) -> None:
+        at = 0
+        while at < len(self.best.picks):
+            failing, low, _ = self.best.picks[at]
+            passing = low - 1
+            while failing - passing > 1:
+                value = passing + 1 if passing < low + 1 else (passing + failing) // 2
+                if self._adopt(self.best.changed({at: value})):
+                    failing = value
+                else:
+                    passing = value
+            at += 1
+
+    def _adopt(self, script: Script, lane: int | None = None) -> bool:
+        search, best = self._search, self.best
+        lane = best.lane if lane is None else lane
+        if (lane, script) in self._tried or self._budget <= 0 or is_past(self._deadline):
+            return False
+        generated = search.generate(lane, script)
+        if generated is None:
+            return False
+        picks, example = generated
+        if lane == best.lane and is_same(example, best.example):
+            self.best = best._replace(picks=picks)
+            return True
+        trial = search.run(lane, picks, example, best.outcome.deep)
+        self._budget -= min(1 + (trial.elements if trial else 0) // _ELEMENTS_PER_UNIT, _DEAREST)
+        if (
+            trial is None
+            or self._problem not in trial.outcome.problems
+            or (trial.shapes != best.shapes and trial.shapes != "ordinary")
+        ):
+            self._tried.add((lane, script))
+            return False
+        self.best = trial
+        return True

@@ -1,0 +1,169 @@
+"""The tasks of a search: listed cases, random ones, and steps towards boundaries and limits.
+
+Each depends on its arguments alone, so they may run anywhere and in any order.
+"""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from optiling._searching.forms import Script
+from optiling._searching.sizes import HUGE_ELEMENTS, elements_of, is_same
+from optiling._searching.trials import COSTLY_ELEMENTS, Search, Trial, is_past
+
+# Cases up to this size may be judged deeply, and so many of each task are.
+DEEP_ELEMENTS, _DEEP_CASES = 2**15, 2
+_NEIGHBOUR_BITS = 24
+_CLIMBS, _MARGIN_BISECTIONS = 8, 10
+# Below this share of a limit, a margin that stays the same is taken for a floor and not a top.
+_FLOOR = 0.5
+
+
+class Pair(NamedTuple):
+    """Two trials that differ only in the choice `at`, which is an extent."""
+
+    near: Trial
+    far: Trial
+    at: int
+
+
+class Haul(NamedTuple):
+    """What a task met. It is not `complete` if the time ran out."""
+
+    trials: list[Trial]
+    pairs: list[Pair]
+    complete: bool
+
+
+class _Walker:
+    """Tries cases until the deadline, and keeps all that it meets."""
+
+    def __init__(self, search: Search, deadline: float | None) -> None:
+        self.search, self._deadline = search, deadline
+        self._trials: list[Trial] = []
+        self.pairs: list[Pair] = []
+        self._complete, self._deep_left = True, _DEEP_CASES
+
+    def haul(self) -> Haul:
+        return Haul(self._trials, self.pairs, self._complete)
+
+    def attempt(
+        self, lane: int, source: random.Random | Script, deep: bool = False, always: bool = False
+    ) -> Trial | None:
+        if is_past(self._deadline):
+            self._complete = False
+            return None
+        generated = self.search.generate(lane, source)
+        if generated is None:
+            return None
+        deep = deep and self._deep_left > 0 and 1 < elements_of(generated[1]) <= DEEP_ELEMENTS
+        trial = self.search.run(lane, *generated, deep, always)
+        if trial:
+            self._deep_left -= deep and trial.outcome.key is not None
+            self._trials.append(trial)
+        return trial
+
+    def vary(self, trial: Trial, at: int, value: int) -> Trial | None:
+        """The trial with another extent, unless that changes nothing or costs too much."""
+        script = trial.changed({at: value})
+        generated = self.search.generate(trial.lane, script)
+        if generated is None or is_same(generated[1], trial.example):
+            return None
+        if self.search.lanes[trial.lane].costly and elements_of(generated[1]) > max(
+            trial.elements, 16 * COSTLY_ELEMENTS
+        ):
+            return None
+        varied = self.attempt(trial.lane, script)
+        return varied if varied and at < len(varied.picks) else None
+
+    def bisect(self, pair: Pair, is_near: Callable[[Trial], bool], steps: int = 64) -> None:
+        near, far = pair.near.script[pair.at], pair.far.script[pair.at]
+        for _ in range(steps):
+            if abs(near - far) <= 1:
+                return
+            low, high = sorted((max(near, 1), max(far, 1)))
+            middle = math.isqrt(low * high) if high > 4 * low else (near + far) // 2
+            probe = self.vary(pair.near, pair.at, middle)
+            near, far = (middle, far) if probe and is_near(probe) else (near, middle)
+
+
+def try_listed(
+    search: Search, deadline: float | None, cases: Sequence[tuple[int, Script]], given: bool
+) -> Haul:
+    """These cases. Those that are `given` by the user or plain count even if they are illegal."""
+    walker = _Walker(search, deadline)
+    for lane, script in cases:
+        walker.attempt(lane, script, deep=True, always=given)
+    return walker.haul()
+
+
+def explore(search: Search, deadline: float | None, seed: str, count: int) -> Haul:
+    """Random cases, each perhaps with a neighbour that has another size."""
+    walker, rng = _Walker(search, deadline), random.Random(seed)
+    for _ in range(count):
+        trial = walker.attempt(rng.randrange(len(search.lanes)), rng, deep=True)
+        if trial and trial.extents:
+            at = rng.choice(trial.extents)
+            if other := walker.vary(trial, at, int(2 ** rng.uniform(0, _NEIGHBOUR_BITS))):
+                walker.pairs.append(Pair(trial, other, at))
+    return walker.haul()
+
+
+def enlarge(search: Search, deadline: float | None, trial: Trial) -> Haul:
+    """The trial with one extent so long that the case is huge."""
+    walker = _Walker(search, deadline)
+    for at in reversed(trial.extents):
+        script = trial.changed({at: trial.script[at] * HUGE_ELEMENTS // trial.elements})
+        generated = search.generate(trial.lane, script)
+        if generated and HUGE_ELEMENTS / 2 < elements_of(generated[1]) < HUGE_ELEMENTS * 2:
+            walker.attempt(trial.lane, script)
+            break
+    return walker.haul()
+
+
+def find_boundary(search: Search, deadline: float | None, pair: Pair, step: str | None) -> Haul:
+    """The cases on the way to where the key changes, or one of the outcome's `steps`."""
+    walker, start = _Walker(search, deadline), pair.near.outcome
+
+    def is_near(trial: Trial) -> bool:
+        outcome = trial.outcome
+        return outcome.key == start.key and (
+            not step or outcome.steps.get(step) == start.steps[step]
+        )
+
+    walker.bisect(pair, is_near)
+    return walker.haul()
+
+
+def climb(search: Search, deadline: float | None, trial: Trial, margin: str, seed: str) -> Haul:
+    """Lengthens an extent by what is left of a limit, and then seeks the peak of its use.
+
+    Use mostly grows in proportion until the tiler changes course, and that is where it overshoots.
+    """
+    walker = _Walker(search, deadline)
+
+    def use(other: Trial | None) -> float:
+        same = other and other.outcome.key == trial.outcome.key
+        return other.outcome.margins.get(margin, 0.0) if other and same else 0.0
+
+    for at in random.Random(seed).sample(trial.extents, len(trial.extents)):
+        before, best = None, trial
+        for _ in range(_CLIMBS):
+            after = walker.vary(best, at, int(best.script[at] / use(best)) + 1)
+            if after is None or use(after) > 1:
+                break
+            if use(after) < use(best):
+                walker.bisect(Pair(best, after, at), _at_least(use, use(best)), _MARGIN_BISECTIONS)
+                break
+            if before and use(after) == use(best) > _FLOOR:
+                walker.bisect(Pair(best, before, at), _at_least(use, use(best)), _MARGIN_BISECTIONS)
+                break
+            before, best = best, after
+        if before or after:
+            break
+    return walker.haul()
+
+
+def _at_least(use: Callable[[Trial], float], level: float) -> Callable[[Trial], bool]:
+    return lambda trial: use(trial) >= level

@@ -1,0 +1,145 @@
+"""What a sweep found, as values and in words."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from attrs import field, frozen
+
+from optiling._model import html
+from optiling._model.errors import listed
+from optiling._searching.sizes import Shapes
+from optiling.sampling import Example
+
+_HEADINGS = {
+    "empty": "Only with an empty tensor:",
+    "huge": "Only with a tensor of 2 GiB or more:",
+}
+
+
+@frozen
+class Failure:
+    """A kind of failure, how many cases met it, and the smallest found, with its `command`.
+
+    `kind` is `fault`, `crash`, `unbuilt` for a kernel that does not compile, `refused` for a legal
+    input that was refused, or `warning`. `rule` is that of a fault or warning, and else empty.
+    `shapes` is `empty` or `huge` if no `ordinary` shape showed it. `file` and `line` are given
+    where they are known. `plain_command` is set if even a plain or given call has this failure.
+    """
+
+    kind: Literal["fault", "crash", "unbuilt", "refused", "warning"]
+    rule: str
+    message: str
+    count: int
+    soc: str
+    example: Example
+    command: str
+    shapes: Shapes = "ordinary"
+    file: str | None = None
+    line: int | None = None
+    plain_command: str | None = None
+
+    def __str__(self) -> str:
+        label = f"warning {self.rule}" if self.kind == "warning" else self.rule or self.kind
+        lines = [f"{label} in {self.count} of the cases: {self.message}"]
+        if self.file and f"{self.file}:{self.line}" not in self.message:
+            lines.append(f"at {self.file}:{self.line}")
+        return "\n  ".join([*lines, self.command])
+
+
+@frozen
+class Gap:
+    """Something that went unchecked: the `reason`, and for some a `count` and a `command`."""
+
+    reason: str
+    count: int = 0
+    command: str | None = None
+
+    def __str__(self) -> str:
+        cases = f" in {self.count} of the cases" if self.count else ""
+        return "\n  ".join(filter(None, [f"unchecked{cases}: {self.reason}", self.command]))
+
+
+@frozen
+class SweepReport:
+    """What a sweep met in its legal `cases`, of which `unchecked` were not checked in full.
+
+    `failures` and `warnings` hold a `Failure` for each kind, and `gaps` says all that went
+    unchecked. `keys` counts the cases by tiling key, and `unreached_keys` are the declared ones
+    that none had. `shapes` counts them as `ordinary`, `empty` and `huge`, and `replayed` those
+    whose values were compared. The cases had `dtypes_met` of the prototype's `dtypes_declared`
+    combinations. `guessed_call` is the command for the plain call, if that had to be guessed.
+    """
+
+    op: str
+    cases: int
+    unchecked: int
+    failures: tuple[Failure, ...]
+    keys: dict[int, int]
+    unreached_keys: tuple[int, ...]
+    warnings: tuple[Failure, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    shapes: dict[Shapes, int] = field(factory=dict)
+    replayed: int = 0
+    dtypes_met: int = 0
+    dtypes_declared: int = 0
+    guessed_call: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        """Whether there was no fault and no crash. A tiler may have good reasons to refuse."""
+        return all(failure.kind == "refused" for failure in self.failures)
+
+    @property
+    def status(self) -> Literal["ok", "fault", "unchecked"]:
+        """`fault` unless it is `ok`; then `unchecked` if there are `gaps`."""
+        return "fault" if not self.ok else "unchecked" if self.gaps else "ok"
+
+    @property
+    def strictly_ok(self) -> bool:
+        """Whether there was also no warning, and nothing went unchecked."""
+        return self.status == "ok" and not self.warnings
+
+    def __str__(self) -> str:
+        return "\n".join([*self._details(), self._summary()])
+
+    def _repr_html_(self) -> str:
+        return html.table(self._summary(), [[detail] for detail in self._details()])
+
+    def _details(self) -> Iterator[str]:
+        if self.guessed_call:
+            yield f"guessed this call, and varied its shape:\n  {self.guessed_call}"
+        for shapes in ("ordinary", *_HEADINGS):
+            found = [each for each in (*self.failures, *self.warnings) if each.shapes == shapes]
+            if found and shapes in _HEADINGS:
+                yield _HEADINGS[shapes]
+            yield from map(str, found)
+        faults = (each for each in self.failures if each.kind in ("fault", "crash"))
+        if plain := next(filter(None, (each.plain_command for each in faults)), None):
+            doubt = " It may not be legal; if so, give one with --cases." * bool(self.guessed_call)
+            yield f"Even the plain call fails.{doubt}\n  {plain}"
+        yield from map(str, self.gaps)
+        if self.unreached_keys:
+            yield f"keys never reached: {listed(self.unreached_keys)}"
+
+    def _summary(self) -> str:
+        failing = {each.shapes: None for each in self.failures if each.kind != "refused"}
+        verdict = {
+            "ok": "no fault or crash found",
+            "unchecked": "NOT FULLY CHECKED; no fault or crash found",
+            "fault": "FAILED"
+            if "ordinary" in failing
+            else f"FAILED only on {' and '.join(failing)} shapes,",
+        }[self.status]
+        parts = [f"{self.op}: {verdict} in {self.cases} cases with {len(self.keys)} keys"]
+        if self.dtypes_met < self.dtypes_declared:
+            parts[0] += f" and {self.dtypes_met} of {self.dtypes_declared} dtype combinations"
+        if self.unchecked:
+            parts.append(f"{self.unchecked} cases unchecked")
+        elif self.gaps and not self.ok:
+            parts.append("not fully checked")
+        if self.warnings:
+            parts.append(f"warnings: {listed(each.rule for each in self.warnings)}")
+        parts.append(
+            f"values replayed in {self.replayed}" if self.replayed else "values not checked"
+        )
+        return "; ".join(parts)

@@ -1,0 +1,210 @@
+"""Generating one case and trying it: the step that every search repeats."""
+
+import functools
+import pickle
+import random
+import re
+import time
+import uuid
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from attrs import evolve, field, frozen
+
+from optiling._model.call import Call
+from optiling._model.errors import PluginError, TilingRefused
+from optiling._model.platform import Platform
+from optiling._model.prototype import Signature
+from optiling._registry.hooks import blaming
+from optiling._registry.tiler import Tiler
+from optiling._searching.forms import Form, Script
+from optiling._searching.sizes import Shapes, elements_of, shapes_of
+from optiling._searching.target import Target
+from optiling.sampling import Example, Sampler, _Pick
+
+# The size of random cases where each element costs time. Listed shapes go beyond it.
+COSTLY_ELEMENTS = 2**18
+
+
+class Problem(NamedTuple):
+    """What makes two failures the same: the `kind`, the `rule`, and a place or a wording."""
+
+    kind: str
+    rule: str = ""
+    mark: str = ""
+
+
+class Detail(NamedTuple):
+    """A problem as one case shows it."""
+
+    message: str
+    file: str | None = None
+    line: int | None = None
+    tensor: str | None = None
+    # Whether only the deeper judgement shows it.
+    deep: bool = False
+
+
+def wording(message: object) -> str:
+    """A message without the numbers and shapes that differ from case to case."""
+    return re.sub(r"\[[^]]*]|\S*\d\S*", "", str(message))
+
+
+@frozen
+class Outcome:
+    """What came of a case. The search steers by its `key`, `steps` and `margins`.
+
+    `key` is `None` if it was not tiled. `steps` are figures such as the block dim, at whose
+    changes tilers slip. `margins` are the shares of limits that are used.
+    """
+
+    key: Hashable = None
+    problems: Mapping[Problem, Detail] = field(factory=dict)
+    steps: Mapping[str, Hashable] = field(factory=dict)
+    margins: Mapping[str, float] = field(factory=dict)
+    signature: Signature = ()
+    # Whether it was judged more deeply than by default, as only small cases can be.
+    deep: bool = False
+
+    def has(self, *kinds: str) -> bool:
+        return any(problem.kind in kinds for problem in self.problems)
+
+
+# Tries a case on a platform. Its last argument asks for the deeper judgement.
+Probe = Callable[[Platform, Example, bool], Outcome]
+
+
+@frozen
+class Lane:
+    """A source of cases on one platform: a `form` or, without one, the tiler's own generator.
+
+    Lanes of one `origin` differ only in their platform. `rows` are the dtypes to use. Findings on
+    the `unjudged` outputs say nothing, as their shapes are not known.
+    """
+
+    target: Target
+    platform: Platform
+    origin: int
+    form: Form | None
+    rows: tuple[Signature, ...]
+    costly: bool
+    unjudged: tuple[str, ...] = ()
+    # The line of the case file that the form is from.
+    line: int | None = None
+
+    def plain_scripts(self) -> list[Script]:
+        form = self.form
+        return [form.script(form.plain, row) for row in range(len(self.rows))] if form else []
+
+
+class Trial(NamedTuple):
+    """A legal case of a lane, with the choices that made it and its outcome."""
+
+    lane: int
+    picks: tuple[_Pick, ...]
+    example: Example
+    outcome: Outcome
+    elements: int
+    shapes: Shapes
+
+    @property
+    def script(self) -> Script:
+        return tuple(pick.value for pick in self.picks)
+
+    @property
+    def extents(self) -> list[int]:
+        return [at for at, pick in enumerate(self.picks) if pick.is_extent]
+
+    def changed(self, changes: Mapping[int, int]) -> Script:
+        return tuple(changes.get(at, value) for at, value in enumerate(self.script))
+
+
+class Search:
+    """Makes the cases of some lanes and gives them to a probe. It can be sent to a worker."""
+
+    def __init__(self, lanes: Sequence[Lane], probe: Probe) -> None:
+        self.lanes, self.probe = lanes, probe
+        self._tilers: dict[int, Tiler] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _revived, (self._pickled,)
+
+    @functools.cached_property
+    def _pickled(self) -> bytes:
+        import cloudpickle
+
+        # The identity keeps a lasting worker from using what it loaded for an earlier search.
+        pickled: bytes = cloudpickle.dumps((uuid.uuid4(), self.lanes, self.probe))
+        return pickled
+
+    def tiler(self, lane: int) -> Tiler:
+        if lane not in self._tilers:
+            self._tilers[lane] = self.lanes[lane].target.tilers(self.lanes[lane].platform)[0]
+        return self._tilers[lane]
+
+    def generate(
+        self, number: int, source: random.Random | Script
+    ) -> tuple[tuple[_Pick, ...], Example] | None:
+        lane, tiler = self.lanes[number], self.tiler(number)
+        sampler = Sampler(tiler.prototype, lane.platform, source)
+        sampler._rows, sampler._room = lane.rows, COSTLY_ELEMENTS if lane.costly else None
+        generate = lane.form.generate if lane.form else tiler.generator
+        assert generate
+        try:
+            with blaming(f"the case generator of {tiler}"):
+                example = generate(sampler)
+        except TilingRefused:
+            return None
+        return tuple(sampler._picks), example
+
+    def attempt(
+        self, lane: int, source: random.Random | Script, deep: bool = False, always: bool = False
+    ) -> Trial | None:
+        """Generates a case and tries it. Unless `always`, one that is illegal gives `None`."""
+        generated = self.generate(lane, source)
+        return generated and self.run(lane, *generated, deep, always)
+
+    def run(
+        self,
+        number: int,
+        picks: tuple[_Pick, ...],
+        example: Example,
+        deep: bool = False,
+        always: bool = False,
+    ) -> Trial | None:
+        lane = self.lanes[number]
+        outcome = self.probe(lane.platform, example, deep)
+        if outcome.key is None and not self.is_legal(number, example):
+            return Trial(number, picks, example, outcome, 0, "ordinary") if always else None
+        if lane.unjudged:
+            outcome = _without_findings_on(lane.unjudged, outcome)
+        return Trial(number, picks, example, outcome, elements_of(example), shapes_of(example))
+
+    def is_legal(self, lane: int, example: Example) -> bool:
+        inputs, attrs, outputs = example
+        try:
+            with blaming("the prototype"):
+                Call(self.tiler(lane).prototype, inputs, outputs, attrs, self.lanes[lane].platform)
+        except TilingRefused:
+            return False
+        except PluginError:  # inference that crashes is a failure like any other
+            pass
+        return True
+
+
+@functools.lru_cache(maxsize=2)
+def _revived(pickled: bytes) -> Search:
+    return Search(*pickle.loads(pickled)[1:])
+
+
+def _without_findings_on(outputs: Sequence[str], outcome: Outcome) -> Outcome:
+    kept = {
+        problem: detail
+        for problem, detail in outcome.problems.items()
+        if (detail.tensor or "").partition("[")[0] not in outputs
+    }
+    return evolve(outcome, problems=kept)
+
+
+def is_past(deadline: float | None) -> bool:
+    return deadline is not None and time.time() > deadline

@@ -74,7 +74,7 @@ def tiler(key):
         (tiler(lambda x: x.shape[0]), "must tile or refuse.*IndexError"),
         (tiler(lambda x: -1), "none of 20 generated cases was tiled"),
         (answering(0), "declares no .layout"),
-        (answering(0).layout(Count).tiling(lambda context: Tiling(b"1", 0, 1)), "do not decode"),
+        (answering(0).layout(Count).tiling(lambda context: Tiling(b"1", 0, 1)), "takes 8 bytes"),
     ],
 )
 def test_conformance_fails_where_it_should(broken, message):

@@ -40,7 +40,7 @@ class Found(NamedTuple):
     """A problem, how many cases had it, and the smallest of them."""
 
     problem: Problem
-    count: int
+    cases: int
     trial: Trial
 
 
@@ -123,7 +123,7 @@ class Campaign:
             trial = trial if problem.kind in unshrunk else next(shrunk)
             # What seemed to need an empty or huge shape may shrink to an ordinary one.
             earlier = found.get((problem, trial.shapes), Found(problem, 0, trial))
-            found[problem, trial.shapes] = earlier._replace(count=earlier.count + count)
+            found[problem, trial.shapes] = earlier._replace(cases=earlier.cases + count)
         return sorted(found.values(), key=lambda each: SHAPES.index(each.trial.shapes))
 
     def _gather(self, task: Callable[..., Haul], calls: Sequence[tuple[Any, ...]]) -> None:
@@ -149,8 +149,14 @@ class Campaign:
         for problem in outcome.problems:
             group = problem, trial.shapes
             self._counts[group] += 1
-            if group not in self._witnesses or trial.elements < self._witnesses[group].elements:
-                self._witnesses[group] = trial
+            self._witnesses[group] = min(
+                self._witnesses.get(group, trial), trial, key=self._oddness
+            )
+
+    def _oddness(self, trial: Trial) -> tuple[int, int, int]:
+        """The earlier lanes have the usual platforms, and the earlier rows the usual dtypes."""
+        rows, signature = self._search.lanes[trial.lane].rows, trial.outcome.signature
+        return trial.lane, rows.index(signature) if signature in rows else 0, trial.elements
 
     def _boundaries(self, pairs: Iterable[Pair]) -> Iterator[tuple[Pair, str | None]]:
         for pair in pairs:
@@ -203,7 +209,8 @@ def _starts(trials: Iterable[Trial], count: int, seed: str) -> list[tuple[Trial,
             continue
         for margin, use in outcome.margins.items():
             if 0 < use <= 1:
-                niche = outcome.key, tuple(dtype.bits for dtype in outcome.signature), margin
+                sizes = tuple(dtype.bits for dtype in outcome.signature)
+                niche: Hashable = outcome.key, sizes, margin
                 niches.setdefault(niche, []).append((trial, margin))
                 peaks[niche] = max(peaks.get(niche, 0), use)
     rng, queues = random.Random(seed), []

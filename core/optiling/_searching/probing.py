@@ -67,7 +67,7 @@ class CheckProbe:
                 each: found._replace(deep=True) for each, found in (replayed or {}).items()
             }
         steps = {"block dim": subject.tiling.block_dim}
-        margins = {"ub": report.ub_bytes / report.ub_limit} if report.ub_limit else {}
+        margins = {"ub": (report.ub_bytes or 0) / report.ub_limit} if report.ub_limit else {}
         return Outcome(key, problems, steps, margins, signature, replayed is not None)
 
     def _replay(

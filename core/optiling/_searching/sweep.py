@@ -1,5 +1,6 @@
 """`sweep`: searching for cases that break an operator."""
 
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from typing import Any
@@ -8,6 +9,7 @@ from attrs import evolve
 
 from optiling._model.errors import OptilingError, TilingRefused, listed
 from optiling._model.integers import whole_number
+from optiling._model.notation import case_words
 from optiling._registry.registry import Registry
 from optiling._searching.campaign import Campaign, Clock, Found
 from optiling._searching.guessing import Guess
@@ -18,6 +20,8 @@ from optiling._searching.sweep_report import Failure, Gap, SweepReport
 from optiling._searching.target import Socs, Target, given_platforms
 from optiling._searching.trials import Lane, Search, Trial
 from optiling._searching.workers import Workers
+
+__all__ = ["SweepReport", "sweep"]
 
 _FAILING = ("fault", "crash")
 _GIVE_A_CALL = "give an example with --cases FILE, or the tiler a generator with .cases(...)"
@@ -73,8 +77,8 @@ def sweep(
 
 
 def _broadcasting(lane: Lane) -> Lane:
-    is_guessed = isinstance(lane.form, Recipe)
-    return evolve(lane, form=evolve(lane.form, broadcasts=True)) if is_guessed else lane
+    form = lane.form
+    return evolve(lane, form=evolve(form, broadcasts=True)) if isinstance(form, Recipe) else lane
 
 
 def _require_a_legal_call(
@@ -125,7 +129,8 @@ def _gaps(
 ) -> Iterator[Gap]:
     for problem, count, trial in found:
         if problem.kind == "unchecked":
-            yield Gap(trial.outcome.problems[problem].message, count, _command(search, trial))
+            command = _command(search, trial) if count < campaign.keys.total() else None
+            yield Gap(trial.outcome.problems[problem].message, count, command)
     for lane, doubts in guesses:
         for name in lane.unjudged:
             yield Gap(f"output {name}, whose shape is not inferred; give it with --cases FILE")
@@ -170,8 +175,7 @@ def _report(
 
 def _guessed_call(search: Search) -> str | None:
     for number, lane in enumerate(search.lanes):
-        if isinstance(lane.form, Recipe) and (
-            plain := search.generate(number, lane.plain_scripts()[0])
-        ):
-            return lane.target.command("check", lane.platform, plain[1])
+        if isinstance(lane.form, Recipe):
+            plain = search.generate(number, lane.plain_scripts()[0])
+            return plain and shlex.join(case_words(*plain[1]))
     return None

@@ -67,7 +67,7 @@ class SweepReport:
     unchecked. `keys` counts the cases by tiling key, and `unreached_keys` are the declared ones
     that none had. `shapes` counts them as `ordinary`, `empty` and `huge`, and `replayed` those
     whose values were compared. The cases had `dtypes_met` of the prototype's `dtypes_declared`
-    combinations. `guessed_call` is the command for the plain call, if that had to be guessed.
+    combinations. `guessed_call` has the arguments of the plain call, if that had to be guessed.
     """
 
     op: str
@@ -107,7 +107,7 @@ class SweepReport:
 
     def _details(self) -> Iterator[str]:
         if self.guessed_call:
-            yield f"guessed this call, and varied its shape:\n  {self.guessed_call}"
+            yield f"guessed a call, and varied its shape: {self.guessed_call}"
         for shapes in ("ordinary", *_HEADINGS):
             found = [each for each in (*self.failures, *self.warnings) if each.shapes == shapes]
             if found and shapes in _HEADINGS:

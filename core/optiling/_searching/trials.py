@@ -131,7 +131,7 @@ class Search:
 
     @functools.cached_property
     def _pickled(self) -> bytes:
-        import cloudpickle
+        import cloudpickle  # type: ignore[import-untyped]
 
         # The identity keeps a lasting worker from using what it loaded for an earlier search.
         pickled: bytes = cloudpickle.dumps((uuid.uuid4(), self.lanes, self.probe))

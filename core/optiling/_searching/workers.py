@@ -48,7 +48,7 @@ class Workers:
 
     def _spread(self) -> None:
         # Unlike multiprocessing, loky neither forks nor runs the caller's script again.
-        import loky
+        import loky  # type: ignore[import-untyped]
 
         self._may_spread = False
         if (cores := loky.cpu_count()) > 1:

@@ -14,7 +14,6 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-GROUP = "optiling.operators"
 # A folder of its own, last on the path: a plugin's own wheel then owns other files, and wins.
 BUNDLE = "optiling/_bundled"
 
@@ -27,17 +26,15 @@ def plugin_folders(root: str) -> list[Path]:
 
 class EntryPoints(MetadataHookInterface):
     def update(self, metadata: dict[str, Any]) -> None:
-        operators: dict[str, str] = {}
+        groups: dict[str, dict[str, str]] = {"pytest11": {"optiling": "optiling.testing"}}
         for folder in plugin_folders(self.root):
             project = tomllib.loads((folder / "pyproject.toml").read_text("utf-8"))["project"]
-            declared = project["entry-points"][GROUP]
-            if twice := operators.keys() & declared.keys():
-                raise ValueError(f"{folder} declares {sorted(twice)}, as another plugin does")
-            operators.update(declared)
-        metadata["entry-points"] = {
-            GROUP: operators,
-            "pytest11": {"optiling": "optiling.testing"},
-        }
+            for group, declared in project["entry-points"].items():
+                gathered = groups.setdefault(group, {})
+                if twice := gathered.keys() & declared.keys():
+                    raise ValueError(f"{folder} declares {sorted(twice)}, as another plugin does")
+                gathered.update(declared)
+        metadata["entry-points"] = groups
 
 
 class Bundle(BuildHookInterface):  # type: ignore[type-arg]

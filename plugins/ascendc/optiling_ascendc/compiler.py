@@ -1,0 +1,190 @@
+"""The host's C++ compiler. Every step is cached, and a cached step starts no process."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from attrs import frozen
+from optiling.loading import BuildFailed
+
+from optiling_ascendc import cache, diagnostics
+from optiling_ascendc.diagnostics import CompileError
+from optiling_ascendc.progress import building
+
+TIME_LIMIT_SECONDS = 600
+_COMMON_FLAGS = ("-std=c++17", "-w", "-pipe", "-fdiagnostics-color=never")
+_SEARCH_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
+_INPUTS = "inputs"
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@frozen
+class Options:
+    """How to compile. `precompiled` comes from `precompile`, with the same `flags`."""
+
+    flags: tuple[str, ...] = ()
+    include_dirs: tuple[Path, ...] = ()
+    defines: tuple[str, ...] = ()
+    precompiled: Path | None = None
+    force_include: tuple[Path, ...] = ()
+
+    def arguments(self) -> list[str]:
+        """The compiler's arguments for these options."""
+        forced = filter(None, (self.precompiled, *self.force_include))
+        return [
+            *_COMMON_FLAGS,
+            *self.flags,
+            *(f"-I{folder}" for folder in self.include_dirs),
+            *(f"-D{define}" for define in self.defines),
+            *(word for header in forced for word in ("-include", str(header))),
+        ]
+
+
+class Compiler(NamedTuple):
+    """The `command` to run, and an `identity` that changes when the compiler does."""
+
+    command: list[str]
+    identity: str
+
+
+def find() -> Compiler:
+    """The compiler that `CXX` names, or else g++ or c++."""
+    chosen = os.environ.get("CXX", "").strip()
+    try:
+        words = [chosen] if shutil.which(chosen) else shlex.split(chosen)
+    except ValueError:
+        words = [chosen]
+    program = shutil.which(words[0]) if words else shutil.which("g++") or shutil.which("c++")
+    if not program:
+        cause = f"CXX is {chosen!r}, which is no program" if chosen else "no C++ compiler was found"
+        raise BuildFailed(
+            f"{cause}. Install g++ (`apt install g++`, `dnf install gcc-c++` or"
+            " `conda install -c conda-forge gxx`), or set CXX to the compiler's path."
+        )
+    command = [os.path.abspath(program), *words[1:]]
+    programs = [os.stat(path) for path in map(shutil.which, command) if path]
+    versions = [(each.st_size, each.st_mtime_ns) for each in programs]
+    return Compiler(command, repr((command, versions, [*map(os.getenv, _SEARCH_VARIABLES)])))
+
+
+def build(
+    sources: Sequence[Path],
+    options: Options,
+    objects: Sequence[Path] = (),
+    link_flags: Sequence[str] = (),
+) -> Path:
+    """Compiles the sources side by side, and links them after the objects."""
+    compiled = in_parallel(lambda source: compile_object(source, options), sources)
+    return link([*objects, *compiled], link_flags)
+
+
+def compile_object(source: Path, options: Options) -> Path:
+    """The object file of one source."""
+    return _translate(source, options, ["-c", "-x", "c++"], "object.o")
+
+
+def preprocess(source: Path, options: Options, mode: Sequence[str] = ("-P",)) -> str:
+    """The text of a source after the preprocessor. `mode` holds its flags, such as `-dM`."""
+    text = _translate(source, options, ["-E", *mode, "-x", "c++"], "preprocessed.ii")
+    return text.read_text("utf-8", errors="replace")
+
+
+def precompile(header: Path, options: Options) -> Path:
+    """A header for `Options.precompiled` that stands for this one, and is faster to include."""
+    return _translate(header, options, ["-x", "c++-header"], "prelude.h.gch").with_suffix("")
+
+
+def link(objects: Sequence[Path], flags: Sequence[str] = ()) -> Path:
+    """A program, or with `-shared` a library, from objects that `compile_object` gave."""
+    compiler, arguments = find(), [*map(str, objects), *flags, "-o", "linked"]
+
+    def make(into: Path) -> list[Path]:
+        failed, output = _run(compiler, arguments, into, "the program")
+        if failed:
+            raise CompileError(f"linking failed: {diagnostics.summary(output)}", output)
+        return []
+
+    return cache.cached([compiler.identity, *arguments], make) / "linked"
+
+
+def inputs_of(made: Path) -> list[Path]:
+    """The files that an object was compiled from, and the absent ones that would replace them."""
+    return [Path(os.fsdecode(name)) for name in made.with_name(_INPUTS).read_bytes().split(b"\0")]
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`map`, with a thread for each processor."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        return list(pool.map(work, items))
+
+
+def _translate(source: Path, options: Options, mode: Sequence[str], product: str) -> Path:
+    compiler = find()
+    arguments = [*options.arguments(), *mode, str(source), "-MMD", "-MF", "rule", "-o", product]
+
+    def make(into: Path) -> list[Path]:
+        failed, output = _run(compiler, arguments, into, source.name)
+        read = [source, *_prerequisites(into / "rule")]
+        inputs = [*read, *_rivals(read, options.include_dirs, diagnostics.missing_header(output))]
+        if failed:
+            message = f"{source.name} does not compile:\n  {diagnostics.summary(output)}"
+            raise CompileError(message, output, inputs)
+        if product.endswith(".gch"):  # the compiler reads this where it cannot use the other
+            (into / product).with_suffix("").write_bytes(b'#include "%b"\n' % bytes(source))
+        (into / _INPUTS).write_bytes(b"\0".join(map(bytes, inputs)))
+        return inputs
+
+    return cache.cached([compiler.identity, *arguments], make) / product
+
+
+def _run(compiler: Compiler, arguments: Sequence[str], cwd: Path, what: str) -> tuple[bool, str]:
+    """Whether the compiler failed, and what it said: in English, which `diagnostics` reads."""
+    try:
+        with building(what):
+            done = subprocess.run(
+                [*compiler.command, *arguments],
+                cwd=cwd,
+                env=os.environ | {"LC_ALL": "C", "TMPDIR": str(cwd.parent)},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                timeout=TIME_LIMIT_SECONDS,
+            )
+    except subprocess.TimeoutExpired:
+        raise BuildFailed(f"building {what} took over {TIME_LIMIT_SECONDS} s") from None
+    except OSError as error:
+        raise BuildFailed(f"cannot run {compiler.command[0]}: {error.strerror}") from None
+    return done.returncode != 0, done.stdout.decode(errors="replace")
+
+
+def _prerequisites(rule: Path) -> list[Path]:
+    """The files that a make rule of the compiler names."""
+    if not rule.exists():
+        return []
+    text = os.fsdecode(rule.read_bytes()).replace("\\\n", " ").replace("$$", "$")
+    words = re.findall(r"(?:\\[ #]|[^ \n])+", text.partition(": ")[2])
+    return [Path(re.sub(r"\\([ #])", r"\1", word)) for word in words]
+
+
+def _rivals(read: Sequence[Path], include_dirs: Sequence[Path], missing: str | None) -> set[Path]:
+    """Where a new file would be found before one that was read, or in place of a missing one."""
+    beside = [folder for folder in {path.parent for path in read} if not _is_ours(folder)]
+    rivals = {folder / missing for folder in (*beside, *include_dirs)} if missing else set()
+    for at, found_in in enumerate(include_dirs):
+        names = [path.relative_to(found_in) for path in read[1:] if path.is_relative_to(found_in)]
+        earlier = [folder for folder in (*beside, *include_dirs[:at]) if not _is_ours(folder)]
+        rivals.update(folder / name for folder in earlier for name in names)
+    return {path for path in rivals if not path.exists()}
+
+
+def _is_ours(folder: Path) -> bool:
+    return folder.is_relative_to(Path(__file__).parent) or folder.is_relative_to(cache.folder())

@@ -1,0 +1,1 @@
+"""The host side of a project: its prototypes, inference and tilers."""

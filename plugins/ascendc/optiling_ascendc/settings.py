@@ -1,0 +1,174 @@
+"""`optiling.toml`: what a project needs beyond the conventions. It holds data, never commands."""
+
+import glob
+import os
+import re
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import attrs
+from attrs import frozen
+
+from optiling import TilingRefused
+
+FILE_NAME = "optiling.toml"
+MAX_BYTES = 2**20
+
+Table = TypeVar("Table")
+Reader = Callable[[Any, Path], Any]
+"""Turns a TOML value into a setting, given the file's folder. Its `ValueError` says what is wrong."""
+
+
+def setting(read: Reader, default: Any) -> Any:
+    """A field of a class that `read_table` fills."""
+    return attrs.field(default=default, metadata={"read": read})
+
+
+def _wrong(value: object, accepted: str) -> ValueError:
+    return ValueError(f"it is {repr(value)[:100]}; accepted: {accepted}")
+
+
+def strings(value: Any, _: Path) -> tuple[str, ...]:
+    """Reads a list of strings, or one string."""
+    values = [value] if isinstance(value, str) else value
+    if not isinstance(values, list) or not all(isinstance(each, str) for each in values):
+        raise _wrong(value, "a string or a list of strings")
+    if not all(each.isprintable() for each in values):  # "..\\new" with one backslash
+        raise _wrong(value, "printable text; write a path with / or in single quotes")
+    return tuple(each.strip() for each in values if each.strip())
+
+
+def paths(value: Any, base: Path) -> tuple[Path, ...]:
+    """Reads paths or patterns from the file's folder, each of which must match something."""
+    found: list[Path] = []
+    for given in strings(value, base):
+        pattern = os.path.expanduser(given.replace("\\", "/"))
+        literal = [pattern] if (base / pattern).exists() else []
+        matches = literal or sorted(glob.glob(pattern, root_dir=base, recursive=True))
+        if not matches:
+            raise ValueError(f"there is no {given!r} in {base}")
+        found += [(base / match).resolve() for match in matches]
+    return tuple(dict.fromkeys(found))
+
+
+def _folders(value: Any, base: Path) -> tuple[Path, ...]:
+    folders = tuple(path for path in paths(value, base) if path.is_dir())
+    if strings(value, base) and not folders:
+        raise _wrong(value, "folders")
+    return folders
+
+
+def _folder(value: Any, base: Path) -> Path:
+    folders = _folders(value, base)
+    if len(folders) != 1:
+        raise _wrong(value, "one folder")
+    return folders[0]
+
+
+def _defines(value: Any, base: Path) -> tuple[str, ...]:
+    if isinstance(value, dict):
+        value = [f"{name}={int(v) if isinstance(v, bool) else v}" for name, v in value.items()]
+    defines = tuple(each.removeprefix("-D") for each in strings(value, base))
+    for define in defines:
+        if not re.fullmatch(r"[A-Za-z_]\w*(\([\w, .]*\))?(=.*)?", define):
+            raise _wrong(define, "NAME or NAME=VALUE")
+    return defines
+
+
+def flag(value: Any, _: Path) -> bool:
+    """Reads true or false."""
+    if not isinstance(value, bool):
+        raise _wrong(value, "true or false, without quotes")
+    return value
+
+
+def number(low: float, high: float) -> Reader:
+    """A reader of a number in this range."""
+
+    def read(value: Any, _: Path) -> float:
+        if type(value) not in (int, float) or not low <= value <= high:
+            raise _wrong(value, f"a number from {low} to {high}, without quotes")
+        return float(value)
+
+    return read
+
+
+def choice(*words: str) -> Reader:
+    """A reader of one of these words, in any letter case."""
+
+    def read(value: Any, _: Path) -> str:
+        if (word := str(value).strip().lower()) not in words:
+            raise _wrong(value, " or ".join(words))
+        return word
+
+    return read
+
+
+def table(value: Any, _: Path) -> Mapping[str, Any]:
+    """Reads a table as it stands."""
+    if not isinstance(value, dict):
+        raise _wrong(value, "a table")
+    return value
+
+
+@frozen
+class Settings:
+    """A settings `file`'s keys, with paths made absolute. docs/cpp-tilers.md explains each.
+
+    `kernel` is the table of that name, for the kernel side to read with `read_table`.
+    """
+
+    file: Path | None = None
+    project: Path | None = setting(_folder, None)
+    sources: tuple[Path, ...] = setting(paths, ())
+    exclude: tuple[Path, ...] = setting(paths, ())
+    include_dirs: tuple[Path, ...] = setting(_folders, ())
+    defines: tuple[str, ...] = setting(_defines, ())
+    force_include: tuple[Path, ...] = setting(paths, ())
+    tiling_structs: tuple[str, ...] = setting(strings, ())
+    get_core_num: str = setting(choice("vector", "cube"), "vector")
+    bounds_checks: bool = setting(flag, True)
+    time_limit_seconds: float = setting(number(0.01, 3600), 5.0)
+    memory_limit_mb: float = setting(number(64, 2**20), 1024.0)
+    kernel: Mapping[str, Any] = setting(table, attrs.Factory(dict))
+
+
+def read_table(kind: type[Table], given: Mapping[str, Any], file: Path) -> Table:
+    """An attrs class whose fields are made by `setting`, filled from a table of this file."""
+    fields = attrs.fields_dict(kind)  # type: ignore[arg-type]
+    readers = {name: each.metadata["read"] for name, each in fields.items() if each.metadata}
+    values = {}
+    for spelled, value in given.items():
+        key = re.sub(r"[-\s]+", "_", spelled.strip().lower())
+        if key not in readers:
+            raise TilingRefused(f"{file}: unknown key {spelled!r}; accepted: {', '.join(readers)}")
+        if key in values:
+            raise TilingRefused(f"{file}: the key {key} stands twice")
+        try:
+            values[key] = readers[key](value, file.parent)
+        except (ValueError, OSError) as error:
+            raise TilingRefused(f"{file}: {spelled}: {error}") from None
+    return kind(**values)
+
+
+def read_settings(file: Path) -> Settings:
+    """The settings in a file. Anything wrong with it is a `TilingRefused` that names the cause."""
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+    try:
+        if file.stat().st_size > MAX_BYTES:
+            raise TilingRefused(f"{file} is longer than the limit of {MAX_BYTES} bytes")
+        given = tomllib.loads(file.read_text("utf-8-sig"))
+    except OSError as error:
+        raise TilingRefused(f"{file}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise TilingRefused(f"{file} is not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        escape = re.search("Unescaped|hex value", str(error))
+        hint = "; write a path with / or in single quotes" if escape else ""
+        raise TilingRefused(f"{file} is not valid TOML: {error}{hint}") from None
+    return attrs.evolve(read_table(Settings, given, file), file=file)

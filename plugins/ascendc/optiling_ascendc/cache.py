@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import platformdirs
+
 from optiling.loading import BuildFailed
 
 DEFAULT_LIMIT_MB = 2048

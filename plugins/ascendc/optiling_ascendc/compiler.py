@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from attrs import frozen
-from optiling.loading import BuildFailed
 
+from optiling.loading import BuildFailed
 from optiling_ascendc import cache, diagnostics
 from optiling_ascendc.diagnostics import CompileError
 from optiling_ascendc.progress import building
@@ -72,6 +72,17 @@ def find() -> Compiler:
     programs = [os.stat(path) for path in map(shutil.which, command) if path]
     versions = [(each.st_size, each.st_mtime_ns) for each in programs]
     return Compiler(command, repr((command, versions, [*map(os.getenv, _SEARCH_VARIABLES)])))
+
+
+def tool(name: str) -> str:
+    """A program of binutils, such as `nm`: the one on the path, or else the compiler's own."""
+    if found := shutil.which(name):
+        return found
+    command = [*find().command, f"-print-prog-name={name}"]
+    answer = os.fsdecode(subprocess.run(command, capture_output=True).stdout).strip()
+    if found := shutil.which(answer):
+        return found
+    raise BuildFailed(f"{name} was not found; install binutils")
 
 
 def build(

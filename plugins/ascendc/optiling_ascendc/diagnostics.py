@@ -6,7 +6,7 @@ from pathlib import Path
 
 from optiling.loading import BuildFailed
 
-_OURS = str(Path(__file__).parent)
+_OURS = f"{Path(__file__).parent}/"
 _ERROR = re.compile(r"^(?P<file>.+?):(?P<line>\d+):(?:\d+:)? (?:fatal )?error: (?P<text>.*)", re.M)
 _CAUSE = re.compile(
     r"^(?:In file included from | +from )?(/.+?):(\d+)(?::\d+)?"
@@ -67,14 +67,17 @@ def summary(output: str) -> str:
         return _lines(output.strip().splitlines()[:4] or ["the compiler failed with no message"])
     lines = [f"{error['file']}:{error['line']}: {error['text']}"]
     following = _ERROR.search(output, error.end())
-    if not _is_users(error["file"]):
+    if not is_users(error["file"]):
         causes = _CAUSE.findall(output, 0, following.start() if following else len(output))
-        lines += [f"from {file}:{line}" for file, line in causes if _is_users(file)][-1:]
+        lines += [f"from {file}:{line}" for file, line in causes if is_users(file)][-1:]
     return _lines(lines + _hint(error[0]))
 
 
-def _is_users(file: str) -> bool:
-    return not file.startswith((_OURS, "/usr/")) and "/include/c++/" not in file
+def is_users(file: str) -> bool:
+    """Whether a file is neither ours nor the system's."""
+    return (
+        not file.startswith((_OURS, "/usr/include/", "/usr/lib/")) and "/include/c++/" not in file
+    )
 
 
 def _hint(error: str) -> list[str]:

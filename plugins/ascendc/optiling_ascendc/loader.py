@@ -1,8 +1,8 @@
 """The `load_source` hook: from a path to what an Ascend C project there holds."""
 
-from optiling.loading import Source
-
 from optiling import Platform, Tiler, hookimpl
+from optiling.loading import Source
+from optiling_ascendc.host.operators import host_operators
 from optiling_ascendc.project import find_project
 
 
@@ -12,4 +12,4 @@ def load_source(source: Source, platform: Platform | None) -> list[Tiler] | None
     project = find_project(source)
     if project is None:
         return None
-    return []
+    return [operator.tiler for operator in host_operators(project, platform)]

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from attrs import frozen
-from optiling.loading import Source
 
 from optiling import TilingRefused
+from optiling.loading import Source
 from optiling_ascendc.settings import FILE_NAME, Settings, read_settings
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")

@@ -18,7 +18,7 @@ MAX_BYTES = 2**20
 
 Table = TypeVar("Table")
 Reader = Callable[[Any, Path], Any]
-"""Turns a TOML value into a setting, given the file's folder. Its `ValueError` says what is wrong."""
+"""Turns a TOML value into a setting, given the file's folder, or raises `ValueError`."""
 
 
 def setting(read: Reader, default: Any) -> Any:
@@ -113,11 +113,15 @@ def table(value: Any, _: Path) -> Mapping[str, Any]:
     return value
 
 
+def _tables(value: Any, base: Path) -> tuple[Mapping[str, Any], ...]:
+    return tuple(table(each, base) for each in (value if isinstance(value, list) else [value]))
+
+
 @frozen
 class Settings:
     """A settings `file`'s keys, with paths made absolute. docs/cpp-tilers.md explains each.
 
-    `kernel` is the table of that name, for the kernel side to read with `read_table`.
+    `kernel` and `waivers` are left as they stand, for the kernel side to read with `read_table`.
     """
 
     file: Path | None = None
@@ -130,9 +134,11 @@ class Settings:
     tiling_structs: tuple[str, ...] = setting(strings, ())
     get_core_num: str = setting(choice("vector", "cube"), "vector")
     bounds_checks: bool = setting(flag, True)
+    show_output: bool = setting(flag, False)
     time_limit_seconds: float = setting(number(0.01, 3600), 5.0)
     memory_limit_mb: float = setting(number(64, 2**20), 1024.0)
     kernel: Mapping[str, Any] = setting(table, attrs.Factory(dict))
+    waivers: tuple[Mapping[str, Any], ...] = setting(_tables, ())
 
 
 def read_table(kind: type[Table], given: Mapping[str, Any], file: Path) -> Table:

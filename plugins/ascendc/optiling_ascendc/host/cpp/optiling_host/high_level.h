@@ -1,0 +1,73 @@
+// The high-level API's size formulas. They compile, and end the call that reaches one: a guessed
+// size would give a tiling that CANN does not.
+#ifndef OPTILING_HOST_HIGH_LEVEL_H_
+#define OPTILING_HOST_HIGH_LEVEL_H_
+
+#include <cstdint>
+
+#include "errors.h"
+
+namespace matmul_tiling {}
+
+namespace AscendC {
+
+constexpr int32_t BLOCK_CUBE = 16;
+
+enum class ReducePattern { AR, RA, R, ARA, ARAR, ARARA, RAR, RARA };
+enum class SortType { RADIX_SORT, MERGE_SORT };
+struct SortConfig {
+  SortType type = SortType::RADIX_SORT;
+  bool isDescend = false;
+  bool hasSrcIndex = false;
+  bool hasDstIndex = false;
+};
+enum class CosAlgo { POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION };
+struct CosConfig {
+  CosAlgo algo = CosAlgo::POLYNOMIAL_APPROXIMATION;
+};
+enum class SinAlgo { POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION };
+struct SinConfig {
+  SinAlgo algo = SinAlgo::POLYNOMIAL_APPROXIMATION;
+};
+
+#define OPTILING_HOST_FORMULA(Name)                                                  \
+  template <typename... Arguments>                                                   \
+  uint32_t Name(const Arguments&... /*arguments*/) {                                 \
+    ::optiling_host::Unsupported(#Name ", a size formula of CANN's high-level API"); \
+  }
+#define OPTILING_HOST_FORMULAS(Api)              \
+  OPTILING_HOST_FORMULA(Get##Api##MaxMinTmpSize) \
+  OPTILING_HOST_FORMULA(Get##Api##MaxTmpSize)    \
+  OPTILING_HOST_FORMULA(Get##Api##MinTmpSize)    \
+  OPTILING_HOST_FORMULA(Get##Api##TmpSize)       \
+  OPTILING_HOST_FORMULA(Get##Api##TmpBufferFactorSize)
+#define OPTILING_HOST_EACH(a, b, c, d) \
+  OPTILING_HOST_FORMULAS(a)            \
+  OPTILING_HOST_FORMULAS(b) OPTILING_HOST_FORMULAS(c) OPTILING_HOST_FORMULAS(d)
+
+OPTILING_HOST_EACH(Acos, Acosh, Asin, Asinh)
+OPTILING_HOST_EACH(Atan, Atanh, Cos, Cosh)
+OPTILING_HOST_EACH(Sin, Sinh, Tan, Tanh)
+OPTILING_HOST_EACH(Exp, Log, Log2, Log10)
+OPTILING_HOST_EACH(Power, Erf, Erfc, Lgamma)
+OPTILING_HOST_EACH(Digamma, Sign, Ceil, Floor)
+OPTILING_HOST_EACH(Round, Trunc, Frac, Fmod)
+OPTILING_HOST_EACH(Clamp, Xor, Axpy, CumSum)
+OPTILING_HOST_EACH(Gelu, GeGLU, ReGlu, SwiGLU)
+OPTILING_HOST_EACH(Sigmoid, Silu, Swish, Hypot)
+OPTILING_HOST_EACH(SoftMax, SoftMaxGrad, SoftMaxFlashV2, LogSoftMax)
+OPTILING_HOST_EACH(LayerNorm, LayerNormGrad, RmsNorm, Normalize)
+OPTILING_HOST_EACH(ReduceSum, ReduceMean, ReduceMax, ReduceMin)
+OPTILING_HOST_EACH(ReduceProd, ReduceAll, ReduceAny, ReduceXorSum)
+OPTILING_HOST_EACH(Sum, Mean, Sort, Concat)
+OPTILING_HOST_EACH(TopK, BroadCast, Select, SelectWithBytesMask)
+OPTILING_HOST_EACH(AscendQuant, AscendDequant, AscendAntiQuant, DropOut)
+OPTILING_HOST_EACH(Pad, UnPad, Arange, ArithProgression)
+
+#undef OPTILING_HOST_EACH
+#undef OPTILING_HOST_FORMULAS
+#undef OPTILING_HOST_FORMULA
+
+}  // namespace AscendC
+
+#endif  // OPTILING_HOST_HIGH_LEVEL_H_

@@ -1,0 +1,149 @@
+"""From a project's host sources to a worker program and its description: the uncached work."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from optiling import PluginError
+from optiling.loading import BuildFailed
+from optiling_ascendc import compiler, diagnostics
+from optiling_ascendc.diagnostics import CompileError
+from optiling_ascendc.host import dwarf, replies, wire
+from optiling_ascendc.host.sources import Finder, candidates
+from optiling_ascendc.host.toolchain import LINK_FLAGS, toolchain
+from optiling_ascendc.host.worker import Worker
+from optiling_ascendc.project import Project
+
+_MOST_BORROWED = 40
+
+
+class HostBuild:
+    """One build. It starts with the project's own sources, and borrows what they need."""
+
+    def __init__(self, project: Project, arch: int | None) -> None:
+        self._project, self._finder = project, Finder(project, arch)
+        self._toolchain = toolchain(project)
+        self._own = self._finder.own()
+        self._borrowed: list[Path] = []
+        self._objects: dict[Path, Path] = {}
+        self._failures: dict[Path, CompileError] = {}
+
+    def write(self, program: Path, description: Path) -> list[Path]:
+        """Writes the two files. Returns the paths that they depend on."""
+        self._compile(self._own)
+        unbuilt = self._operators_that_failed()
+        linked, described = self._link_and_describe()
+        if self._borrow_tilers(described["operators"]):
+            linked, described = self._link_and_describe()
+        if self._failures and not any(_is_whole(op) for op in described["operators"]):
+            raise next(iter(self._failures.values()))
+        described |= {
+            "own": [str(path) for path in self._own],
+            "structs": dwarf.tiling_structs(linked, self._project.settings.tiling_structs),
+            "unbuilt": unbuilt,
+            "skipped": [
+                str(error)
+                for path, error in self._failures.items()
+                if path in self._own and not self._finder.is_essential(path)
+            ],
+        }
+        shutil.copy(linked, program)
+        description.write_text(json.dumps(described))
+        failed = [path for error in self._failures.values() for path in error.inputs]
+        runtime = compiler.inputs_of(self._toolchain.runtime)
+        return [*candidates(self._project), *self._read(), *failed, *runtime]
+
+    def _compile(self, sources: list[Path]) -> None:
+        def attempt(source: Path) -> Path | CompileError:
+            try:
+                return compiler.compile_object(source, self._toolchain.options)
+            except CompileError as error:
+                return error
+
+        new = [path for path in sources if path not in self._objects | self._failures]
+        for source, outcome in zip(new, compiler.in_parallel(attempt, new), strict=True):
+            if isinstance(outcome, Path):
+                self._objects[source] = outcome
+            else:
+                self._failures[source] = outcome
+
+    def _operators_that_failed(self) -> dict[str, str]:
+        """An operator in one file may fail alone. The loss of any other tiling code is fatal."""
+        unbuilt = {}
+        for source, error in self._failures.items():
+            operators = self._finder.whole_operators(source)
+            if self._finder.is_essential(source) and not operators:
+                raise error
+            unbuilt |= dict.fromkeys(operators, str(error))
+        return unbuilt
+
+    def _read(self) -> list[Path]:
+        return [path for made in self._objects.values() for path in compiler.inputs_of(made)]
+
+    def _headers(self) -> list[Path]:
+        return [path for path in dict.fromkeys(self._read()) if path.exists()]
+
+    def _link_and_describe(self) -> tuple[Path, Any]:
+        program = self._link()
+        worker = Worker(program, self._project.settings)
+        try:
+            reply = worker.ask(wire.DESCRIBE)
+            replies.raise_fault(reply, program, "registering the operators")
+        except PluginError as error:
+            raise BuildFailed(str(error)) from error
+        finally:
+            worker.close()
+        return program, reply
+
+    def _link(self) -> Path:
+        while True:
+            # Registrations run in this order, and the last wins.
+            sources = [path for path in (*self._borrowed, *self._own) if path in self._objects]
+            objects = [self._toolchain.runtime, *map(self._objects.__getitem__, sources)]
+            try:
+                return compiler.link(objects, LINK_FLAGS)
+            except CompileError as error:
+                missing = diagnostics.undefined_symbols(error.output)
+                if not [symbol for symbol in missing if self._borrow(symbol)]:
+                    raise self._cause_of(missing) or error from None
+
+    def _borrow(self, symbol: str) -> bool:
+        """Whether a source that defines the symbol has joined the build."""
+        for source in self._finder.defining(symbol, self._headers()):
+            if source in self._own or len(self._objects) > len(self._own) + _MOST_BORROWED:
+                continue
+            self._compile([source])
+            if source in self._objects and symbol in _defined_in(self._objects[source]):
+                is_new = source not in self._borrowed
+                self._borrowed += [source] * is_new
+                return is_new
+        return False
+
+    def _cause_of(self, missing: list[str]) -> CompileError | None:
+        """The failure of a source that would have defined one of these symbols."""
+        headers = self._headers()
+        sources = (path for symbol in missing for path in self._finder.defining(symbol, headers))
+        return next((self._failures[path] for path in sources if path in self._failures), None)
+
+    def _borrow_tilers(self, operators: list[Any]) -> bool:
+        wanting = [op["name"] for op in operators if op["definition"] and not op["tiling_files"]]
+        found = [path for op in wanting for path in self._finder.registering(op, self._headers())]
+        new = [path for path in dict.fromkeys(found) if path not in self._own + self._borrowed]
+        self._compile(new)
+        for source in new:
+            if source in self._failures and self._finder.is_essential(source):
+                raise self._failures[source]
+        self._borrowed += new
+        return bool(new)
+
+
+def _is_whole(operator: Any) -> bool:
+    return bool(operator["definition"] and operator["tiling_files"])
+
+
+def _defined_in(compiled: Path) -> set[str]:
+    command = [compiler.tool("nm"), "--demangle", "--defined-only", "--extern-only", compiled]
+    listing = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+    return {line.split(" ", 2)[-1] for line in listing.splitlines()}

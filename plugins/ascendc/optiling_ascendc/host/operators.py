@@ -1,0 +1,198 @@
+"""The operators of a project's host side, each with its tiler."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NoReturn
+
+from attrs import field, frozen
+
+from optiling import Layout, OptilingWarning, Platform, Prototype, Tiler, impl_op_optiling, socs
+from optiling.loading import BuildFailed
+from optiling_ascendc.host.definition import Definition, Record, config_family
+from optiling_ascendc.host.functions import Functions, Runner
+from optiling_ascendc.host.program import Program, host_program
+from optiling_ascendc.host.sources import candidates
+from optiling_ascendc.project import Project
+
+# The families that a project is tried for when no SoC is given, most used first.
+_FAMILIES = ("Ascend910B", "Ascend910_93", "Ascend950", "Ascend310P", "Ascend310B", "Ascend910")
+
+
+class NoTiler(BuildFailed):
+    """The host sources build, but give no operator a definition and a tiler on this platform."""
+
+
+@frozen
+class HostOperator:
+    """An operator on one `platform`'s family, with what its kernel's build needs to know.
+
+    `entries` are its config's `ExtendCfgInfo`, and `init_values` its outputs' `InitValue` by name.
+    `classes` are those of `REGISTER_TILING_DATA_CLASS` by key, with `None` for the default one.
+    `is_configured` tells whether an `AddConfig` names the family.
+    """
+
+    tiler: Tiler
+    platform: Platform
+    is_configured: bool = True
+    entries: Mapping[str, str] = field(factory=dict)
+    init_values: Mapping[str, float] = field(factory=dict)
+    classes: Mapping[int | None, Layout] = field(factory=dict)
+
+
+def host_operators(project: Project, platform: Platform | None) -> list[HostOperator]:
+    """The project's operators on a platform or, without one, on each family that they name."""
+    if not (project.host or project.settings.sources):
+        return []
+    loader = _Loader(project)
+    try:
+        return loader.on(platform) if platform else loader.on_all()
+    finally:
+        for message in dict.fromkeys(loader.warnings):
+            warnings.warn(message, OptilingWarning, stacklevel=2)
+
+
+class _Loader:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._runners: dict[Path, Runner] = {}
+        self.warnings: list[str] = []
+
+    def on(self, platform: Platform) -> list[HostOperator]:
+        found = self._load(host_program(self._project, platform.npu_arch), platform)
+        self.warnings += [
+            f"{each.tiler.prototype.op} has no AddConfig for {platform.short_soc_version},"
+            " so CANN would not run it there"
+            for each in found
+            if platform.short_soc_version and not each.is_configured
+        ]
+        return found
+
+    def on_all(self) -> list[HostOperator]:
+        marked = {self._project.arch_of(path) for path in candidates(self._project)}
+        failures: dict[int | None, BuildFailed] = {}
+        found: list[HostOperator] = []
+        for family in _FAMILIES:
+            platform = next(soc for soc in socs() if soc.short_soc_version == family)
+            variant = platform.npu_arch if platform.npu_arch in marked else None
+            try:
+                if variant not in failures:
+                    found += self._load(host_program(self._project, platform.npu_arch), platform)
+            except BuildFailed as error:
+                failures[variant] = error
+        errors = sorted(failures.values(), key=lambda error: isinstance(error, NoTiler))
+        if not found:
+            raise errors[0]
+        self.warnings += [
+            f"{self._project.root.name} is left out for some architectures: {error}"
+            for error in errors
+            if not isinstance(error, NoTiler)
+        ]
+        # An operator that names none of these families stands under the first that it builds for.
+        chosen = [each for each in found if each.is_configured]
+        for each in found:
+            if all(other.tiler.prototype.op != each.tiler.prototype.op for other in chosen):
+                chosen.append(each)
+        return chosen
+
+    def _load(self, program: Program, platform: Platform) -> list[HostOperator]:
+        described = program.description
+        if program.path not in self._runners:
+            self._runners[program.path] = Runner(program.path, described, self._project.settings)
+        operators = list(self._whole_operators(described))
+        if not operators:
+            raise NoTiler(self._why_none(described, platform))
+        self.warnings += [f"going on without a source: {error}" for error in described["skipped"]]
+        return [
+            *(self._operator(self._runners[program.path], each, platform) for each in operators),
+            *(_unbuilt(op, error, platform) for op, error in described["unbuilt"].items()),
+        ]
+
+    def _whole_operators(self, described: Record) -> Iterator[Record]:
+        """Those with a definition of the project's own and a tiler, under whichever name."""
+        own = set(described["own"])
+        defined = [op for op in described["operators"] if op["definition_file"] in own]
+        strays = [
+            op
+            for op in described["operators"]
+            if not op["definition"] and own.intersection(op["tiling_files"])
+        ]
+        for operator in defined:
+            tiled = operator
+            if not operator["tiling_files"] and len(defined) == len(strays) == 1:
+                tiled = strays[0]
+                self.warnings.append(
+                    f"{operator['name']} has no tiler, so that of {tiled['name']} is taken;"
+                    " CANN would not find it under that name"
+                )
+            if tiled["tiling_files"]:
+                self._warn_of_rivals(
+                    operator["name"], own.intersection(tiled["tiling_files"]), tiled
+                )
+                inferred = operator if operator["infers_shapes"] else tiled
+                yield {
+                    **operator,
+                    **{key: tiled[key] for key in ("tiling_reads", "tiling_files")},
+                    **{key: inferred[key] for key in ("infers_shapes", "infers_dtypes")},
+                    "tiled_as": tiled["name"],
+                    "inferred_as": inferred["name"],
+                }
+
+    def _warn_of_rivals(self, op: str, own_files: Iterable[str], tiled: Record) -> None:
+        """A tiler for one architecture is meant to replace a general one. Other pairs are not."""
+        arch_of, winner = self._project.arch_of, tiled["tiling_files"][-1]
+        self.warnings += [
+            f"{op} has a tiler in {file} and another in {winner}, which is used;"
+            " `exclude` in optiling.toml leaves a file out"
+            for file in sorted(own_files)
+            if file != winner and arch_of(Path(file)) == arch_of(Path(winner))
+        ]
+
+    def _operator(self, runner: Runner, operator: Record, platform: Platform) -> HostOperator:
+        family = platform.short_soc_version.lower()
+        configs = [c for c in operator["definition"]["configs"] if config_family(c) == family]
+        definition = Definition(operator, configs[-1] if configs else None)
+        functions = Functions(runner, operator, definition, platform)
+        tiler = (
+            _start(functions.prototype, platform, operator["tiling_files"][-1])
+            .tiling_parse(functions.tiling_parse)
+            .tiling(functions.tiling)
+            .possible_layouts(runner.layouts.possible())
+        )
+        classes = runner.layouts.registered(definition.op)
+        return HostOperator(
+            tiler, platform, bool(configs), definition.entries, definition.init_values, classes
+        )
+
+    def _why_none(self, described: Record, platform: Platform) -> str:
+        project, operators = self._project, described["operators"]
+        defined = ", ".join(op["name"] for op in operators if op["definition"])
+        hint = "name further files under `sources` in optiling.toml"
+        if not defined:
+            return f"{project.root} defines no operator: no source has OP_ADD; {hint}"
+        others = {project.arch_of(path) for path in candidates(project)} - {platform.npu_arch}
+        families = {soc.short_soc_version for soc in socs() if soc.npu_arch in others}
+        if families:
+            hint = f"it has sources for {', '.join(sorted(families))}"
+        return f"{project.root} has no tiler of {defined} for {platform.name}; {hint}"
+
+
+def _start(prototype: Prototype, platform: Platform, source: str = "") -> Tiler:
+    family, arch = platform.short_soc_version, platform.npu_arch
+    return impl_op_optiling(
+        prototype,
+        "".join(c for c in family.lower() if c.isalnum() or c == "_") or "default",
+        archs=[arch] if arch else None,
+        families=[family] if family else None,
+        source=source,
+    )
+
+
+def _unbuilt(op: str, message: str, platform: Platform) -> HostOperator:
+    """Stands for an operator that does not compile, so that the project's others can be used."""
+
+    def fail(_: Any) -> NoReturn:
+        raise BuildFailed(message)
+
+    prototype = Prototype(op, inputs=[], outputs=[], dtypes=[[]], infer_shapes=fail)
+    return HostOperator(_start(prototype, platform).tiling_parse(fail).tiling(fail), platform)

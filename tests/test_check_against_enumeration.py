@@ -11,13 +11,11 @@ from hypothesis import strategies as st
 import optiling
 from optiling import Tensor, Tiling, impl_op_optiling
 from optiling._checking.check import judge, subject_of
-from optiling._checking.coverage import Box, first_miscount
-from optiling._checking.following import locate
-from optiling._checking.launch_rules import kernel_layout
-from optiling._checking.walk import Walk
+from optiling._describing.places import locate
+from optiling._describing.walk import Walk
 from optiling._model.call import tensors_in
 from optiling.kernel import RoundRobin, Runs, Steps, cut
-from optiling.kernel._index import Affine, Loop
+from optiling.schedule import Family, Loop, Region, Schedule
 from support import B1, CASE_FILES, Count, prototype, registry_of, rules
 
 WHERE = {"output-unwritten", "output-written-twice", "out-of-bounds", "integer-wrap", "no-progress"}
@@ -32,9 +30,9 @@ class Census(Walk):
         super().__init__(*arguments)
         self.writes, self.writers, self.outside, self.budget = Counter(), Counter(), False, 400_000
 
-    def _enter(self, frame):
+    def _enter(self, *arguments):
         self._spend(10)
-        return super()._enter(frame)
+        return super()._enter(*arguments)
 
     def _spend(self, work):
         self.budget -= work
@@ -43,9 +41,10 @@ class Census(Walk):
 
     def _move(self, copy, region, values):
         self._spend(copy.rows * copy.length)
-        unit = self.unit or (256 // region.dtype.bits if copy.how == "blocks" else 1)
+        in_blocks = copy.how in ("blocks", "padded")
+        unit = self.unit or (256 // region.dtype.bits if in_blocks else 1)
         for row in range(copy.rows):
-            first = copy.start + row * copy.pitch
+            first = copy.start.base + row * copy.pitch
             self.outside |= first < 0 or first + copy.length > -(-region.elements // unit) * unit
             if copy.writes:
                 self.writes.update((region.name, e) for e in range(first, first + copy.length))
@@ -61,9 +60,10 @@ class Census(Walk):
 
 def compare(subject):
     """Asserts that both readings agree on whether the copies are sound; returns what each saw."""
-    census, finished = subject.follow(Census)
+    census = Census(subject.data(), subject.launch())
+    census.follow(subject.kernel.describe)
     report, _ = judge(subject)
-    halted = not finished or any(finding.rule in WHERE for finding in census.findings)
+    halted = census.halted or any(finding.rule in WHERE for finding in census.findings)
     faulty = halted or census.outside or census.first_wrong() is not None
     assert (report.cores_used is None) == faulty, report
     if not faulty:
@@ -78,36 +78,48 @@ def boxes():
     return st.tuples(st.integers(0, 12), st.lists(loop, max_size=3))
 
 
-def as_affine(base, loops):
+def as_family(region, base, loops):
     base -= sum((count - 1) * stride for count, stride in loops if stride < 0)
-    return Affine(base, {Loop(count): stride for count, stride in loops})
+    return Family(region, True, base, 1, loops=tuple(Loop(*loop) for loop in loops))
 
 
-def touched(box):
-    elements = [box.base]
-    for loop, stride in box.strides.items():
-        elements = [each + turn * stride for each in elements for turn in range(loop.count)]
+def touched(family):
+    elements = [family.first]
+    for count, stride, *_ in family.loops:
+        elements = [each + turn * stride for each in elements for turn in range(count)]
     return elements
+
+
+def findings_on(region, families):
+    launch = Tiling(b"", 0, 1), optiling.platform(B1)
+    return optiling.schedule.judge(Schedule([region], families), *launch).findings
 
 
 @settings(max_examples=400)
 @given(st.lists(boxes(), max_size=4), st.integers(0, 30))
-def test_polynomial_finds_the_first_miscounted_element(given_boxes, size):
-    affines = [as_affine(*box) for box in given_boxes]
-    counts = Counter(element for box in affines for element in touched(box))
+def test_the_first_miscounted_element_is_found(given_boxes, size):
+    y = Region("y", "output", size)
+    families = [as_family(y, *box) for box in given_boxes]
+    counts = Counter(element for family in families for element in touched(family))
     wrong = [(element, counts[element]) for element in range(size) if counts[element] != 1]
-    assert first_miscount(affines, size) == (wrong[0] if wrong else None)
+    found = [each for each in findings_on(y, families) if each.rule != "out-of-bounds"]
+    assert [finding.element for finding in found] == [element for element, _ in wrong[:1]]
+    for finding, (_, times) in zip(found, wrong, strict=False):
+        assert (f"written {times} times" if times else "never written") in finding.message
 
 
 @given(boxes(), st.integers(0, 40))
 def test_witnesses_are_real_and_found_where_they_exist(box, element):
-    box = as_affine(*box)
-    points = list(Box(box).points(element))
-    assert all(box.at(point) == element for point in points)
-    assert min(len(points), 2) == min(touched(box).count(element), 2)
-    outside = box.first_outside(3, element)
-    assert (outside is None) == all(3 <= each <= element for each in touched(box))
-    assert outside is None or not 3 <= box.at(outside) <= element
+    x = Region("x", "input", element + 1)
+    family = as_family(x, box[0] - 3, box[1])._replace(writes=False)
+    turns = list(family.turns_at(element))
+    strides = [loop.stride for loop in family.loops]
+    assert all(family.first + sum(map(int.__mul__, each, strides)) == element for each in turns)
+    assert len(turns) == touched(family).count(element)
+    outside = [each for each in touched(family) if not 0 <= each <= element]
+    findings = findings_on(x, [family])
+    assert len(findings) == bool(outside)
+    assert all(finding.element in outside for finding in findings)
 
 
 @st.composite
@@ -181,7 +193,7 @@ def subjects(path):
     for case in optiling.read_cases(path):
         if case.expect.get("data"):
             subject = subject_of(**case.arguments())
-            if kernel_layout(subject.tiler, subject.tiling.tiling_key):
+            if subject.kernel.layout_for(subject.tiling.tiling_key):
                 yield subject
 
 

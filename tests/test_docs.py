@@ -13,7 +13,7 @@ import pytest
 
 import operator_table
 from environments import Environment
-from optiling._checking.report import RULES
+from optiling.schedule import RULES
 from support import ROOT
 
 PAGES = [

@@ -99,7 +99,7 @@ def test_block_dim(block_dim, expected):
 
 def test_workspace_regions_are_sized_and_bounded():
     def describe(launch):
-        launch.workspace("library", 100)
+        launch.workspace("scratch", 100)
         launch.workspace("partials", 3, "float32")
         for core in launch.cores():
             launch.write("partials", core, 1, None)
@@ -107,9 +107,9 @@ def test_workspace_regions_are_sized_and_bounded():
     def broken(**launch):
         return rules(check_kernel(describe, (0,), **launch))
 
-    assert broken(workspaces=[112], block_dim=3) == set()
-    assert broken(workspaces=[111]) == {"workspace-too-small"}
-    assert broken(workspaces=[112], block_dim=4) == {"out-of-bounds"}
+    assert broken(workspaces=[2**24 + 112], block_dim=3) == set()
+    assert broken(workspaces=[2**24 + 111]) == {"workspace-too-small"}
+    assert broken(workspaces=[2**24 + 112], block_dim=4) == {"out-of-bounds"}
 
 
 def test_use_of_cores_and_ub():

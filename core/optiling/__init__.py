@@ -56,8 +56,8 @@ tile = default_registry.tile
 # What tiling does not need is imported on first use.
 _LATER = {
     "Case": "_cases.case",
-    "Finding": "_checking.report",
-    "Report": "_checking.report",
+    "Finding": "schedule._findings",
+    "Report": "schedule._report",
     "SweepReport": "_searching.sweep",
     "check": "_checking.check",
     "draw": "_drawing.draw",
@@ -70,9 +70,10 @@ if TYPE_CHECKING:
     from optiling._cases.files import read_cases
     from optiling._checking.check import check
     from optiling._checking.replay import replay
-    from optiling._checking.report import Finding, Report
     from optiling._drawing.draw import draw
     from optiling._searching.sweep import SweepReport, sweep
+    from optiling.schedule._findings import Finding
+    from optiling.schedule._report import Report
 else:
 
     def __getattr__(name: str) -> Any:

@@ -15,7 +15,7 @@ from optiling._registry.ranking import select
 from optiling._registry.registry import Registry
 
 if TYPE_CHECKING:
-    from optiling._checking.report import Report
+    from optiling.schedule._report import Report
 
 _STATUSES = ("ok", "refused", "crash")
 

@@ -1,20 +1,22 @@
 """`replay`: running a schedule on real values."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from attrs import evolve
 
 from optiling._checking import extras
-from optiling._checking.check import Subject, judge, subject_of
-from optiling._checking.report import Finding, Report
-from optiling._checking.schedule import Schedule
-from optiling._model.call import tensors_in
+from optiling._checking.check import judge
+from optiling._checking.subject import Subject, subject_of
 from optiling._model.errors import TilingRefused
+from optiling._model.integers import whole_number
 from optiling._model.result import Tiling
 from optiling._model.socs import Soc
 from optiling._registry.registry import Registry
+from optiling.schedule import Schedule
+from optiling.schedule._findings import Finding
+from optiling.schedule._judge import with_findings
+from optiling.schedule._report import Report, Status
 
 MAX_BYTES = 2**31
 MAX_COPIES = 2_000_000
@@ -43,39 +45,59 @@ def replay(
     A case that would take more than `max_bytes` of memory, at 32 bytes for each element of its
     operands, is refused. The status is `unchecked` if the operator has no definition.
     """
+    seed = whole_number(seed, "the seed", 0, 2**128)
+    max_bytes = whole_number(max_bytes, "max_bytes", 0, 2**128)
     extras.require("replay", "numpy", "ml_dtypes")
+    subject = subject_of(op, inputs, outputs, attrs, soc, tiler, result, registry)
+    return replayed(subject, *judge(subject), seed, max_bytes)
+
+
+def replayed(
+    subject: Subject, report: Report, schedule: Schedule | None, seed: int, max_bytes: int
+) -> Report:
+    """The report of `judge`, with what the values show. It needs NumPy."""
+    from optiling._checking import values
     from optiling._checking.simulation import simulate
 
-    subject = subject_of(op, inputs, outputs, attrs, soc, tiler, result, registry)
-    report, schedule = judge(subject)
-    if schedule is None or any(finding.rule in _UNRUNNABLE for finding in report.findings):
+    kernel = subject.kernel
+    if kernel is None or schedule is None:
         return report
-    if subject.tiler.reference is None:
-        note = Finding("unchecked", f"{subject.tiler} has no definition to compare values with")
-        noted = evolve(report, findings=(*report.findings, note))
-        return noted if report.faults else evolve(noted, status="unchecked")
-    _require_affordable(subject, schedule, max_bytes)
-    if wrong := simulate(subject, inputs, seed, schedule.unit):
-        return evolve(report, status="fault", findings=(*wrong, *report.findings))
-    return report
+    if unrunnable := [each.rule for each in report.findings if each.rule in _UNRUNNABLE]:
+        return report if report.faults else _not_replayed(report, f"it has {unrunnable[0]}")
+    definition = kernel.definition or subject.tiler.reference
+    if definition is None:
+        return _not_replayed(report, f"{subject.tiler} has no definition to compare values with")
+    if kernel.describe is None:
+        return _not_replayed(report, f"{kernel} cannot compute values")
+    _require_affordable(kernel.op, schedule, max_bytes)
+    launch = subject.launch()
+    inputs = values.input_arrays(launch, seed, schedule.indices)
+    outputs = simulate(subject, inputs, schedule)
+    # The definition knows the operands by the names of whoever gave it.
+    call = launch.call if kernel.definition else subject.call
+    wrong = values.wrong_values(
+        call, definition, f"the definition of {subject.tiler}", inputs, outputs
+    )
+    return with_findings(report, wrong)
 
 
-def _require_affordable(subject: Subject, schedule: Schedule, max_bytes: int) -> None:
-    call = subject.call
-    elements = sum(t.elements for slot in (*call.inputs, *call.outputs) for t in tensors_in(slot))
-    elements += sum(region.elements for region in schedule.in_role("workspace"))
+def _not_replayed(report: Report, why: str) -> Report:
+    note = Finding("unchecked", f"the values are not checked: {why}")
+    status: Status = "fault" if report.faults else "unchecked"
+    return evolve(report, status=status, findings=(*report.findings, note))
+
+
+def _require_affordable(op: str, schedule: Schedule, max_bytes: int) -> None:
+    elements = sum(region.elements or 0 for region in schedule.regions)
     if (needed := elements * _WORKING_BYTES_PER_ELEMENT) > max_bytes:
         raise TilingRefused(
-            f"{call.prototype.op}: replaying {elements} elements may take {needed} bytes, past"
+            f"{op}: replaying {elements} elements may take {needed} bytes, past"
             f" the limit of {max_bytes}; use check, which takes any size, or raise the limit"
         )
-    copies = sum(
-        math.prod(loop.count for frame in family.frames for loop in frame.loops)
-        for family in schedule.families
-    )
-    moved = sum(math.prod(loop.count for loop in f.elements.strides) for f in schedule.families)
+    copies = sum(family.copies for family in schedule.families)
+    moved = sum(f.region.element_at(f.copies * f.bursts * f.length) for f in schedule.families)
     if copies > MAX_COPIES or moved > max_bytes:
         raise TilingRefused(
-            f"{call.prototype.op}: the schedule moves {moved} elements in {copies} copies; replay"
+            f"{op}: the schedule moves {moved} elements in {copies} copies; replay"
             f" takes {max_bytes} and {MAX_COPIES} at most. Use check, which takes any size"
         )

@@ -23,7 +23,8 @@ from optiling._model.errors import OptilingError
 from optiling._model.result import Tiling
 
 if TYPE_CHECKING:
-    from optiling._checking.report import Report
+    from optiling.schedule import Thresholds
+    from optiling.schedule._report import Report
 
 MAX_DATA_BYTES = 2**24
 _RESULT_OPTIONS = (
@@ -32,6 +33,16 @@ _RESULT_OPTIONS = (
     click.option("--block-dim", type=int, metavar="N", help="The block dim of --data."),
     click.option("--workspace", type=int, metavar="BYTES", help="The workspace of --data."),
     click.option("--schedule-mode", type=int, metavar="M", help="The schedule mode of --data."),
+)
+_THRESHOLDS = (
+    ("max_traffic_ratio", float, "Fail above N times the least possible bytes moved."),
+    ("max_copies", int, "Fail above N copies."),
+    ("min_mean_burst_bytes", float, "Fail below a mean burst of N bytes."),
+    ("max_idle_cores", int, "Fail above N idle cores."),
+    ("max_load_ratio", float, "Fail if a core has over N times an even share."),
+)
+_strict_option = click.option(
+    "--strict", is_flag=True, help="Also fail on warnings, and on whatever is unchecked."
 )
 
 
@@ -71,45 +82,85 @@ def _result_options(command: Callable[..., int]) -> Callable[..., int]:
     return with_result
 
 
-def _report_on(source: Source, judge: "Callable[..., Report]", as_json: bool, scope: str) -> int:
+def _threshold_options(command: Callable[..., int]) -> Callable[..., int]:
+    """Gives a command an option for each figure of `Thresholds`, which it gets as one value."""
+
+    @functools.wraps(command)
+    def with_thresholds(source: Source, **options: Any) -> int:
+        from optiling.schedule import Thresholds
+
+        limits = {name: options.pop(name) for name, _, _ in _THRESHOLDS}
+        given = any(limit is not None for limit in limits.values())
+        return command(source, thresholds=Thresholds(**limits) if given else None, **options)
+
+    for name, kind, what in reversed(_THRESHOLDS):
+        option = click.option(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=what)
+        with_thresholds = option(with_thresholds)
+    return with_thresholds
+
+
+def _as_json(report: "Report") -> dict[str, Any]:
+    def stated(record: Any) -> dict[str, Any]:
+        return asdict(record, recurse=False, filter=lambda _, value: value is not None)
+
+    findings = []
+    for finding in report.findings:
+        place = finding.site._asdict() if finding.site else {}
+        findings.append(
+            {"severity": finding.severity, **stated(evolve(finding, site=None, lowered_to=None))}
+            | place
+        )
+    figures = ("tiler", "cores_used", "balance", "ub_bytes", "ub_limit")
+    return {
+        "status": report.status,
+        "findings": findings,
+        **{name: getattr(report, name) for name in figures},
+        "kernel": report.kernel,
+        "traffic": report.traffic and report.traffic.as_dict(),
+        "unchecked": report.unchecked,
+        "waivers": list(map(stated, report.waivers)),
+    }
+
+
+def _report_on(
+    source: Source, judge: "Callable[..., Report]", as_json: bool, scope: str, strict: bool = False
+) -> int:
+    latest: Report | None = None
+    all_pass = True
+
     def outcome(case: Case) -> dict[str, Any]:
-        report = judge(**case.arguments())
-        findings = [
-            {"severity": f.severity, **asdict(f, filter=lambda _, value: value is not None)}
-            for f in report.findings
-        ]
-        figures = ("tiler", "cores_used", "balance", "ub_bytes", "ub_limit")
-        return {"status": report.status, "findings": findings} | {
-            name: getattr(report, name) for name in figures
-        }
+        nonlocal latest, all_pass
+        latest = judge(**case.arguments())
+        all_pass &= latest.passes(strict=strict)
+        return _as_json(latest)
 
     def show(case: Case, line: dict[str, Any]) -> None:
-        verdict = {"ok": f"no fault found {scope}", "fault": "FAULT", "unchecked": "unchecked"}
-        parts = [verdict[line["status"]]]
-        if line["status"] == "unchecked" and not line["findings"]:
-            parts.append(f"the tiler {line['tiler']!r} describes no kernel")
-        if line["cores_used"] is not None:
-            parts.append(f"cores used {line['cores_used']}, balance {line['balance']:.0%}")
-        if line["ub_bytes"] is not None:
-            parts.append(f"UB {line['ub_bytes']} of {line['ub_limit']} bytes")
-        say((f"{label(case)}: " if source.file else "") + "; ".join(parts))
-        for finding in line["findings"]:
-            say(f"  {finding['severity']} {finding['rule']}: {finding['message']}")
+        assert latest is not None
+        summary, *details = latest._lines(scope)
+        if latest.passes() and not latest.passes(strict=strict):
+            summary += "; fails under --strict"
+        say((f"{label(case)}: " if source.file else "") + summary)
+        for detail in details:
+            say(f"  {detail}")
 
-    return run_cases(source, outcome, None if as_json else show, {"findings": []})
+    status = run_cases(source, outcome, None if as_json else show, {"findings": []})
+    return status or int(not all_pass)
 
 
 @click.command(cls=Command, epilog=TENSOR_HELP)
 @case_parameters
 @cases_option
 @_result_options
+@_threshold_options
+@_strict_option
 @json_option
-def check(source: Source, as_json: bool) -> int:
+def check(source: Source, thresholds: "Thresholds | None", strict: bool, as_json: bool) -> int:
     """Check a tiling against its kernel, with no NPU.
 
     It judges where data moves and whether it fits, at any size, but not what is computed.
     """
-    return _report_on(source, optiling.check, as_json, "(values not checked)")
+    judge = functools.partial(optiling.check, thresholds=thresholds)
+    return _report_on(source, judge, as_json, "(values not checked)", strict)
 
 
 @click.command(cls=Command, epilog=TENSOR_HELP)
@@ -120,14 +171,15 @@ def check(source: Source, as_json: bool) -> int:
 @click.option(
     "--max-mib", type=click.IntRange(1), default=2048, metavar="N", help="Memory limit: 2048 MiB."
 )
+@_strict_option
 @json_option
-def replay(source: Source, seed: int, max_mib: int, as_json: bool) -> int:
+def replay(source: Source, seed: int, max_mib: int, strict: bool, as_json: bool) -> int:
     """Run a schedule tile by tile in NumPy.
 
     The outputs are compared with the operator's plain definition.
     """
     judge = functools.partial(optiling.replay, seed=seed, max_bytes=max_mib * 2**20)
-    return _report_on(source, judge, as_json, "and the values agree")
+    return _report_on(source, judge, as_json, "and the values agree", strict)
 
 
 @click.command(cls=Command, epilog=TENSOR_HELP)

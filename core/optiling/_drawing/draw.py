@@ -7,11 +7,11 @@ from typing import Any
 
 from optiling._checking import extras
 from optiling._checking.check import judge, subject_of
-from optiling._checking.report import Report
 from optiling._model.errors import OptilingError, TilingRefused
 from optiling._model.result import Tiling
 from optiling._model.socs import Soc
 from optiling._registry.registry import Registry
+from optiling.schedule._report import Report
 
 
 def draw(
@@ -37,7 +37,7 @@ def draw(
 
     subject = subject_of(op, inputs, outputs, attrs, soc, tiler, result, registry)
     report, schedule = judge(subject)
-    if report.status == "unchecked":
+    if subject.kernel is None:
         raise TilingRefused(f"{subject.tiler} describes no kernel, so there is nothing to draw")
     try:
         picture(subject, report, schedule).savefig(path, dpi=110)

@@ -4,11 +4,9 @@ import bisect
 import itertools
 from typing import NamedTuple
 
-from optiling._checking.coverage import Box
-from optiling._checking.following import Region, locate
-from optiling._checking.schedule import Schedule
 from optiling._model.call import Call, tensors_in
 from optiling._model.integers import ceil_div
+from optiling.schedule import Region, Schedule
 
 UNWRITTEN, TWICE, BEYOND = -1, -2, -3
 _MAX_CELLS = (192, 256)
@@ -29,8 +27,10 @@ class OwnerMap(NamedTuple):
 
 def owner_map(call: Call, schedule: Schedule) -> OwnerMap:
     name, tensors = call.prototype.outputs[0].name, tensors_in(call.outputs[0])
-    regions = schedule.regions["output", name]
-    *offsets, total = itertools.accumulate((region.elements for region in regions), initial=0)
+    regions = [
+        r for r in schedule.regions if (r.role, r.name.partition("[")[0]) == ("output", name)
+    ]
+    *offsets, total = itertools.accumulate((region.elements or 0 for region in regions), initial=0)
     starts: dict[Region, int] = dict(zip(regions, offsets, strict=True))
     is_matrix = len(tensors) == 1 and tensors[0].rank > 1 and 1 < tensors[0].shape[-1] < total
     columns = tensors[0].shape[-1] if is_matrix else max(ceil_div(total, _FOLDED_ROWS), 1)
@@ -39,14 +39,15 @@ def owner_map(call: Call, schedule: Schedule) -> OwnerMap:
     elements = [row * columns + column for row in sampled_rows for column in sampled_columns]
     owners = [UNWRITTEN if element < total else BEYOND for element in elements]
     for family in schedule.families:
-        if not family.copy.writes or family.region not in starts:
+        if not family.writes or family.region not in starts:
             continue
-        box, start = Box(family.elements), starts[family.region]
-        first = bisect.bisect_left(elements, start + max(box.lowest, 0))
-        stop = bisect.bisect_left(elements, start + min(box.highest + 1, family.region.elements))
+        start, (low, high) = starts[family.region], map(family.region.element_at, family.span())
+        first = bisect.bisect_left(elements, start + max(low, 0))
+        stop = bisect.bisect_left(elements, start + min(high, family.region.elements or 0))
         for at in range(first, stop):
-            for point in itertools.islice(box.points(elements[at] - start), 2):
-                core = locate(family.frames[:1], point)[0] or 0
+            byte = (elements[at] - start) * family.region.dtype.bits // 8
+            for turns in itertools.islice(family.turns_at(byte), 2):
+                core = family.place(turns)[0]
                 owners[at] = core if owners[at] == UNWRITTEN else TWICE
     width = len(sampled_columns)
     cells = [owners[at : at + width] for at in range(0, len(owners), width)]

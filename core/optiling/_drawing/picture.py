@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from optiling._checking.check import Subject
-from optiling._checking.report import Report
-from optiling._checking.schedule import Schedule
 from optiling._drawing.owners import BEYOND, TWICE, UNWRITTEN, OwnerMap, owner_map
 from optiling._model.call import tensors_in
+from optiling.schedule import Schedule
+from optiling.schedule._report import Report
 
 _FAULT, _FAULTY_CORE = "#c1121f", "#f08a8a"
 _SPECIAL = {UNWRITTEN: "black", TWICE: _FAULT, BEYOND: "white"}
@@ -107,9 +107,9 @@ def _label_cores(axes: Axes, owners: OwnerMap) -> None:
 
 
 def _draw_buffers(axes: Axes, schedule: Schedule, limit: int) -> None:
-    sizes = [float(buffer.nbytes * buffer.copies) for buffer in schedule.buffers]
+    sizes = [float(buffer.nbytes * buffer.copies) for buffer in schedule.fullest_stage()]
     used, top = 0.0, max(sum(sizes), limit)
-    for number, (buffer, size) in enumerate(zip(schedule.buffers, sizes, strict=True)):
+    for number, (buffer, size) in enumerate(zip(schedule.fullest_stage(), sizes, strict=True)):
         axes.bar(0, size / 1024, 1, used / 1024, color=_colour(number), edgecolor="white")
         if size > top / 18:
             label = f"{buffer.name}\n{buffer.copies} x {buffer.nbytes} B"

@@ -14,8 +14,9 @@ from optiling._model.platform import Platform
 from optiling._model.prototype import Prototype
 from optiling._model.result import Tiling
 from optiling._registry.contexts import TilingContext, TilingParseContext
-from optiling.kernel._kernel import Definition, Kernel, as_layout, parse_archs
+from optiling.kernel._kernel import Definition, Kernel, as_layout, parse_archs, parse_waivers
 from optiling.kernel._launch import Launch
+from optiling.schedule import Waiver
 
 if TYPE_CHECKING:
     from optiling.sampling import Example, Sampler
@@ -25,6 +26,7 @@ class Description(NamedTuple):
     describe: "Callable[[Launch[Any]], None]"
     keys: Mapping[int, Layout | None] | None
     archs: frozenset[int] | None
+    waivers: tuple[Waiver, ...]
 
 
 @frozen(eq=False, repr=False)
@@ -83,18 +85,22 @@ class Tiler:
         *,
         keys: Iterable[int] | Mapping[int, type] | None = None,
         archs: Iterable[int] | None = None,
+        waivers: Iterable[Waiver] = (),
     ) -> "Tiler":
         """Sets the kernel's description, and the keys and architectures that it was built for.
 
         By default the kernel has the keys and layouts that `layout` declares. Give `keys` where
-        it differs: a list, or a mapping to the classes as the kernel declares them.
+        it differs: a list, or a mapping to the classes as the kernel declares them. `waivers` hold
+        for all its launches.
         """
         built: dict[int, Layout | None] | None = None
         if isinstance(keys, Mapping):
             built = {key: layout_of(record) for key, record in keys.items()}
         elif keys is not None:
             built = dict.fromkeys(keys)
-        description = Description(self._unary("kernel", describe), built, parse_archs(archs))
+        description = Description(
+            self._unary("kernel", describe), built, parse_archs(archs), parse_waivers(waivers)
+        )
         return evolve(self, description=description)
 
     def cases(self, generate: "Callable[[Sampler], Example]") -> "Tiler":
@@ -113,7 +119,7 @@ class Tiler:
         """The `Kernel` that `.kernel(...)` is the short form of."""
         if self.description is None:
             return None
-        describe, keys, archs = self.description
+        describe, keys, archs, waivers = self.description
         layouts = {key: own or self.layout_for(key) for key, own in (keys or {}).items()}
         if None in layouts.values() or not (keys or self.layouts):
             raise PluginError(f"{self} describes a kernel, but declares no .layout(...) for it")
@@ -125,6 +131,7 @@ class Tiler:
             layouts=layouts or self.layouts,
             prototype=self.prototype,
             definition=self.reference,
+            waivers=waivers,
             provider=self.provider,
         )
 

@@ -4,12 +4,12 @@ from attrs import frozen
 
 from optiling._checking.check import judge, subject_of
 from optiling._checking.replay import replay
-from optiling._checking.report import Report
 from optiling._model.errors import BuildFailed, OptilingError, PluginError, TilingRefused
 from optiling._model.platform import Platform
 from optiling._searching.target import Target
 from optiling._searching.trials import Detail, Outcome, Problem, wording
 from optiling.sampling import Example
+from optiling.schedule._report import Report
 
 _KINDS = {"error": "fault", "warning": "warning"}
 

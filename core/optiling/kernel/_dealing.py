@@ -3,15 +3,17 @@
 `_tiles_of` defines each dealing. The other methods answer the same without visiting the cores.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from attrs import field, frozen
 
-from optiling.kernel._steps import KernelHalts
+from optiling.kernel._steps import KernelHalts, integer
+from optiling.schedule import Dealing
 
 
 class Misdeal(NamedTuple):
-    """The first tile that is not dealt exactly once, and the cores that do take it."""
+    """A tile that is not dealt exactly once, and the cores that do take it."""
 
     tile: int
     cores: tuple[int, ...]
@@ -30,6 +32,8 @@ class Runs:
     total: int | None = field(default=None, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
+        for figure in (self.each, self.longer, self.cores or 0, self.total or 0):
+            integer(figure, "a figure of Runs")
         if self.each < 0 or self.longer < 0:
             counts = f"{self.each} tiles a core, with {self.longer} longer runs"
             raise KernelHalts("integer-wrap", f"a count is negative: {counts}")
@@ -45,13 +49,11 @@ class Runs:
     def _count(self, block_dim: int) -> int:
         return self._start(block_dim)
 
-    def _core_of(self, tile: int) -> int:
-        if tile < self.longer * (self.each + 1):
-            return tile // (self.each + 1)
-        return (tile - self.longer) // self.each
+    def _dealing(self) -> Dealing:
+        return Dealing(self.each, self.longer)
 
-    def _misdeal(self, block_dim: int) -> Misdeal | None:
-        return None
+    def _misdeals(self, block_dim: int) -> Iterator[Misdeal]:
+        return iter(())
 
 
 @frozen
@@ -62,6 +64,8 @@ class RoundRobin:
     stride: int
 
     def __attrs_post_init__(self) -> None:
+        for figure in (self.total, self.stride):
+            integer(figure, "a figure of RoundRobin")
         if self.stride <= 0 < self.total:
             raise KernelHalts(
                 "no-progress", f"a loop over {self.total} tiles advances by {self.stride}"
@@ -73,15 +77,20 @@ class RoundRobin:
     def _count(self, block_dim: int) -> int:
         return self.total if self.total > self.stride else min(self.total, block_dim)
 
-    def _core_of(self, tile: int) -> int:
-        return tile % self.stride
+    def _dealing(self) -> Dealing:
+        return Dealing(cycle=self.stride)
 
-    def _misdeal(self, block_dim: int) -> Misdeal | None:
-        if block_dim == self.stride or self.total <= max(self.stride, 0):
-            return None
-        if block_dim < self.stride:
-            return Misdeal(block_dim, ())
-        return Misdeal(self.stride, (0, self.stride))
+    def _misdeals(self, block_dim: int) -> Iterator[Misdeal]:
+        stride = self.stride
+        if block_dim == stride or self.total <= max(stride, 0):
+            return
+        for lap in range(0, self.total, stride):
+            if block_dim < stride:
+                for tile in range(lap + block_dim, min(lap + stride, self.total)):
+                    yield Misdeal(tile, ())
+            elif lap:
+                for tile in range(lap, min(lap + block_dim - stride, lap + stride, self.total)):
+                    yield Misdeal(tile, (tile - lap, tile - lap + stride))
 
 
-Dealing = Runs | RoundRobin
+Deal = Runs | RoundRobin

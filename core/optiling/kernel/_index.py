@@ -13,6 +13,16 @@ class Loop:
         self.count = count
 
 
+class Lookup(Loop):
+    """A variable that takes one of its values, which is read from `position` of an input."""
+
+    __slots__ = ("position", "unique")
+
+    def __init__(self, count: int, position: "Affine", unique: bool) -> None:
+        super().__init__(count)
+        self.position, self.unique = position, unique
+
+
 # A value for each loop; a loop that is left out is at 0.
 Point = Mapping[Loop, int]
 

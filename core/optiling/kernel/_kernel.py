@@ -1,7 +1,7 @@
 """A kernel as a registration of its own, apart from any tiler."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import field, frozen
 
@@ -12,6 +12,10 @@ from optiling._model.platform import Platform
 from optiling._model.prototype import Prototype
 from optiling._model.result import Tiling
 from optiling.kernel._launch import Launch
+from optiling.schedule import Waiver
+
+if TYPE_CHECKING:
+    from optiling.schedule import Schedule
 
 
 class Subject(NamedTuple):
@@ -45,6 +49,13 @@ def parse_archs(archs: Iterable[int] | None) -> frozenset[int] | None:
     return numbers
 
 
+def parse_waivers(given: Iterable[Waiver]) -> tuple[Waiver, ...]:
+    waivers = tuple(given) if isinstance(given, Iterable) else (given,)
+    if not all(isinstance(waiver, Waiver) for waiver in waivers):
+        raise PluginError(f"waivers is {brief(given)}; accepted: a list of Waiver(rule, reason)")
+    return waivers
+
+
 def _parse_layouts(given: Mapping[Any, Any]) -> Mapping[int | None, Layout]:
     return {key: as_layout(record) for key, record in given.items()}
 
@@ -60,12 +71,13 @@ class Kernel:
     It has either `describe`, a description, or `trace`, which gives the schedule of a `Subject`
     by other means. `layouts` maps the keys that a description is built for to their records,
     with `None` for any other key. With a `prototype`, the kernel sees each call under those
-    names and not the tiler's. `provider` is where a registry found it.
+    names and not the tiler's. `waivers` hold for all its launches. `provider` is where a registry
+    found it.
     """
 
     op: str
     describe: Callable[[Launch[Any]], None] | None = None
-    trace: Callable[[Subject], Any] | None = field(default=None, kw_only=True)
+    trace: "Callable[[Subject], Schedule] | None" = field(default=None, kw_only=True)
     name: str = field(default="default", kw_only=True)
     archs: frozenset[int] | None = field(default=None, kw_only=True, converter=parse_archs)
     layouts: Mapping[int | None, Layout] = field(
@@ -73,7 +85,7 @@ class Kernel:
     )
     prototype: Prototype | None = field(default=None, kw_only=True)
     definition: Definition | None = field(default=None, kw_only=True)
-    waivers: tuple[Any, ...] = field(default=(), kw_only=True, converter=tuple[Any, ...])
+    waivers: tuple[Waiver, ...] = field(default=(), kw_only=True, converter=parse_waivers)
     provider: str = field(default="", kw_only=True)
 
     def __attrs_post_init__(self) -> None:

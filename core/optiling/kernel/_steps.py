@@ -1,11 +1,12 @@
 """A loop of equal steps with a shorter last one."""
 
-from typing import NamedTuple
+import operator
+from typing import Any, NamedTuple
 
 from attrs import Factory, field, frozen
 
-from optiling._model.errors import OptilingError
-from optiling.kernel._index import Index
+from optiling._model.errors import OptilingError, PluginError, brief
+from optiling.kernel._index import Affine, Index
 
 
 class KernelHalts(OptilingError):
@@ -14,6 +15,18 @@ class KernelHalts(OptilingError):
     def __init__(self, rule: str, message: str) -> None:
         super().__init__(message)
         self.rule = rule
+
+
+def integer(value: Any, what: str) -> int:
+    """A description's figure as an `int`. A float has most likely come from `/` for `//`."""
+    if type(value) is int:
+        return value
+    if isinstance(value, Affine):
+        raise PluginError(f"{what} depends on a loop's index; accepted: the same for every turn")
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise PluginError(f"{what} is {brief(value)}; accepted: an integer") from None
 
 
 class Step(NamedTuple):
@@ -36,6 +49,10 @@ class Steps:
     size: int = 1
     last: int = field(default=Factory(lambda self: self.size, takes_self=True))
 
+    def __attrs_post_init__(self) -> None:
+        for figure in (self.count, self.size, self.last):
+            integer(figure, "a figure of a loop")
+
     @classmethod
     def with_rest(cls, full: int, size: int, rest: int) -> "Steps":
         """`full` steps of `size`, then one of `rest` unless that is 0."""
@@ -50,6 +67,7 @@ class Steps:
 
 def cut(total: int, size: int) -> Steps:
     """The steps of `size` that cover `total`. A size that is not positive makes no progress."""
+    total, size = integer(total, "the total to cut"), integer(size, "the size of a step")
     if size <= 0:
         raise KernelHalts("no-progress", f"a loop over {total} elements advances by {size}")
     return Steps(max(-(-total // size), 0), size, (total - 1) % size + 1)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from optiling import align_up, to_float32
-from optiling.kernel import Buffer, Launch, Steps, cut
+from optiling import BLOCK_BYTES, align_up, to_float32
+from optiling.kernel import Buffer, Index, Launch, Steps, cut
 
 from . import modes, regbase
 from .variants import PLAIN, POST, PRE, average_factor, variant_of
@@ -18,6 +18,7 @@ BUILT_KEYS = {
     if variant == PLAIN or figures.key != FLOAT32_KEY
 }
 ONE_ROW_UB_BYTES = 195584
+BLOCK_COPY_ARCH = 2002  # Ascend310P, which has no exact copy
 
 
 def _walk(launch: Launch[Any], tile: Buffer, whole_groups: bool, slices: Steps) -> None:
@@ -34,20 +35,30 @@ def _walk(launch: Launch[Any], tile: Buffer, whole_groups: bool, slices: Steps) 
                 for piece in launch.loop(slices):
                     start = (first_row + rows.start) * length + piece.start
                     launch.read("gamma", piece.start, piece.length, None)
-                    for name in ("x1", "x2"):
-                        launch.read(name, start, piece.length, tile, rows=rows.length, pitch=length)
-                    for name in filter(launch.has, ("y", "x")):
-                        launch.write(
-                            name, start, piece.length, tile, rows=rows.length, pitch=length
-                        )
-            if launch.has("rstd"):
+                    _copy_rows(launch, tile, start, piece.length, rows.length)
+            if launch.has("rstd") and launch.arch != BLOCK_COPY_ARCH:
                 launch.write("rstd", first_row, group.length, None)
+
+
+def _copy_rows(launch: Launch[Any], tile: Buffer, start: Index, length: int, rows: int) -> None:
+    reading: dict[str, Any] = {"rows": rows, "pitch": launch.data.num_col}
+    writing = reading
+    if launch.arch == BLOCK_COPY_ARCH:
+        length *= rows
+        is_short = length * launch.dtype("x1").bytes < BLOCK_BYTES
+        reading, writing = {"how": "padded"}, {"how": "padded" if is_short else "backstep"}
+    for name in ("x1", "x2"):
+        launch.read(name, start, length, tile, **reading)
+    for name in filter(launch.has, ("y", "x")):
+        launch.write(name, start, length, tile, **writing)
 
 
 def describe_modes(launch: Launch[modes.AddRMSNormTilingData]) -> None:
     data, dtype, mode = launch.data, launch.dtype("x1"), launch.key % 10
     launch.expect("the key's variant", launch.key // 100 * 100, variant_of)
     launch.expect("the key's dtype part", launch.key % 100 - mode, modes.FIGURES[dtype].key)
+    if launch.arch == BLOCK_COPY_ARCH:
+        launch.waive("output-unwritten", "CANN's manual says that this chip gives no rstd", "rstd")
     size, elements, rows = dtype.bytes, data.ub_factor, data.row_factor
     wide = 8 if size == 2 else 4  # float32 scratch for each element
     total = {

@@ -79,6 +79,7 @@ def pieces(launch: Launch[Any], cores: int) -> Iterator[tuple[int, int, int]]:
     for core in range(min(cores, room)):
         first, last = data.tensor_start_list[core], data.tensor_end_list[core]
         for _ in launch.cores(core, core + 1):
+            launch.read("alpha", 0, 1, None)
             launch.expect("the last tensor", last, min(last, MAX_TENSORS - 1))
             for tensor in range(first, min(last + 1, MAX_TENSORS)):
                 start = data.tensor_start_offset_list[core] if tensor == first else 0

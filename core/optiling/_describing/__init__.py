@@ -1,0 +1,1 @@
+"""Reading a kernel description, to get its schedule."""

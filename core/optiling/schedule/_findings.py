@@ -1,0 +1,130 @@
+"""The rules' names, what they find, and how a rule is waived."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Literal, NamedTuple
+
+from attrs import field, frozen
+
+from optiling._model.errors import PluginError, brief, unknown
+
+Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+
+RULES: Mapping[str, Severity] = MappingProxyType(
+    {
+        "output-unwritten": "error",
+        "output-written-twice": "error",
+        "race": "error",
+        "read-unwritten": "error",
+        "out-of-bounds": "error",
+        "ub-overflow": "error",
+        "tile-over-buffer": "error",
+        "buffer-limit": "error",
+        "misaligned": "error",
+        "integer-wrap": "error",
+        "copy-limit": "error",
+        "unsupported-instruction": "error",
+        "no-progress": "error",
+        "block-dim-zero": "error",
+        "block-dim-limit": "error",
+        "block-dim-over-cores": "error",
+        "local-memory-limit": "error",
+        "key-without-kernel": "error",
+        "layout-mismatch": "error",
+        "operand-mismatch": "error",
+        "workspace-too-small": "error",
+        "barrier-without-batch": "error",
+        "deadlock": "error",
+        "queue-misuse": "error",
+        "event-misuse": "error",
+        "unbound-tensor": "error",
+        "scratch-clobbered": "error",
+        "kernel-crash": "error",
+        "wrong-value": "error",
+        "tiling-dependent": "error",
+        "threshold": "error",
+        "padding-overrun": "warning",
+        "input-unread": "warning",
+        "soc-not-built": "warning",
+        "unchecked": "warning",
+        "not-finished": "warning",
+    }
+)
+
+
+class Site(NamedTuple):
+    """The `file` and `line` of the kernel, or of its description, that did something."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+@frozen
+class Finding:
+    """One broken rule. Its first witness is in `core`, `tile`, `tensor` and `element`, if known.
+
+    `site` is the source line at fault. `lowered_to` makes this one finding less severe than its
+    rule. `waived` is the reason of the waiver that covers it, which makes it a note.
+    """
+
+    rule: str
+    message: str
+    core: int | None = None
+    tile: str | None = None
+    tensor: str | None = None
+    element: int | None = None
+    site: Site | None = field(default=None, kw_only=True)
+    lowered_to: Severity | None = field(default=None, kw_only=True)
+    waived: str | None = field(default=None, kw_only=True)
+
+    @property
+    def severity(self) -> Severity:
+        """`error` for a fault, `warning`, or `note` for what even a strict check lets pass."""
+        if self.waived:
+            return "note"
+        return max(RULES[self.rule], self.lowered_to or "error", key=SEVERITIES.index)
+
+    @property
+    def file(self) -> str | None:
+        """The file of `site`."""
+        return self.site.file if self.site else None
+
+    @property
+    def line(self) -> int | None:
+        """The line of `site`."""
+        return self.site.line if self.site else None
+
+    def __str__(self) -> str:
+        place = f" ({self.site})" if self.site else ""
+        reason = f"; waived: {self.waived}" if self.waived else ""
+        return f"{self.severity} {self.rule}: {self.message}{place}{reason}"
+
+
+@frozen
+class Waiver:
+    """Turns the findings of a `rule` into notes that give the `reason`.
+
+    With `tensor` it covers only that operand or workspace region: `y` for all of a list, `y[2]`
+    for one member.
+    """
+
+    rule: str
+    reason: str
+    tensor: str | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.rule, str) or self.rule not in RULES:
+            raise PluginError(f"a waiver names an {unknown('rule', self.rule, RULES)}")
+        if not (isinstance(self.reason, str) and self.reason.strip()):
+            raise PluginError(f"the waiver of {self.rule} needs a reason, not {brief(self.reason)}")
+        if not isinstance(self.tensor, str | None):
+            raise PluginError(f"a waiver's tensor is {brief(self.tensor)}; accepted: a name")
+
+    def covers(self, finding: Finding) -> bool:
+        """Whether the finding is of this rule and tensor."""
+        names = (None, finding.tensor, (finding.tensor or "").partition("[")[0])
+        return finding.rule == self.rule and self.tensor in names

@@ -1,0 +1,193 @@
+"""`judge`: from a schedule to a report."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from attrs import evolve
+
+from optiling._model.platform import Platform
+from optiling._model.result import Tiling
+from optiling.schedule._copy_rules import Margins, bounds_findings, instruction_findings
+from optiling.schedule._family import Family, Region
+from optiling.schedule._findings import SEVERITIES, Finding, Waiver
+from optiling.schedule._launch_rules import launch_findings, resource_findings
+from optiling.schedule._limits import core_count
+from optiling.schedule._ownership import Ownership
+from optiling.schedule._report import Report, Status
+from optiling.schedule._schedule import Schedule, end_of
+from optiling.schedule._traffic import Thresholds, measure, threshold_findings
+from optiling.schedule._ub_rules import ub_findings
+
+# Beside these faults, the figures would be those of a kernel that does not work.
+_WRONG_COPIES = {"output-unwritten", "output-written-twice", "out-of-bounds", "integer-wrap"}
+# No input value can cause these.
+_WHATEVER_THE_VALUES = {
+    *("block-dim-zero", "block-dim-limit", "block-dim-over-cores", "local-memory-limit"),
+    *("key-without-kernel", "layout-mismatch", "soc-not-built", "buffer-limit", "unchecked"),
+    *("unsupported-instruction", "barrier-without-batch", "workspace-too-small"),
+}
+
+
+def judge(
+    schedule: Schedule | None,
+    tiling: Tiling,
+    platform: Platform,
+    *,
+    waivers: Iterable[Waiver] = (),
+    thresholds: Thresholds | None = None,
+    tiler: str = "",
+) -> Report:
+    """Holds a schedule to all rules. With no schedule, only the launch's own figures are judged.
+
+    `waivers` come on top of the schedule's. `tiler` is the name for the report.
+    """
+    waivers = tuple(dict.fromkeys([*waivers, *(schedule.waivers if schedule else ())]))
+    findings = [waive(finding, waivers) for finding in launch_findings(tiling, platform)]
+    if schedule is None:
+        report = Report("unchecked", (), tiler, tiling, waivers=waivers)
+    else:
+        report = _Trial(schedule, waivers).report(tiling, platform, tiler)
+    report = with_findings(report, findings)
+    if thresholds and (report.traffic or report.status != "fault"):
+        report = with_findings(report, threshold_findings(thresholds, report.traffic))
+    return report
+
+
+def waive(finding: Finding, waivers: Sequence[Waiver]) -> Finding:
+    for waiver in waivers:
+        if waiver.covers(finding):
+            return evolve(finding, waived=waiver.reason)
+    return finding
+
+
+def with_findings(report: Report, more: Iterable[Finding]) -> Report:
+    """The report with further findings first, which its waivers may cover."""
+    added = [waive(finding, report.waivers) for finding in more]
+    if not added:
+        return report
+    findings = _first_witnesses([*added, *report.findings])
+    return evolve(report, status=_status(findings, report.status), findings=findings)
+
+
+def _status(findings: Sequence[Finding], otherwise: Status) -> Status:
+    return "fault" if any(finding.severity == "error" for finding in findings) else otherwise
+
+
+def _first_witnesses(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """The gravest finding of each rule and tensor, errors first."""
+    first: dict[tuple[str, object], Finding] = {}
+    for finding in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
+        subject = finding.tensor or ("" if finding.core is not None else finding.message)
+        first.setdefault((finding.rule, subject), finding)
+    return tuple(first.values())
+
+
+class _Trial:
+    """Collects the findings on one schedule."""
+
+    def __init__(self, schedule: Schedule, waivers: tuple[Waiver, ...]) -> None:
+        self._schedule, self._waivers = schedule, waivers
+        self._findings: list[Finding] = []
+        self._margins: Margins = dict(schedule.margins)
+        self._whole = schedule.finished
+        self._is_built = all(finding.rule != "soc-not-built" for finding in schedule.findings)
+
+    def report(self, tiling: Tiling, platform: Platform, tiler: str) -> Report:
+        schedule, stages = self._schedule, self._schedule.stages()
+        self._add(schedule.findings)
+        wraps = self._has_fault({"integer-wrap"})
+        self._add(Finding("unchecked", f"not checked: {what}") for what in schedule.unchecked)
+        self._add(ub_findings(schedule, stages, tiling, platform))
+        self._add(resource_findings(schedule, tiling, platform))
+        if not wraps:  # after a wrap, the addresses are not the ones described
+            self._add(instruction_findings(schedule, platform, self._margins))
+            self._add(bounds_findings(schedule))
+            if schedule.finished:
+                self._judge_regions()
+        if not self._whole and not any(
+            finding.severity == "error" or finding.rule == "not-finished"
+            for finding in self._findings
+        ):
+            message = "the kernel was not followed to its end, so its coverage is not checked"
+            self._add([Finding("not-finished", message)])
+        sound = schedule.finished and not self._has_fault(_WRONG_COPIES)
+        traffic, used, balance = measure(schedule, core_count(platform)) if sound else (None,) * 3
+        ub_bytes = max(map(end_of, stages.values()), default=None)
+        if ub_bytes is not None:
+            self._margins["UB"] = ub_bytes / platform.ub_bytes
+        findings = _first_witnesses(self._findings)
+        return Report(
+            _status(findings, "ok" if self._whole else "unchecked"),
+            findings,
+            tiler,
+            tiling,
+            used,
+            balance,
+            ub_bytes,
+            platform.ub_bytes,
+            traffic=traffic,
+            margins=self._margins,
+            waivers=self._waivers,
+        )
+
+    def _has_fault(self, rules: set[str]) -> bool:
+        return any(each.rule in rules and each.severity == "error" for each in self._findings)
+
+    def _add(self, findings: Iterable[Finding]) -> None:
+        invented = self._schedule.invented
+        for finding in findings:
+            if finding.rule == "unsupported-instruction" and not self._is_built:
+                continue  # no wonder, and the warning has said it
+            if invented and finding.rule not in _WHATEVER_THE_VALUES:
+                message = f"{finding.message}; this may follow from invented input values"
+                lowered = invented == "integers" and finding.severity == "error"
+                severity = "warning" if lowered else finding.lowered_to
+                finding = evolve(finding, message=message, lowered_to=severity)
+            self._findings.append(waive(finding, self._waivers))
+
+    def _judge_regions(self) -> None:
+        schedule = self._schedule
+        shared = {(r.in_place_of, "input"): r for r in schedule.regions if r.in_place_of}
+        memory = {region: shared.get(region[:2], region) for region in schedule.regions}
+        users: defaultdict[Region, list[Family]] = defaultdict(list)
+        for family in schedule.families:
+            users[memory[family.region]].append(family)
+        # A copy that starts before its tensor has most likely just been shifted off its place.
+        underrun = {
+            finding.tensor
+            for finding in self._findings
+            if (finding.element or 0) < 0 and finding.severity == "error"
+        }
+        for region in schedule.regions:
+            if region.role == "input":
+                continue
+            if region.elements is None:
+                message = f"not checked: the bounds and coverage of {region.name}, of unknown size"
+                self._add([Finding("unchecked", message, tensor=region.name)])
+            elif region.name not in underrun:
+                self._judge_owners(region, users[region])
+        if any(family.writes for family in schedule.families):
+            used = {region for region, families in users.items() if families}
+            self._add(_unread_inputs(schedule, used))
+
+    def _judge_owners(self, region: Region, families: list[Family]) -> None:
+        for finding in Ownership(self._schedule, region, families).findings():
+            self._add([finding])
+            if self._findings[-1].severity == "error":
+                return
+            if finding.rule == "unchecked":
+                self._whole = False
+
+
+def _unread_inputs(schedule: Schedule, used: set[Region]) -> Iterator[Finding]:
+    # An input that is also an output is used by being kept.
+    excused = {each.in_place_of for each in schedule.regions}
+    excused |= {each.tensor for each in schedule.indices}
+    required = [region for region in schedule.regions if region.required and region.elements]
+    # A description of a unary operator may well be about the writes alone.
+    if len(required) == 1 and not schedule.traced and all(f.writes for f in schedule.families):
+        return
+    for region in required:
+        if not (region in used or region.name in excused):
+            message = f"the required input {region.name} is never read"
+            yield Finding("input-unread", message, tensor=region.name)

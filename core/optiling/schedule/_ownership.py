@@ -1,0 +1,228 @@
+"""The rules about who writes and reads each byte of an output or of the workspace."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from optiling._model.integers import BLOCK_BYTES
+from optiling.schedule._family import Family, Region, place_name
+from optiling.schedule._findings import Finding, Severity
+from optiling.schedule._schedule import Schedule
+from optiling.schedule._segments import Box, Segments
+from optiling.schedule._touches import Touch, Use, deals_in_runs, is_free, touches
+
+# In boxes: a fixed part, and a part for each box to begin with. Most faults show within the first
+# budget, which keeps a tiling of nonsense from taking long.
+_BUDGETS = ((2000, 8), (200_000, 32))
+
+
+class _Toucher(NamedTuple):
+    touch: Touch
+    core: int
+    number: int
+    times: int
+
+
+class _Problem(NamedTuple):
+    rule: str
+    # Who is at fault, last. Before it, the other party if there is one.
+    parties: Sequence[_Toucher] = ()
+    lowered_to: Severity | None = None
+
+
+class Ownership:
+    """Judges one region, given every family that touches its memory."""
+
+    def __init__(self, schedule: Schedule, region: Region, families: Sequence[Family]) -> None:
+        self._schedule, self._region, self._families = schedule, region, families
+        is_output = region.role == "output"
+        self._must_be_written = is_output and not (region.partial or region.initialised)
+        self._starts_empty = schedule.phases_known and not (
+            region.initialised or region.in_place_of
+        )
+        indexed = any(family.choices and family.writes for family in families)
+        self._once_only = is_output and not (schedule.traced or region.rewritten or indexed)
+        self._seen: set[tuple[str, Severity | None]] = set()
+        # Set when different tiles of one core meet, since elsewhere they may be two cores'.
+        self._tiles_meet = False
+
+    def findings(self) -> Iterator[Finding]:
+        """The first witness of each rule, from the lowest byte up. Stop reading at any time."""
+        yield from self._search(any_index=False)
+        if any(is_free(choice, family) for family in self._families for choice in family.choices):
+            yield from self._search(any_index=True)
+
+    def _search(self, any_index: bool, by_core: bool = False) -> Iterator[Finding]:
+        boxes = touches(self._families, any_index=any_index, by_core=by_core)
+        self._tiles_meet = False
+        for fixed, each in _BUDGETS:
+            segments = Segments(boxes, self._region.nbytes or 0, fixed + each * len(boxes))
+            for start, stop, touching in segments:
+                if len(touching) == 1 and touching[0][4] == 1 and touching[0][5][0] is Use.WRITE:
+                    continue
+                for problem in self._problems(start, stop, touching):
+                    if (problem.rule, problem.lowered_to) not in self._seen:
+                        self._seen.add((problem.rule, problem.lowered_to))
+                        yield self._finding(problem, start, touching)
+            if segments.complete:
+                break
+        else:
+            what = f"who writes and reads all of {self._region.name}"
+            yield Finding("unchecked", f"too irregular, so not checked: {what}")
+        if self._tiles_meet and not by_core:
+            yield from self._search(any_index, by_core=True)
+
+    def _problems(self, start: int, stop: int, touching: list[Box]) -> Iterator[_Problem]:
+        phases: defaultdict[int, list[_Toucher]] = defaultdict(list)
+        written = False
+        for _, _, _, number, times, touch in touching:
+            family = touch.family
+            core = family.dealing.core_of(number) if family.dealing else number
+            phases[family.phase].append(_Toucher(touch, core, number, times))
+            written = written or touch.use is Use.WRITE or touch.use is Use.ATOMIC
+        if self._must_be_written and not written:
+            yield _Problem("output-unwritten")
+        empty = self._starts_empty
+        for phase in sorted(phases):
+            present = phases[phase]
+            writers = [each for each in present if each.touch.use is Use.WRITE]
+            if len(present) > 1 and (clash := self._clash(present, writers, stop - start)):
+                yield clash
+            elif empty:
+                yield from self._too_early(present, writers, start)
+            if self._once_only:
+                results = [each for each in writers if each.touch.family.kind != "fill"]
+                if sum(each.times for each in results) > 1:
+                    yield _Problem("output-written-twice", results)
+            empty = empty and not writers
+
+    def _clash(
+        self, present: list[_Toucher], writers: list[_Toucher], nbytes: int
+    ) -> _Problem | None:
+        """Two cores that meet in one phase, unless both read or both write atomically."""
+        changing = [each for each in present if each.touch.use is not Use.READ]
+        readers = [each for each in present if each.touch.use is Use.READ]
+        plain = [each for each in changing if each.touch.use is not Use.ATOMIC]
+        is_output = self._region.role == "output"
+        known = self._schedule.phases_known
+        results = writers or [each for each in changing if each.touch.use is Use.ATOMIC]
+        if (is_output or known) and (
+            pair := self._two_cores(results, changing if writers else plain)
+        ):
+            return _Problem("output-written-twice" if is_output else "race", pair)
+        if known and (pair := self._two_cores(changing, readers)):
+            # A real kernel's block copy may take in a little of its neighbour's, and not use it.
+            in_blocks = pair[1].touch.family.kind == "blocks" and nbytes < BLOCK_BYTES
+            return _Problem(
+                "race", pair, "warning" if self._schedule.traced and in_blocks else None
+            )
+        return None
+
+    def _two_cores(self, these: list[_Toucher], those: list[_Toucher]) -> list[_Toucher] | None:
+        if not (these and those):
+            return None
+        # If any two differ, one of them differs from the first of the other list.
+        pairs = itertools.chain(
+            itertools.product(these[:1], those), itertools.product(these, those[:1])
+        )
+        for this, that in pairs:
+            if this.core != that.core:
+                return [this, that]
+            one, other = this.touch.family, that.touch.family
+            if (one.dealing, this.number) != (other.dealing, that.number):
+                self._tiles_meet |= deals_in_runs(one) or deals_in_runs(other)
+        return None
+
+    def _too_early(
+        self, present: list[_Toucher], writers: list[_Toucher], byte: int
+    ) -> Iterator[_Problem]:
+        """Reads and atomic writes of a byte that no earlier phase wrote. All are on one core."""
+        traced = self._schedule.traced
+        for each in present:
+            if each.touch.use not in (Use.READ, Use.ATOMIC):
+                continue
+            # A trace folds its copies, and so loses their order within a phase.
+            if not writers or not (traced or any(_may_precede(w, each, byte) for w in writers)):
+                # Real kernels read whole slots and tables, of which they use a part.
+                harmless = traced and each.touch.use is Use.READ
+                yield _Problem("read-unwritten", [each], "warning" if harmless else None)
+                return
+
+    def _finding(self, problem: _Problem, byte: int, touching: list[Box]) -> Finding:
+        region, parties = self._region, problem.parties
+        element = region.element_at(byte)
+        message = f"element {element} of {region.name}, which has {region.elements},"
+        if problem.rule == "output-unwritten":
+            # It has no writer, so the one before it shows where the writing stops.
+            writing = (family for family in self._families if family.writes)
+            before = ((f, f.place(turns)) for f in writing for turns in f.turns_at(byte - 1))
+            witnesses = list(itertools.islice(before, 1))
+            message += " is never written"
+            message += "".join(f"; {place_name(*at)} stops just before it" for _, at in witnesses)
+        else:
+            witnesses = _witnesses(parties, byte)
+            names = [place_name(*place) for _, place in witnesses]
+            message += f" {_what_happens(problem, names, touching)}"
+        if any(family.choices for family in self._families):
+            message += ", for some legal values of the indices"
+        family, (core, tile) = witnesses[-1] if witnesses else (None, (None, None))
+        site = (family or next((f for f in self._families if f.writes), None) or _NOWHERE).site
+        return Finding(
+            problem.rule,
+            message,
+            core,
+            tile,
+            region.name,
+            element,
+            site=site,
+            lowered_to=problem.lowered_to,
+        )
+
+
+_NOWHERE = Family(Region("", "input", 0), False, 0, 0)
+
+
+def _what_happens(problem: _Problem, names: list[str], touching: list[Box]) -> str:
+    last = problem.parties[-1].touch
+    if problem.rule == "read-unwritten":
+        verb = "read" if last.use is Use.READ else "changed atomically"
+        return f"is {verb} by {names[-1]}, but nothing has written it before"
+    if last.use is Use.READ:
+        return f"is written by {names[0]} and read by {names[-1]}, with no barrier between"
+    if problem.rule == "race":
+        return f"is written by {' and '.join(names)}, with no barrier between"
+    times = sum(
+        times
+        for _, _, _, _, times, touch in touching
+        if touch.use is not Use.READ and touch.family.phase == last.family.phase
+    )
+    return f"is written {times} times: by {' and '.join(names)}"
+
+
+def _witnesses(
+    parties: Sequence[_Toucher], byte: int
+) -> list[tuple[Family, tuple[int, str | None]]]:
+    """The family, core and tile of the first two touches, or of the only one."""
+    found: list[tuple[Family, tuple[int, str | None]]] = []
+    for party in parties:
+        family = party.touch.family
+        places = (family.place(turns) for turns in family.turns_at(byte))
+        fresh = (at for at in places if at[0] == party.core and (family, at) not in found)
+        wanted = 2 if len(parties) == 1 and party.touch.use is Use.WRITE else 1
+        found += [(family, at) for at in itertools.islice(fresh, wanted)] or [
+            (family, (party.core, None))
+        ]
+    return found[:2]
+
+
+def _may_precede(writer: _Toucher, reader: _Toucher, byte: int) -> bool:
+    """Whether a core's write can come before its own read: in the text, or in an earlier tile."""
+    if writer.touch.order < reader.touch.order:
+        return True
+    wrote, read = (
+        [int(number) for number in (_witnesses([each], byte)[0][1][1] or "").split(".") if number]
+        for each in (writer, reader)
+    )
+    shared = min(len(wrote), len(read))
+    return wrote[:shared] < read[:shared]

@@ -1,0 +1,95 @@
+"""The verdict on one tiling."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Literal
+
+from attrs import field, frozen
+
+from optiling._model import html
+from optiling._model.errors import OptilingWarning
+from optiling._model.result import Tiling
+from optiling.schedule._findings import Finding, Waiver
+from optiling.schedule._traffic import Traffic
+
+Status = Literal["ok", "fault", "unchecked"]
+
+
+@frozen
+class Report:
+    """The verdict on one `tiling` of `tiler`. `kernel` names the kernel, if it is another's.
+
+    `status` is `fault` if any finding is an error, `unchecked` if there is no kernel or it was not
+    followed to its end, and otherwise `ok`: no fault was found in what was checked.
+
+    `cores_used` counts the blocks that write. `balance` is their mean load over the largest, so 1
+    is even. `traffic` says how good the tiling is. All three are `None` beside faults in the
+    copies. `ub_bytes` is the most that a core allocates, of `ub_limit`, if buffers are described.
+    `margins` gives the used part of each limit by name, where 1 is at the limit. `waivers` are
+    all that were in force.
+    """
+
+    status: Status
+    findings: tuple[Finding, ...]
+    tiler: str
+    tiling: Tiling
+    cores_used: int | None = None
+    balance: float | None = None
+    ub_bytes: int | None = None
+    ub_limit: int | None = None
+    traffic: Traffic | None = field(default=None, kw_only=True)
+    margins: Mapping[str, float] = field(factory=dict, kw_only=True, hash=False, repr=False)
+    waivers: tuple[Waiver, ...] = field(default=(), kw_only=True)
+    kernel: str | None = field(default=None, kw_only=True)
+
+    @property
+    def faults(self) -> list[Finding]:
+        """The findings that are errors."""
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+    @property
+    def unchecked(self) -> list[str]:
+        """What was not checked, each with its cause."""
+        said = [f.message for f in self.findings if f.rule in ("unchecked", "not-finished")]
+        if self.ub_limit is None and not said and self.status == "unchecked":
+            return [f"the tiler {self.tiler!r} describes no kernel"]
+        return said
+
+    def passes(self, *, strict: bool = False) -> bool:
+        """Whether there is no fault. If `strict`, also no warning and nothing unchecked."""
+        if strict:
+            return self.status == "ok" and all(each.severity == "note" for each in self.findings)
+        return self.status != "fault"
+
+    def _lines(self, scope: str = "") -> list[str]:
+        """A summary, and then the findings and the figures. `scope` qualifies an `ok`."""
+        verdict = {"ok": f"no fault found {scope}", "fault": "FAULT", "unchecked": "unchecked"}
+        parts = [verdict[self.status].strip()]
+        if self.status == "unchecked" and not self.findings:
+            parts += self.unchecked
+        elif self.unchecked and self.status != "unchecked":
+            parts.append("partly unchecked")
+        if self.kernel:
+            parts.append(f"judged against {self.kernel}")
+        if self.cores_used is not None:
+            parts.append(f"cores used {self.cores_used}, balance {self.balance:.0%}")
+        if self.ub_bytes is not None:
+            parts.append(f"UB {self.ub_bytes} of {self.ub_limit} bytes")
+        elif self.ub_limit is not None:
+            parts.append("UB not described")
+        figures = [str(self.traffic)] if self.traffic and self.traffic.copies else []
+        return ["; ".join(parts), *map(str, self.findings), *figures]
+
+    def _repr_html_(self) -> str:
+        summary, *details = self._lines()
+        return html.table(summary, [[line] for line in details])
+
+    def __bool__(self) -> bool:
+        if self.status == "fault":
+            warnings.warn(
+                f"a Report is always true, and this one has a fault ({self.faults[0].rule});"
+                " test report.passes() instead",
+                OptilingWarning,
+                stacklevel=2,
+            )
+        return True

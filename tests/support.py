@@ -43,3 +43,22 @@ def check_kernel(describe, shape=(64,), dtype="float32", soc=B1, **launch):
 
 def rules(report):
     return {finding.rule for finding in report.faults}
+
+
+def case_of(describe, inputs, outputs, define=None, soc=B1, **launch):
+    """The arguments of `check` or `replay` for a kernel, given its tensors by operand."""
+    tensors = [*inputs.values(), *outputs.values()]
+    declared = prototype(
+        inputs=list(inputs),
+        outputs=list(outputs),
+        dtypes=[tuple(str(tensor.dtype) for tensor in tensors)],
+        infer_shapes=lambda call: [tensor.shape for tensor in outputs.values()],
+    )
+    tiler = impl_op_optiling(declared).layout(Count).kernel(describe)
+    return {
+        "op": "Op",
+        "inputs": list(inputs.values()),
+        "soc": soc,
+        "result": Tiling(bytes(8), **{"tiling_key": 0, "block_dim": 1} | launch),
+        "registry": registry_of(tiler.definition(define) if define else tiler),
+    }

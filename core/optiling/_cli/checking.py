@@ -19,7 +19,7 @@ from optiling._cli.cases import (
     run_cases,
 )
 from optiling._cli.running import Command, json_option, say
-from optiling._model.errors import OptilingError
+from optiling._model.errors import OptilingError, TilingRefused
 from optiling._model.result import Tiling
 
 if TYPE_CHECKING:
@@ -91,7 +91,11 @@ def _threshold_options(command: Callable[..., int]) -> Callable[..., int]:
 
         limits = {name: options.pop(name) for name, _, _ in _THRESHOLDS}
         given = any(limit is not None for limit in limits.values())
-        return command(source, thresholds=Thresholds(**limits) if given else None, **options)
+        try:
+            thresholds = Thresholds(**limits) if given else None
+        except TilingRefused as error:
+            raise click.UsageError(str(error)) from None
+        return command(source, thresholds=thresholds, **options)
 
     for name, kind, what in reversed(_THRESHOLDS):
         option = click.option(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=what)

@@ -1,38 +1,34 @@
 """Noticing that a description's loop carries something from one turn to the next.
 
-A summary runs a loop's body once for many turns, so the body cannot show it. Its bytecode tells
-which names it reads before it sets them. If one turn changes what such a name holds, the next turn
-would differ. Tiles are `None` in a summary, so a sum of tiles that is kept for replay is no change.
+A summary runs a loop's body once for many turns, so its copies cannot show that. But the body's
+bytecode tells which variables it reads before it sets them. If one turn changes such a variable, or
+something that it holds, then the next turn would start from another state.
 """
 
-import dis
 import functools
 import inspect
 import itertools
-import operator
+import sys
 from collections import deque
-from collections.abc import Iterator
-from types import CodeType, FrameType, FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from types import BuiltinFunctionType, FrameType, FunctionType, MethodType, SimpleNamespace
+from typing import Any
 
+from optiling._describing.bytecode import ForLoop, for_loop_at, outer_names
 from optiling._describing.places import site_of
-from optiling._model.dtypes import DType
-from optiling.kernel import Buffer, Launch, Step, Steps
+from optiling.kernel import Buffer, Step, Steps
 from optiling.kernel._index import Affine
 
 # These number or pair a loop's turns, and so tell them apart.
 _COUNTING = (enumerate, zip, itertools.islice, itertools.zip_longest, itertools.accumulate)
-_CONSTANT = {int, bool, float, str, bytes, range, DType, Affine, Step, Steps, Buffer, ModuleType}
-_DEPTH, _ITEMS = 3, 64
-_NAMES = ("FAST", "DEREF", "NAME", "GLOBAL", "CLOSURE")
+_NUMBERS = {int, bool, float, str}
+_CONSTANT = {*_NUMBERS, type(None), bytes, range, Affine, Step, Steps, Buffer}
+# What their functions and objects keep, such as a cache, is not the description's state.
+_LIBRARIES = {*sys.stdlib_module_names, "numpy", "optiling"}
+_DEPTH, _ITEMS = 4, 64
 
-
-class _ForLoop(NamedTuple):
-    # The names in the `for` line, and those that the body reads before it sets them.
-    head: frozenset[str]
-    inherited: tuple[str, ...]
-    # Those of `inherited` that the body also sets.
-    rebound: frozenset[str]
+# Gives the values that one place holds now.
+Probe = Callable[[], list[Any]]
 
 
 class Watch:
@@ -40,12 +36,12 @@ class Watch:
 
     def __init__(self, frame: FrameType) -> None:
         self._found: str | None = None
-        self._watched: list[tuple[FrameType, str, Any]] = []
+        self._probes: list[tuple[FrameType, str, Probe, list[Any]]] = []
         waiting: FrameType | None = frame
         while waiting:
             # A generator passes the turn on to whoever loops over it.
             passes_on = waiting.f_code.co_flags & inspect.CO_GENERATOR
-            if loop := _for_loop(waiting.f_code, waiting.f_lasti):
+            if loop := for_loop_at(waiting.f_code, waiting.f_lasti):
                 self._watch(waiting, loop)
             elif not passes_on:
                 self._found = f"the loop at {site_of(waiting)} is not run by a for statement"
@@ -53,131 +49,104 @@ class Watch:
 
     def carried(self) -> str | None:
         """What the turn has left for the next one, if anything."""
-        for frame, name, before in self._watched:
-            after = _state(_value(frame, frame.f_locals, name), _DEPTH)
-            if _differs(before, after):
+        for frame, name, probe, before in self._probes:
+            after = probe()
+            if len(before) != len(after) or any(map(_differs, before, after)):
                 return f"the loop at {site_of(frame)} carries {name!r} from one turn to the next"
         return self._found
 
-    def _watch(self, frame: FrameType, loop: _ForLoop) -> None:
-        names = frame.f_locals
+    def _watch(self, frame: FrameType, loop: ForLoop) -> None:
+        variables = frame.f_locals
         for name in loop.head:
-            value = _value(frame, names, name)
+            value = _value(frame, variables, name)
             if (value if type(value) is type else type(value)) in _COUNTING:
                 self._found = f"the loop at {site_of(frame)} counts its turns"
-        for name in loop.inherited:
-            value = _value(frame, names, name)
-            if type(value) in _CONSTANT and name not in loop.rebound:
+        for name, place in loop.inherited.items():
+            value = _value(frame, variables, name)
+            if type(value) in _CONSTANT and name not in loop.stored:
                 continue
-            if isinstance(value, Iterator):
-                self._found = (
-                    f"all turns of the loop at {site_of(frame)} share the iterator {name!r}"
-                )
-            elif (state := _state(value, _DEPTH)) is not _FIXED or name in loop.rebound:
-                self._watched.append((frame, name, state))
+            # A helper reads its enclosing variables at the place where it is called.
+            read = [name, *(value.__code__.co_freevars if type(value) is FunctionType else ())]
+            probes: list[Probe] = [
+                functools.partial(_variable, frame, each)
+                for each in read
+                if loop.stored.get(each, -1) > place
+            ]
+            for probe in (*probes, *_probes_of(value, _DEPTH)):
+                self._probes.append((frame, name, probe, probe()))
 
 
-def _value(frame: FrameType, names: Any, name: str) -> Any:
-    if name in names:
-        return names[name]
+def _value(frame: FrameType, variables: Any, name: str) -> Any:
+    if name in variables:
+        return variables[name]
     return frame.f_globals[name] if name in frame.f_globals else frame.f_builtins.get(name)
 
 
-_FIXED = object()
-
-
-def _state(value: Any, depth: int) -> Any:
-    """What can change in a value, as plain data to compare."""
-    kind = type(value)
-    if kind in _CONSTANT or value is None:
-        return _FIXED if kind is ModuleType else value
-    if not depth or isinstance(value, Launch | type):
-        return _FIXED
-    if kind is MethodType:
-        return _state(value.__self__, depth)
-    if kind is FunctionType:
-        parts = _reached_by(value)
-        if not parts:
-            return _FIXED
-    elif isinstance(value, dict):
-        parts = list(value.values())
-    elif isinstance(value, list | tuple | set | deque | bytearray):
-        parts = list(value)
-    elif isinstance(value, Iterator):
-        frame = getattr(value, "gi_frame", None)
-        parts = [repr(value), operator.length_hint(value), frame and dict(frame.f_locals)]
-    elif not (parts := _attributes(value)):
-        return _FIXED
-    parts = [each for each in parts if each is not None] if kind is list else parts
-    return [len(parts), *(_state(each, depth - 1) for each in parts[-_ITEMS:])]
-
-
-def _attributes(value: Any) -> list[Any]:
-    """The attributes of an object, unless it is frozen or otherwise guards them."""
-    kind: Any = type(value)
-    if kind.__setattr__ is not object.__setattr__ and kind is not SimpleNamespace:
-        return []
-    slots = [getattr(value, name, None) for name in getattr(kind, "__slots__", ())]
-    return [*slots, *getattr(value, "__dict__", {}).values()]
-
-
-def _reached_by(function: FunctionType) -> list[Any]:
-    """The values in a function's closure and defaults, and the globals that it sets."""
-    values = [function.__globals__.get(name) for name in _globals_set(function.__code__)]
-    for cell in function.__closure__ or ():
-        try:
-            values.append(cell.cell_contents)
-        except ValueError:  # not set yet
-            values.append(None)
-    return [*values, *(function.__defaults__ or ())]
+def _variable(frame: FrameType, name: str) -> list[Any]:
+    return [_value(frame, frame.f_locals, name)]
 
 
 def _differs(before: Any, after: Any) -> bool:
-    if before is after or before is None or after is None:
-        return False
-    if isinstance(before, list) and isinstance(after, list):
-        return len(before) != len(after) or any(map(_differs, before, after))
-    return isinstance(before, Affine | Step) or isinstance(after, Affine | Step) or before != after
+    if after is None:
+        # Tiles are `None` in a summary, so this is how a sum or a maximum for replay begins.
+        return isinstance(before, bool | str | Affine | Step)
+    if type(before) is type(after) and type(after) in _NUMBERS:
+        return before is not after and bool(before != after)
+    return before is not after
 
 
-@functools.lru_cache(1024)
-def _globals_set(code: CodeType) -> tuple[str, ...]:
-    return tuple(
-        each.argval for each in dis.get_instructions(code) if each.opname == "STORE_GLOBAL"
-    )
+def _probes_of(value: Any, depth: int) -> Iterator[Probe]:
+    """A probe for each place that can change in a value, or in what it holds."""
+    if type(value) in _CONSTANT or not depth:
+        return
+    if isinstance(value, MethodType | BuiltinFunctionType):
+        held = [value.__self__]
+    elif isinstance(value, FunctionType):
+        if _library_of(value) in _LIBRARIES:
+            return
+        names = outer_names(value.__code__)
+        if changed := [name for name in names if names[name]]:
+            yield lambda: [_outer_value(value, name) for name in changed]
+        held = [*(_outer_value(value, name) for name in names), *(value.__defaults__ or ())]
+    elif isinstance(value, Iterator):
+        yield lambda: [object()]  # its state is hidden, so it must be taken to have moved on
+        return
+    elif isinstance(value, tuple):
+        held = list(value)
+    elif probe := _contents(value):
+        yield probe
+        held = probe()
+    else:
+        return
+    for each in held[:_ITEMS]:
+        yield from _probes_of(each, depth - 1)
 
 
-@functools.lru_cache(1024)
-def _for_loop(code: CodeType, offset: int) -> _ForLoop | None:
-    """The `for` statement that asks for its next item at this offset, if it is one."""
-    instructions = list(dis.get_instructions(code))
-    at = next(
-        at
-        for at, each in enumerate(instructions)
-        if each.offset >= offset and each.opname not in ("GET_ITER", "EXTENDED_ARG")
-    )
-    if instructions[at].opname != "FOR_ITER":
+def _contents(value: Any) -> Probe | None:
+    if isinstance(value, dict):
+        return lambda: [each for each in value.values() if each is not None]
+    if isinstance(value, list | set | deque | bytearray):
+        return lambda: [each for each in value if each is not None]  # `None` is a tile
+    kind = type(value)
+    if kind.__name__ == "ndarray":
+        return lambda: value.flat[:_ITEMS].tolist()
+    is_record = hasattr(kind, "__layout__")
+    if is_record or (_library_of(kind) in _LIBRARIES and kind is not SimpleNamespace):
         return None
-    lines = {at: line for start, stop, line in code.co_lines() for at in range(start, stop)}
-    line = lines[instructions[at].offset] or 0
-    head = itertools.takewhile(
-        lambda each: (lines[each.offset] or 0) >= line, reversed(instructions[:at])
-    )
-    body = (each for each in instructions[at:] if each.offset < instructions[at].argval)
-    first_use: dict[str, str] = {}
-    stored = set()
-    for verb, name in itertools.chain.from_iterable(map(_uses, body)):
-        first_use.setdefault(name, verb)
-        stored.update([name] if verb == "STORE" else [])
-    inherited = tuple(name for name, verb in first_use.items() if verb == "LOAD")
-    named = frozenset(name for each in head for _, name in _uses(each))
-    return _ForLoop(named, inherited, frozenset(stored.intersection(inherited)))
+    # Only the attributes that it has now, since a cache may add others.
+    names = [*getattr(kind, "__slots__", ()), *getattr(value, "__dict__", ())]
+    return lambda: [getattr(value, name, None) for name in names]
 
 
-def _uses(instruction: dis.Instruction) -> list[tuple[str, str]]:
-    """`LOAD` or `STORE` with each variable of an instruction. Newer Pythons pair them."""
-    words = instruction.opname.split("_")
-    if len(words) < 2 or words[1] not in _NAMES or words[-1] == "CLEAR":
-        return []
-    names = instruction.argval if isinstance(instruction.argval, tuple) else [instruction.argval]
-    return list(zip((word for word in words if word in ("LOAD", "STORE")), names, strict=False))
+def _library_of(value: Any) -> str:
+    return str(value.__module__).partition(".")[0]
+
+
+def _outer_value(function: FunctionType, name: str) -> Any:
+    if name not in function.__code__.co_freevars:
+        return function.__globals__.get(name)
+    assert function.__closure__
+    try:
+        return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
+    except ValueError:  # not set yet
+        return None

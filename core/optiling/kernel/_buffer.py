@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from optiling._model.errors import PluginError
-from optiling.kernel._index import Affine, Index
+from optiling.kernel._index import Affine, Index, affine
 from optiling.kernel._steps import integer
 from optiling.schedule import Allocation
 
@@ -33,6 +33,8 @@ class Buffer(_Fields):
             raise PluginError(f"a part of the buffer {self.name!r} cannot have a step")
         start = self._start + _byte(0 if key.start is None else key.start)
         stop = self._stop if key.stop is None else self._start + _byte(key.stop)
+        if stop is not None and self._stop is not None and affine(stop - self._stop).highest() > 0:
+            stop = self._stop
         whole = self._allocation or Allocation(*self)
         nbytes = (whole.nbytes if stop is None else stop) - start
         if isinstance(nbytes, Affine):

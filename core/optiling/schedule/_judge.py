@@ -104,7 +104,7 @@ class _Trial:
             self._add(bounds_findings(schedule))
             if schedule.finished:
                 self._judge_regions()
-        if not self._whole and not any(
+        if not schedule.finished and not any(
             finding.severity == "error" or finding.rule == "not-finished"
             for finding in self._findings
         ):

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from optiling._model.integers import ceil_div
 from optiling.schedule._family import Dealing
 
 # The numbers at which a family runs: the first, the `(step, count)` of its loops across cores,
@@ -39,9 +40,10 @@ class Loads:
         return used, round(total / used / largest, 4) if used else 1.0
 
     def on_cores(self, amounts: Mapping[Takers, int], cores: int) -> list[int]:
-        """The load of each physical core, if the cores take the blocks in turn."""
-        loads = [0] * cores
-        for first, stop, pattern in self._summed(amounts):
+        """The load of each core, up to the last one used, if the cores take the blocks in turn."""
+        stretches = list(self._summed(amounts))
+        loads = [0] * min(cores, stretches[-1].stop if stretches else 0)
+        for first, stop, pattern in stretches:
             period = math.lcm(len(pattern), cores)
             for block, load in zip(
                 range(first, min(stop, first + period)), itertools.cycle(pattern)
@@ -94,7 +96,9 @@ def _turns_by_block(takers: Takers) -> list[_Stretch]:
         block = dealing.core_of(lowest)
         return [_Stretch(block, block + 1, [1])]
     if dealing.cycle and lowest + reach >= dealing.cycle:
-        return _in_turn(lowest, digits, dealing.cycle)
+        if nested and digits[0][0] < dealing.cycle:
+            return _in_turn(lowest, digits, dealing.cycle)
+        return [_Stretch(0, dealing.cycle, _residues(lowest, digits, dealing.cycle))]
     runs = _ONE_EACH if dealing.cycle else dealing
     if nested:
         return _in_runs(lowest, reach, digits, runs)
@@ -131,15 +135,16 @@ def _count_below(bound: int, digits: _Digits) -> int:
 
 
 def _in_turn(lowest: int, digits: _Digits, cycle: int) -> list[_Stretch]:
-    if len(digits) > 1 or digits[0][0] > 1:
-        return [_Stretch(0, cycle, _residues(lowest, digits, cycle))]
-    laps, rest = divmod(digits[0][1], cycle)
-    first, stop = lowest % cycle, lowest % cycle + rest
-    return [
-        _Stretch(0, cycle, [laps]),
-        _Stretch(first, min(stop, cycle), [1]),
-        _Stretch(0, max(stop - cycle, 0), [1]),
-    ]
+    """Among the blocks that have the same laps, the turns repeat with the heaviest digit."""
+    (weight, count), *inner = digits
+    end = lowest + weight * count
+    stretches = []
+    for first, stop in itertools.pairwise(sorted({0, lowest % cycle, end % cycle, cycle})):
+        first_lap, stop_lap = ceil_div(lowest - first, cycle), ceil_div(end - first, cycle)
+        laps = (-cycle % weight, stop_lap - first_lap)
+        pattern = _residues(lowest - first - first_lap * cycle, [laps, *inner], weight)
+        stretches.append(_Stretch(first, stop, pattern))
+    return stretches
 
 
 def _residues(lowest: int, digits: _Digits, modulus: int) -> list[int]:

@@ -56,8 +56,11 @@ class Ownership:
     def _search(self, any_index: bool, by_core: bool = False) -> Iterator[Finding]:
         boxes = touches(self._families, any_index=any_index, by_core=by_core)
         self._tiles_meet = False
+        # Two round-robins that agree for as long as both their cycles together agree for ever.
+        cycles = {family.dealing.cycle for family in self._families if family.dealing}
+        periods = 2 + sum(cycles) * by_core
         for fixed, each in _BUDGETS:
-            segments = Segments(boxes, self._region.nbytes or 0, fixed + each * len(boxes))
+            segments = Segments(boxes, self._region.nbytes or 0, fixed + each * len(boxes), periods)
             for start, stop, touching in segments:
                 if len(touching) == 1 and touching[0][4] == 1 and touching[0][5][0] is Use.WRITE:
                     continue
@@ -130,8 +133,8 @@ class Ownership:
             if this.core != that.core:
                 return [this, that]
             one, other = this.touch.family, that.touch.family
-            if (one.dealing, this.number) != (other.dealing, that.number):
-                self._tiles_meet |= deals_in_runs(one) or deals_in_runs(other)
+            if one.dealing != other.dealing or (this.number != that.number and deals_in_runs(one)):
+                self._tiles_meet = True
         return None
 
     def _too_early(
@@ -147,7 +150,6 @@ class Ownership:
                 # Real kernels read whole slots and tables, of which they use a part.
                 harmless = traced and each.touch.use is Use.READ
                 yield _Problem("read-unwritten", [each], "warning" if harmless else None)
-                return
 
     def _finding(self, problem: _Problem, byte: int, touching: list[Box]) -> Finding:
         region, parties = self._region, problem.parties

@@ -7,7 +7,8 @@ again, until only plain runs are left, in a few windows.
 
 Two periods are kept, and not one, because a box's core changes from one period to the next. The
 difference between two boxes' cores is linear in the period's number, so if it is 0 in two
-neighbouring periods, it is 0 in all.
+neighbouring periods, it is 0 in all. Where it is not linear, the caller splits the boxes or keeps
+more periods.
 """
 
 import bisect
@@ -68,8 +69,8 @@ class Segments:
     about `budget` boxes, only a beginning of the region is covered, and `complete` ends up false.
     """
 
-    def __init__(self, given: list[Box], nbytes: int, budget: int) -> None:
-        self._boxes, self._budget = given, budget
+    def __init__(self, given: list[Box], nbytes: int, budget: int, periods: int = 2) -> None:
+        self._boxes, self._budget, self._periods = given, budget, periods
         self._windows: list[Window] = [(0, nbytes)] if nbytes else []
         self.complete = True
 
@@ -77,7 +78,7 @@ class Segments:
         runs = [box for box in self._boxes if not box[2]]
         looped = [box for box in self._boxes if box[2]]
         while looped and self._windows:
-            self._windows = _without_repeats(runs, looped, self._windows)
+            self._windows = _without_repeats(runs, looped, self._windows, self._periods)
             widest = max(box[2][0][0] for box in looped)
             opened = self._opened([box for box in looped if 2 * box[2][0][0] > widest])
             looped = [box for box in looped if 2 * box[2][0][0] <= widest]
@@ -139,8 +140,10 @@ class Segments:
                 at, touching = stop, current[:]
 
 
-def _without_repeats(runs: list[Box], looped: list[Box], windows: list[Window]) -> list[Window]:
-    """The windows, less all but the first two periods of each stretch that repeats."""
+def _without_repeats(
+    runs: list[Box], looped: list[Box], windows: list[Window], periods: int
+) -> list[Window]:
+    """The windows, less all but the first periods of each stretch that repeats."""
     # By byte, the strides that come and go there. A stride of 0 marks the two ends of a box whose
     # turns overlap, which do not repeat.
     changes: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
@@ -171,7 +174,7 @@ def _without_repeats(runs: list[Box], looped: list[Box], windows: list[Window]) 
         if period is None:
             period = _period(strides, stop - start)
         if period and strides:
-            stop = min(stop, start + 2 * period)
+            stop = min(stop, start + periods * period)
         period = period or None
         if kept and kept[-1][1] == start:
             start = kept.pop()[0]

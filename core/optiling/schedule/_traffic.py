@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from attrs import asdict, frozen
+from attrs import asdict, field, frozen
 
 from optiling._model.errors import TilingRefused, brief
 from optiling._model.integers import BLOCK_BYTES, align_up
@@ -14,6 +14,12 @@ from optiling.schedule._findings import Finding
 from optiling.schedule._loads import Loads, Takers
 from optiling.schedule._schedule import Schedule
 
+_FIGURES = (
+    *("read_bytes", "written_bytes", "moved_bytes", "least_bytes", "traffic_ratio"),
+    *("copies", "bursts", "tiles", "mean_burst_bytes"),
+    *("cores", "idle_cores", "busiest_core_bytes", "load_ratio"),
+)
+
 
 @frozen
 class Traffic:
@@ -21,8 +27,8 @@ class Traffic:
 
     `least_bytes` is each input read once and each output written once, or less where the kernel
     touches less. A copy has one or more `bursts`. `tiles` counts the copies to the output that
-    gets the most. Of the chip's `cores`, `idle_cores` move nothing and the busiest moves
-    `busiest_core_bytes`. Where there are more blocks than cores, the cores take them in turn.
+    gets the most. The chip has `cores`, and `core_bytes` is what each moves, up to the last one
+    that is used. Where there are more blocks than cores, the cores take them in turn.
     """
 
     read_bytes: int
@@ -32,8 +38,17 @@ class Traffic:
     bursts: int
     tiles: int
     cores: int
-    idle_cores: int
-    busiest_core_bytes: int
+    core_bytes: tuple[int, ...] = field(repr=False)
+
+    @property
+    def idle_cores(self) -> int:
+        """The chip's cores that move nothing."""
+        return self.cores - len(self.core_bytes) + self.core_bytes.count(0)
+
+    @property
+    def busiest_core_bytes(self) -> int:
+        """The most that one core moves."""
+        return max(self.core_bytes, default=0)
 
     @property
     def moved_bytes(self) -> int:
@@ -56,9 +71,8 @@ class Traffic:
         return self.busiest_core_bytes * self.cores / self.moved_bytes if self.moved_bytes else 1.0
 
     def as_dict(self) -> dict[str, int | float]:
-        """All figures by name, the derived ones too."""
-        derived = ("moved_bytes", "traffic_ratio", "mean_burst_bytes", "load_ratio")
-        return asdict(self) | {name: getattr(self, name) for name in derived}
+        """All figures by name, the derived ones too, except `core_bytes`."""
+        return {name: getattr(self, name) for name in _FIGURES}
 
     def __str__(self) -> str:
         return (
@@ -142,7 +156,7 @@ def measure(schedule: Schedule, cores: int) -> Figures:
         if region.role == ("output" if writes else "input") or region.in_place_of
     )
     loads = Loads()
-    by_core = loads.on_cores(moved_by, max(cores, 1))
+    cores = max(cores, 1)
     traffic = Traffic(
         read_bytes=read_bytes,
         written_bytes=written_bytes,
@@ -150,8 +164,7 @@ def measure(schedule: Schedule, cores: int) -> Figures:
         copies=copies,
         bursts=bursts,
         tiles=max(tiles.values(), default=0),
-        cores=len(by_core),
-        idle_cores=by_core.count(0),
-        busiest_core_bytes=max(by_core),
+        cores=cores,
+        core_bytes=tuple(loads.on_cores(moved_by, cores)),
     )
     return Figures(traffic, *loads.blocks_and_balance(written_by))

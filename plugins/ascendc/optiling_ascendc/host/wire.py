@@ -25,9 +25,18 @@ _ABSENT, _PLAIN, _LIST, _NESTED_LIST = range(4)  # attributes
 _MISSING, _FOUND, _UNKNOWN = range(3)  # entries of a platform file
 _ATTR_CODES = {bool: "?", int: "q", float: "f"}
 _VALUE_CODES = {
-    "int8": "b", "int16": "h", "int32": "i", "int64": "q", "bool": "?",
-    "uint8": "B", "uint16": "H", "uint32": "I", "uint64": "Q",
-    "float16": "e", "float32": "f", "float64": "d",
+    "int8": "b",
+    "int16": "h",
+    "int32": "i",
+    "int64": "q",
+    "bool": "?",
+    "uint8": "B",
+    "uint16": "H",
+    "uint32": "I",
+    "uint64": "Q",
+    "float16": "e",
+    "float32": "f",
+    "float64": "d",
 }
 # CANN's queries keep this much of the UB and of L1 to themselves.
 _RESERVED_BYTES = {"Ascend910B": 256, "Ascend910_93": 256}

@@ -48,6 +48,12 @@ def missing_header(output: str) -> str | None:
     return found[1] if found else None
 
 
+def first_error_file(output: str) -> Path | None:
+    """The file that the first error lies in."""
+    error = _ERROR.search(output)
+    return Path(error["file"]) if error else None
+
+
 def undefined_symbols(output: str) -> list[str]:
     """What the linker found no definition of, demangled."""
     return list(dict.fromkeys(_UNDEFINED.findall(output)))

@@ -59,6 +59,7 @@ _TABLE: list[tuple[str, tuple[str, ...], str]] = [
         infershape_broadcast_util infershape_reduce_util""",
     ),
     (_LOG + _USING_GE, _OP_BASE, "util/const_util"),
+    ("", _OP_BASE, "util/opbase_export"),
     (_HALF, _OP_BASE, "util/fp16 util/bfloat16"),
     (_TILING_UTIL, _OP_BASE, "tiling_base_util"),
     (f"{_TILING_UTIL}#include <optiling_host/tiling_class.h>\n", _OP_BASE, "tiling_base_class"),
@@ -70,7 +71,7 @@ _TABLE: list[tuple[str, tuple[str, ...], str]] = [
         ("op_host/", "tiling_base/"),
         "tiling_util tiling_base tiling_templates_registry math_tiling_templates_registry",
     ),
-    (_LOG, ("",), "error_util"),
+    (_LOG, ("",), "error_util op_log err/ops_err"),
 ]
 
 

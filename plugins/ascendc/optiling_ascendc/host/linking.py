@@ -1,5 +1,6 @@
 """From a project's host sources to a worker program and its description: the uncached work."""
 
+import contextlib
 import json
 import shutil
 import subprocess
@@ -12,26 +13,43 @@ from optiling_ascendc import compiler, diagnostics
 from optiling_ascendc.diagnostics import CompileError
 from optiling_ascendc.host import dwarf, replies, wire
 from optiling_ascendc.host.sources import Finder, candidates
-from optiling_ascendc.host.toolchain import LINK_FLAGS, toolchain
+from optiling_ascendc.host.toolchain import toolchain
 from optiling_ascendc.host.worker import Worker
 from optiling_ascendc.project import Project
 
 _MOST_BORROWED = 40
 
 
-class HostBuild:
+def write_program(
+    project: Project, arch: int | None, program: Path, description: Path
+) -> list[Path]:
+    """Writes the two files. Returns the paths that they depend on."""
+    try:
+        return _Build(project, arch, ours_first=False).write(program, description)
+    except CompileError as error:
+        # A checkout's common headers use more of CANN than its operators do, and we have
+        # stand-ins for the usual ones.
+        file = diagnostics.first_error_file(error.output)
+        if not (file and project.checkout and file.is_relative_to(project.checkout / "common")):
+            raise
+        with contextlib.suppress(CompileError):
+            inputs = _Build(project, arch, ours_first=True).write(program, description)
+            return [*inputs, *error.inputs]
+        raise
+
+
+class _Build:
     """One build. It starts with the project's own sources, and borrows what they need."""
 
-    def __init__(self, project: Project, arch: int | None) -> None:
+    def __init__(self, project: Project, arch: int | None, ours_first: bool) -> None:
         self._project, self._finder = project, Finder(project, arch)
-        self._toolchain = toolchain(project)
+        self._toolchain = toolchain(project, ours_first)
         self._own = self._finder.own()
         self._borrowed: list[Path] = []
         self._objects: dict[Path, Path] = {}
         self._failures: dict[Path, CompileError] = {}
 
     def write(self, program: Path, description: Path) -> list[Path]:
-        """Writes the two files. Returns the paths that they depend on."""
         self._compile(self._own)
         unbuilt = self._operators_that_failed()
         linked, described = self._link_and_describe()
@@ -101,9 +119,10 @@ class HostBuild:
         while True:
             # Registrations run in this order, and the last wins.
             sources = [path for path in (*self._borrowed, *self._own) if path in self._objects]
-            objects = [self._toolchain.runtime, *map(self._objects.__getitem__, sources)]
+            # The runtime comes last, so that inline functions are kept in their checked form.
+            objects = [*map(self._objects.__getitem__, sources), self._toolchain.runtime]
             try:
-                return compiler.link(objects, LINK_FLAGS)
+                return compiler.link(objects, self._toolchain.link_flags)
             except CompileError as error:
                 missing = diagnostics.undefined_symbols(error.output)
                 if not [symbol for symbol in missing if self._borrow(symbol)]:

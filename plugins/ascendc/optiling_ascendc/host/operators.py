@@ -1,5 +1,6 @@
 """The operators of a project's host side, each with its tiler."""
 
+import contextlib
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -59,7 +60,17 @@ class _Loader:
         self.warnings: list[str] = []
 
     def on(self, platform: Platform) -> list[HostOperator]:
-        found = self._load(host_program(self._project, platform.npu_arch), platform)
+        try:
+            found = self._on_family(platform)
+        except NoTiler:
+            # An operator that is not meant for this chip can still be tried on it.
+            found = self._from_other_arch(platform, next(iter(self._marked_archs()), None))
+            if not found or any(each.is_configured for each in found):
+                raise
+            self.warnings.append(
+                f"{self._project.root.name} has no tiler for {platform.name},"
+                " so that of another architecture is used"
+            )
         self.warnings += [
             f"{each.tiler.prototype.op} has no AddConfig for {platform.short_soc_version},"
             " so CANN would not run it there"
@@ -69,7 +80,7 @@ class _Loader:
         return found
 
     def on_all(self) -> list[HostOperator]:
-        marked = {self._project.arch_of(path) for path in candidates(self._project)}
+        marked = self._marked_archs()
         failures: dict[int | None, BuildFailed] = {}
         found: list[HostOperator] = []
         for family in _FAMILIES:
@@ -77,7 +88,7 @@ class _Loader:
             variant = platform.npu_arch if platform.npu_arch in marked else None
             try:
                 if variant not in failures:
-                    found += self._load(host_program(self._project, platform.npu_arch), platform)
+                    found += self._on_family(platform)
             except BuildFailed as error:
                 failures[variant] = error
         errors = sorted(failures.values(), key=lambda error: isinstance(error, NoTiler))
@@ -94,6 +105,26 @@ class _Loader:
             if all(other.tiler.prototype.op != each.tiler.prototype.op for other in chosen):
                 chosen.append(each)
         return chosen
+
+    def _marked_archs(self) -> list[int]:
+        """The architectures that have sources of their own."""
+        return sorted(set(filter(None, map(self._project.arch_of, candidates(self._project)))))
+
+    def _on_family(self, platform: Platform) -> list[HostOperator]:
+        try:
+            return self._load(host_program(self._project, platform.npu_arch), platform)
+        except NoTiler:
+            # The chips before Ascend950 often share the sources of Ascend910B.
+            found = self._from_other_arch(platform, 2201) if platform.npu_arch != 3510 else []
+            if not any(each.is_configured for each in found):
+                raise
+            return found
+
+    def _from_other_arch(self, platform: Platform, arch: int | None) -> list[HostOperator]:
+        if arch in self._marked_archs():
+            with contextlib.suppress(BuildFailed):
+                return self._load(host_program(self._project, arch), platform)
+        return []
 
     def _load(self, program: Program, platform: Platform) -> list[HostOperator]:
         described = program.description
@@ -170,7 +201,7 @@ class _Loader:
         hint = "name further files under `sources` in optiling.toml"
         if not defined:
             return f"{project.root} defines no operator: no source has OP_ADD; {hint}"
-        others = {project.arch_of(path) for path in candidates(project)} - {platform.npu_arch}
+        others = set(self._marked_archs()) - {platform.npu_arch}
         families = {soc.short_soc_version for soc in socs() if soc.npu_arch in others}
         if families:
             hint = f"it has sources for {', '.join(sorted(families))}"

@@ -24,10 +24,10 @@ def host_program(project: Project, arch: int | None) -> Program:
     sources, settings = candidates(project), project.settings
 
     def make(into: Path) -> list[Path]:
-        from optiling_ascendc.host.linking import HostBuild
+        from optiling_ascendc.host.linking import write_program
 
         with building(project.root.name):
-            inputs = HostBuild(project, arch).write(into / "worker", into / "description.json")
+            inputs = write_program(project, arch, into / "worker", into / "description.json")
         ours = [*_PACKAGE.glob("*.py"), *_PACKAGE.glob("host/*.py"), *_PACKAGE.glob("host/**/*.h")]
         return [*inputs, *ours]
 

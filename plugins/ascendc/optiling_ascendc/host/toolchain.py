@@ -5,12 +5,16 @@ from typing import NamedTuple
 
 from optiling_ascendc import cache, compiler
 from optiling_ascendc.compiler import Options
+from optiling_ascendc.diagnostics import CompileError
 from optiling_ascendc.host.include_names import include_files
 from optiling_ascendc.project import Project
 
 CPP = Path(__file__).with_name("cpp")
 # Fixed addresses, so that those of a crashed worker's stack can be looked up in the program.
-LINK_FLAGS = ("-no-pie", "-pthread", "-Wl,--wrap=main", "-Wl,--gc-sections", "-Wl,-z,now", "-ldl")
+_LINK_FLAGS = ("-no-pie", "-pthread", "-Wl,--wrap=main,--gc-sections,-z,now", "-ldl")
+# With no shared libraries a fork costs half as much. Before glibc 2.34, threads then need all of
+# their library.
+_STATIC_FLAGS = ("-static", "-Wl,--whole-archive,-lpthread,--no-whole-archive")
 _CODE_FLAGS = ("-fno-pie", "-ffunction-sections", "-fdata-sections")
 # faults.cpp defines the checks' handlers, so they need no library.
 _CHECK_FLAGS = ("-O0", "-g", "-fsanitize=integer-divide-by-zero,null,return")
@@ -18,10 +22,11 @@ _BOUNDS_FLAGS = ("-fsanitize=bounds", "-D_GLIBCXX_ASSERTIONS")
 
 
 class Toolchain(NamedTuple):
-    """The `options` for a project's host sources, and the `runtime` object to link them with."""
+    """The `options` for a project's host sources, and the `runtime` and flags to link them with."""
 
     options: Options
     runtime: Path
+    link_flags: tuple[str, ...]
 
 
 def _flags(project: Project) -> tuple[str, ...]:
@@ -35,11 +40,21 @@ def _runtime() -> Path:
     return compiler.compile_object(whole / "runtime.cpp", Options(_CODE_FLAGS, (CPP,)))
 
 
-def toolchain(project: Project) -> Toolchain:
-    """Builds what the cache lacks. The project's folders are searched before ours."""
+def _link_flags(runtime: Path) -> tuple[str, ...]:
+    try:
+        compiler.link([runtime], _LINK_FLAGS + _STATIC_FLAGS)
+    except CompileError:  # the static libraries are not installed
+        return _LINK_FLAGS
+    return _LINK_FLAGS + _STATIC_FLAGS
+
+
+def toolchain(project: Project, ours_first: bool) -> Toolchain:
+    """Builds what the cache lacks. The project's folders go before ours, unless `ours_first`."""
     flags = _flags(project)
     steps = (lambda: compiler.precompile(CPP / "optiling_host/prelude.h", Options(flags)), _runtime)
     prelude, runtime = compiler.in_parallel(lambda step: step(), steps)
-    include_dirs = (*project.include_dirs, cache.written(include_files()), CPP)
+    ours = cache.written(include_files()), CPP
+    include_dirs = (*ours, *project.include_dirs) if ours_first else (*project.include_dirs, *ours)
     forced = project.settings.force_include
-    return Toolchain(Options(flags, include_dirs, project.defines, prelude, forced), runtime)
+    options = Options(flags, include_dirs, project.defines, prelude, forced)
+    return Toolchain(options, runtime, _link_flags(runtime))

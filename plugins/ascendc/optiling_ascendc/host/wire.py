@@ -54,6 +54,7 @@ def blob(data: bytes | str) -> bytes:
     return words(len(data)) + data + bytes(8 - len(data) % 8)
 
 
+_name = functools.cache(blob)
 END, DESCRIBE = words(Kind.END), words(Kind.DESCRIBE)
 
 
@@ -105,11 +106,11 @@ def node(op: str, call: Call, outputs: Sequence[Any]) -> bytes:
     prototype = call.prototype
     return b"".join(
         [
-            blob(op),
+            _name(op),
             *_operands(prototype.inputs, call.inputs),
             *_operands(prototype.outputs, outputs),
             words(len(prototype.attrs)),
-            *(blob(attr.name) + _attr(attr, call.attrs[attr.name]) for attr in prototype.attrs),
+            *(_name(attr.name) + _attr(attr, call.attrs[attr.name]) for attr in prototype.attrs),
         ]
     )
 
@@ -118,7 +119,7 @@ def _operands(operands: Sequence[Operand], slots: Sequence[Any]) -> Iterable[byt
     yield words(len(operands))
     for operand, slot in zip(operands, slots, strict=True):
         tensors = (slot,) if isinstance(slot, Tensor) else slot or ()
-        yield blob(operand.name) + words(len(tensors))
+        yield _name(operand.name) + words(len(tensors))
         for t in tensors:
             formats = _format_code(t.format), _format_code(t.ori_format)
             shapes = len(t.shape), *t.shape, len(t.ori_shape), *t.ori_shape

@@ -56,12 +56,17 @@ constexpr uint64_t INVALID_TILING_KEY = UINT64_MAX;
 #define ASCENDC_TPL_OUTPUT(index) (900000000 + (index))
 
 #define ASCENDC_TPL_UINT_DECL(name, bits, ...) \
-  ::optiling_host::KeyParameter(bits, true, __VA_ARGS__)
-#define ASCENDC_TPL_BOOL_DECL(name, ...) ::optiling_host::KeyParameter(1, false)
-#define ASCENDC_TPL_DTYPE_DECL(name, ...) ::optiling_host::KeyParameter(8, false)
-#define ASCENDC_TPL_DATATYPE_DECL(name, ...) ::optiling_host::KeyParameter(8, false)
-#define ASCENDC_TPL_FORMAT_DECL(name, ...) ::optiling_host::KeyParameter(8, false)
-#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) ::optiling_host::KeyParameter(8, false)
+  ::optiling_host::KeyParameter { bits, true, __VA_ARGS__ }
+#define ASCENDC_TPL_BOOL_DECL(name, ...) \
+  ::optiling_host::KeyParameter { 1, false }
+#define ASCENDC_TPL_DTYPE_DECL(name, ...) \
+  ::optiling_host::KeyParameter { 8, false }
+#define ASCENDC_TPL_DATATYPE_DECL(name, ...) \
+  ::optiling_host::KeyParameter { 8, false }
+#define ASCENDC_TPL_FORMAT_DECL(name, ...) \
+  ::optiling_host::KeyParameter { 8, false }
+#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) \
+  ::optiling_host::KeyParameter { 8, false }
 #define ASCENDC_TPL_ARGS_DECL(op, ...) \
   static const std::vector<::optiling_host::KeyParameter> optiling_key_parameters { __VA_ARGS__ }
 // Which kernels are built is of no concern to the host.

@@ -22,6 +22,20 @@ struct AiCoreParams {
   uint64_t l0cSize = 0;
 };
 
+// A compile info that operators share.
+struct CompileInfoCommon {
+  uint32_t aivNum;
+  uint32_t aicNum;
+  uint64_t ubSize;
+  uint64_t l1Size;
+  uint64_t l0ASize;
+  uint64_t l0BSize;
+  uint64_t l0CSize;
+  uint64_t l2CacheSize;
+  int64_t coreNum;
+  int32_t socVersion;
+};
+
 class TilingBaseClass {
  public:
   explicit TilingBaseClass(gert::TilingContext* context) : context_(context) {}

@@ -1,11 +1,16 @@
+import contextlib
+import multiprocessing
+import os
 import shlex
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
 
 import optiling
 from optiling import Platform, Tiling, TilingRefused, impl_op_optiling
+from optiling._searching import workers
 from optiling.kernel import cut
-from support import PR, Count, prototype, registry_of
+from support import B1, PR, Count, prototype, registry_of
 
 
 def sweep(tile, keys=(0,), **options):
@@ -88,4 +93,123 @@ def test_each_printed_command_repeats_its_failure(cli, op):
 def test_the_command_says_what_it_could_not_check(cli):
     result = cli("sweep", "ReduceSum", "-n", 20, "--soc", PR)
     assert result.exit_code == 0
-    assert "has no kernel to be checked against" in result.stdout
+    assert "describes no kernel" in result.stdout
+
+
+@pytest.mark.parametrize(("op", "seed"), [("Mod", 0), ("FloorMod", 1)])
+def test_margins_lead_to_an_overflow_in_a_narrow_band(op, seed):
+    assert "ub-overflow" in [failure.rule for failure in optiling.sweep(op, seed=seed).failures]
+
+
+def test_a_failure_on_ordinary_shapes_does_not_shrink_to_an_empty_one():
+    (failure,) = sweep(lambda n: 0 // (n % 5)).failures
+    assert (failure.shapes, smallest(failure)[0] % 5) == ("ordinary", 0)
+    assert 0 not in smallest(failure)
+
+
+STRIDED = """
+import optiling
+from optiling.kernel import cut
+
+@optiling.tiling_data
+class Count:
+    elements: optiling.int64
+
+def describe(launch):
+    launch.buffer("all", 4096 * launch.data.elements // 2**20)
+    for _ in launch.cores():
+        for tile in launch.loop(cut(launch.data.elements, 4)):
+            x = launch.read("x", tile.start * STEP, tile.length, None)
+            launch.write("y", tile.start, tile.length, None, x)
+
+def tiler(op):
+    prototype = optiling.Prototype(op, inputs=["x"], outputs=["y"], dtypes=["float32"])
+    def tile(context):
+        return optiling.Tiling(Count(context.input(0).elements), 0, 1)
+    tiler = optiling.impl_op_optiling(prototype).tiling(tile).layout(Count)
+    return tiler.kernel(describe).definition(lambda call, x: [x]) if op == "Copy" else tiler
+
+tilers = [tiler("Copy"), tiler("Bare")]
+"""
+
+
+@pytest.fixture
+def source(tmp_path):
+    (tmp_path / "my ops.py").write_text(f"STEP = 0\n{STRIDED}")
+    return ["--from", tmp_path / "my ops.py", "-I", tmp_path, "-D", "A=1"]
+
+
+@pytest.mark.parametrize(
+    "soc", [f"{B1},ub_bytes=4096,vector_cores=8", "vector_cores=4,ub_bytes=65536,npu_arch=2201"]
+)
+def test_all_of_a_path_is_swept_and_its_commands_repeat_on_any_platform(cli, source, soc):
+    bare, copy = cli("sweep", *source, "--soc", soc, "-n", 20, "--json").lines()
+    assert (bare["op"], bare["status"], copy["status"]) == ("Bare", "unchecked", "fault")
+    words = {failure["rule"]: shlex.split(failure["command"])[1:] for failure in copy["failures"]}
+    assert {rule: each[0] for rule, each in words.items()} == {
+        "ub-overflow": "check",
+        "wrong-value": "replay",
+    }
+    assert words["wrong-value"][2:8] == list(map(str, source))
+    for failure in copy["failures"]:
+        (line,) = cli(*words[failure["rule"]], "--json").lines()
+        assert failure["message"] in [finding["message"] for finding in line["findings"]]
+
+
+def test_strict_fails_on_what_went_unchecked_and_on_warnings(cli, source):
+    for words in (["Bare", *source], ["Equal", "--soc", B1, "--cases", "-"]):
+        equal = '{"op": "Equal", "inputs": [{"shape": [1], "dtype": "int8"}, {"shape": [1], "dtype": "int8"}]}'  # noqa: E501
+        results = [cli("sweep", *words, "-n", 5, *more, stdin=equal) for more in ([], ["--strict"])]
+        assert [result.exit_code for result in results] == [0, 1]
+    assert "warnings: padding-overrun" in results[0].stdout.splitlines()[-1]
+    assert cli("sweep", "Sigmoid", "-n", 5, "--strict").exit_code == 0
+
+
+def test_one_platform_needs_no_list():
+    chip = optiling.platform(PR).limit_cores(8)
+    (failure,) = optiling.sweep("AdjacentDifference", cases=5, socs=chip).failures
+    assert optiling.platform(failure.soc) == chip
+
+
+def test_a_time_limit_ends_the_sweep_and_says_so():
+    report = sweep(lambda n: 0, cases=10**9, time_limit=0.2)
+    assert (report.status, "time limit" in report.gaps[-1].reason) == ("unchecked", True)
+    with pytest.raises(TilingRefused, match="seconds above 0"):
+        sweep(lambda n: 0, time_limit=-1)
+
+
+@contextlib.contextmanager
+def dask_executor():
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    # Its small HTTP server for health and metrics would otherwise take a fixed, public port.
+    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=2, scheduler_kwargs=scheduler, **options) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client.get_executor()
+
+
+def spawning_executor():
+    return ProcessPoolExecutor(2, multiprocessing.get_context("spawn"))
+
+
+@pytest.mark.parametrize("executor", [ThreadPoolExecutor, spawning_executor, dask_executor])
+def test_a_seed_gives_the_same_report_on_any_executor(executor):
+    made_here = {"STEP": 0, "__name__": "made_here"}
+    exec(STRIDED, made_here)
+    registry = registry_of(*made_here["tilers"])
+    with executor() as pool:
+        for op, options in (("Copy", {"registry": registry, "socs": B1}), ("Softsign", {})):
+            here = optiling.sweep(op, cases=30, **options)
+            assert here.failures
+            assert optiling.sweep(op, cases=30, executor=pool, **options) == here
+
+
+def test_long_work_spreads_over_the_cores_by_itself(monkeypatch):
+    monkeypatch.setattr(workers, "_START_SECONDS", 0)
+    monkeypatch.setattr("loky.cpu_count", lambda: 2)
+    for may_spread in (False, True):
+        with workers.Workers(None, may_spread) as pool:
+            assert (set(pool.map(os.getpid, [()] * 4)) != {os.getpid()}) == may_spread

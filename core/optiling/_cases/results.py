@@ -12,6 +12,7 @@ from typing import Any
 from optiling._model.errors import OptilingError, TilingRefused, brief
 from optiling._model.integers import whole_number
 from optiling._model.keyed import known_keys
+from optiling._model.layout import Layout
 from optiling._model.result import Tiling
 
 _FIGURES = ("tiling_key", "block_dim", "schedule_mode", "local_memory_size")
@@ -66,7 +67,7 @@ def parse_words(text: str) -> bytes:
     return b"".join((int(word) % 2**64).to_bytes(8, "little") for word in words)
 
 
-def _leaves(path: str, value: Any) -> Iterator[tuple[str, str]]:
+def _leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict):
         for name, each in value.items():
             yield from _leaves(f"{path}.{name}" if path else name, each)
@@ -74,21 +75,39 @@ def _leaves(path: str, value: Any) -> Iterator[tuple[str, str]]:
         for index, each in enumerate(value):
             yield from _leaves(f"{path}[{index}]", each)
     else:
-        yield path, str(value)
+        yield path, value
+
+
+def _fields_of(tiling: Tiling, preferred: Layout | None) -> dict[str, Any] | None:
+    """The fields by name, in the preferred layout if the bytes have its size."""
+    for layout in filter(None, (preferred, tiling.layout)):
+        if layout.size == len(tiling.tiling_data):
+            fields = layout.by_c_name(layout.unpack(tiling.tiling_data))
+            return dict(_leaves("", fields_to_json(fields)))
+    return None
+
+
+def differing(left: Tiling, right: Tiling) -> dict[str, tuple[Any, Any]]:
+    """Both values of each figure and field that differs, by name. An absent field is `None`."""
+    figures = result_to_json(left), result_to_json(right)
+    pairs = {name: (figures[0][name], figures[1][name]) for name in RESULT_KEYS}
+    if left.tiling_data != right.tiling_data:
+        # Under different keys, structs of one size may still be different structs.
+        shared = left.tiling_key == right.tiling_key or not (left.layout and right.layout)
+        layout = (right.layout or left.layout) if shared else None
+        ours, theirs = _fields_of(left, layout), _fields_of(right, layout)
+        if ours is not None and theirs is not None:
+            fields = {name: (ours.get(name), theirs.get(name)) for name in ours | theirs}
+            # Where only padding differs, the hex shows it.
+            if fields := {name: (a, b) for name, (a, b) in fields.items() if str(a) != str(b)}:
+                del pairs["data"]
+                pairs |= {f"data.{n}" if n in pairs else n: pair for n, pair in fields.items()}
+    return {name: (a, b) for name, (a, b) in pairs.items() if str(a) != str(b)}
 
 
 def differences(expected: Tiling, got: Tiling) -> list[str]:
     """A line for each figure and field that differs, by name."""
-    wanted, found = result_to_json(expected), result_to_json(got)
-    pairs = {name: (wanted[name], found[name]) for name in RESULT_KEYS}
-    if got.layout and got.layout.size == len(expected.tiling_data) and len(set(pairs["data"])) > 1:
-        theirs = fields_to_json(got.layout.by_c_name(got.layout.unpack(expected.tiling_data)))
-        ours = dict(_leaves("", fields_to_json(got.fields)))
-        fields = {name: (v, ours[name]) for name, v in _leaves("", theirs) if v != ours[name]}
-        if fields:  # otherwise only padding differs, which the hex shows
-            del pairs["data"]
-            pairs |= fields
-    return [f"{name}: expected {a}, got {b}" for name, (a, b) in pairs.items() if a != b]
+    return [f"{name}: expected {a}, got {b}" for name, (a, b) in differing(expected, got).items()]
 
 
 def write_together(contents: Mapping[Path, bytes]) -> None:

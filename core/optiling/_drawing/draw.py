@@ -1,17 +1,50 @@
 """`draw`: a picture of a schedule."""
 
-import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypedDict, overload
 
-from optiling._checking import extras
 from optiling._checking.check import judge, subject_of
-from optiling._model.errors import OptilingError, TilingRefused
+from optiling._drawing.saving import AnyPath, require_drawable, save
+from optiling._model.errors import TilingRefused
 from optiling._model.result import Tiling
 from optiling._model.socs import Soc
 from optiling._registry.registry import Registry
 from optiling.schedule._report import Report
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from typing_extensions import Unpack
+
+
+class _Options(TypedDict, total=False):
+    soc: Soc
+    tiler: str | None
+    result: Tiling | None
+    registry: Registry | None
+
+
+@overload
+def draw(
+    op: str,
+    inputs: Sequence[Any],
+    outputs: Sequence[Any] | None = None,
+    attrs: Mapping[str, Any] | None = None,
+    *,
+    path: AnyPath,
+    **options: "Unpack[_Options]",
+) -> Report: ...
+
+
+@overload
+def draw(
+    op: str,
+    inputs: Sequence[Any],
+    outputs: Sequence[Any] | None = None,
+    attrs: Mapping[str, Any] | None = None,
+    *,
+    path: None = None,
+    **options: "Unpack[_Options]",
+) -> "Figure": ...
 
 
 def draw(
@@ -20,27 +53,26 @@ def draw(
     outputs: Sequence[Any] | None = None,
     attrs: Mapping[str, Any] | None = None,
     *,
-    path: str | os.PathLike[str],
+    path: AnyPath | None = None,
     soc: Soc = None,
     tiler: str | None = None,
     result: Tiling | None = None,
     registry: Registry | None = None,
-) -> Report:
-    """Saves which core writes which part of the first output, and the UB's use, as PNG or SVG.
+) -> "Report | Figure":
+    """Draws which core writes which part of the first output, each core's load and the UB's use.
 
-    It returns the report of `check`, whose faults the picture marks.
+    With a `path` it saves a PNG or SVG and returns the report of `check`, whose faults the picture
+    marks. Without one it returns the matplotlib figure, which a notebook shows.
     """
-    if Path(path).suffix.lower() not in (".png", ".svg"):
-        raise OptilingError(f"cannot draw to {os.fspath(path)!r}; accepted: a .png or .svg file")
-    extras.require("draw", "matplotlib")
+    require_drawable(path)
     from optiling._drawing.picture import picture
 
     subject = subject_of(op, inputs, outputs, attrs, soc, tiler, result, registry)
-    report, schedule = judge(subject)
     if subject.kernel is None:
         raise TilingRefused(f"{subject.tiler} describes no kernel, so there is nothing to draw")
-    try:
-        picture(subject, report, schedule).savefig(path, dpi=110)
-    except OSError as error:
-        raise OptilingError(f"cannot write {os.fspath(path)!r}: {error.strerror}") from None
+    report, schedule = judge(subject)
+    figure = picture(subject, report, schedule)
+    if path is None:
+        return figure
+    save(figure, path)
     return report

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from optiling._model.errors import TilingRefused, brief
 from optiling._model.prototype import Signature
 from optiling._searching import steering
-from optiling._searching.forms import Script
+from optiling._searching.forms import Form, Script
 from optiling._searching.shrinking import shrink
 from optiling._searching.sizes import SHAPES, Shapes, huge_shape, telling_shapes
 from optiling._searching.steering import Haul, Pair
@@ -72,13 +72,13 @@ class Campaign:
         self._witnesses: dict[tuple[Problem, Shapes], Trial] = {}
         self._bisected: Counter[Hashable] = Counter()
 
-    def try_plain(self, progress: Callable[[], object] | None = None) -> None:
+    def try_plain(self, examples_given: bool, progress: Callable[[], object] | None = None) -> None:
         """Each form at its own shape, in each row of dtypes."""
-        lanes = enumerate(self._search.lanes)
-        cases = [(at, script) for at, lane in lanes for script in lane.plain_scripts()]
+        calls = _calls(self._search.lanes, every_platform=examples_given)
+        cases = [(at, form.script(form.plain, row)) for at, form, row in calls]
         size = 1 if self.effort is FRUGAL else self.effort.cases_per_task
-        calls = [(cases[at : at + size], True) for at in range(0, len(cases), size)]
-        for haul in self._run(steering.try_listed, calls):
+        tasks = [(cases[at : at + size], True) for at in range(0, len(cases), size)]
+        for haul in self._run(steering.try_listed, tasks):
             for trial in haul.trials:
                 self.plain = dict.fromkeys(trial.outcome.problems, trial) | self.plain
                 if progress:
@@ -104,8 +104,8 @@ class Campaign:
             if not self.complete:
                 return
 
-    def has(self, kind: str) -> bool:
-        return any(problem.kind == kind for problem, _ in self._witnesses)
+    def has(self, *kinds: str) -> bool:
+        return any(problem.kind in kinds for problem, _ in self._witnesses)
 
     def found(self, unshrunk: Sequence[str] = ()) -> list[Found]:
         """Each problem once if an ordinary shape has it, and else once for each kind of shape."""
@@ -120,11 +120,18 @@ class Campaign:
         shrunk = self._workers.map(shrink, calls)
         found: dict[tuple[Problem, Shapes], Found] = {}
         for problem, count, trial in groups:
-            trial = trial if problem.kind in unshrunk else next(shrunk)
+            trial = trial if problem.kind in unshrunk else self._seen_here(next(shrunk), problem)
             # What seemed to need an empty or huge shape may shrink to an ordinary one.
             earlier = found.get((problem, trial.shapes), Found(problem, 0, trial))
             found[problem, trial.shapes] = earlier._replace(cases=earlier.cases + count)
         return sorted(found.values(), key=lambda each: SHAPES.index(each.trial.shapes))
+
+    def _seen_here(self, trial: Trial, problem: Problem) -> Trial:
+        """Code that travels by value loses its file's name, so its failure is met again here."""
+        if self._search.lanes[trial.lane].target.is_reproducible():
+            return trial
+        again = self._search.run(*trial[:3], trial.outcome.problems[problem].deep)
+        return again if again and problem in again.outcome.problems else trial
 
     def _gather(self, task: Callable[..., Haul], calls: Sequence[tuple[Any, ...]]) -> None:
         for _ in self._run(task, calls):
@@ -184,14 +191,18 @@ class Campaign:
         return [(trial,) for trial in itertools.islice(fit.values(), _HUGE_CALLS)]
 
 
+def _calls(lanes: Sequence[Lane], every_platform: bool) -> Iterator[tuple[int, Form, int]]:
+    """Each lane's number and form with each row of dtypes, on one platform of an architecture."""
+    seen = set()
+    for at, lane in enumerate(lanes):
+        if lane.form and (every_platform or (lane.origin, lane.platform.npu_arch) not in seen):
+            seen.add((lane.origin, lane.platform.npu_arch))
+            yield from ((at, lane.form, row) for row in range(len(lane.rows)))
+
+
 def _listed(lanes: Sequence[Lane]) -> Iterator[list[tuple[int, Script]]]:
     """The telling shapes for each form and row of dtypes, and a huge one for the first few."""
-    calls = [
-        (at, lane.form, row)
-        for at, lane in enumerate(lanes)
-        if lane.form and lane.form.plain
-        for row in range(len(lane.rows))
-    ]
+    calls = [(at, form, row) for at, form, row in _calls(lanes, False) if form.plain]
     for number, (at, form, row) in enumerate(calls[:_LISTED_CALLS]):
         rank = len(form.plain)
         shapes = telling_shapes(rank, lanes[at].platform)

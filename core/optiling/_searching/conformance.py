@@ -23,10 +23,11 @@ def violations(registry: Registry, op: str, socs: Socs, cases: int) -> Iterator[
     platforms = given_platforms(socs)
     target = Target.named(registry, op, None, platforms)
     probe, rng, tiled = TileProbe(target), random.Random(0), 0
-    lanes, _ = generated_lanes(target, platforms or target.usual_platforms(), probe, None)
+    lanes, _ = generated_lanes(target, platforms or target.usual_platforms(), probe, None, False)
     search = Search(lanes, probe)
     for _ in range(cases):
-        trial = search.attempt(rng.randrange(len(lanes)), rng)
+        generated = search.generate(lane := rng.randrange(len(lanes)), rng)
+        trial = generated and search.run(lane, *generated)
         if trial is None:
             continue
         tiled += trial.outcome.key is not None

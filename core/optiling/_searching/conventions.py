@@ -41,7 +41,8 @@ _SERIES_BY_WORD = {
     "order": "perm",
     "pads": "pad pads padding paddings",
     "zeros": "start starts begin offset offsets",
-    "ones": "stride strides step steps dilation dilations multiples repeats ksize kernel block",
+    "ones": "stride strides step steps dilation dilations multiples repeats ksize ksizes kernel"
+    " block",
     "extents": "end ends shape size sizes",
 }
 _TEXT_BY_WORD = {"none": "reduction approximate", "NCHW": "format layout", "constant": "mode"}

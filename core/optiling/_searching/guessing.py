@@ -6,12 +6,12 @@ from typing import NamedTuple
 from attrs import evolve
 
 from optiling._model.call import tensors_in
-from optiling._model.platform import Platform
 from optiling._model.prototype import Signature, Slot
+from optiling._model.result import Tiling
+from optiling._searching.conventions import relation_for
 from optiling._searching.forms import inferred_outputs
 from optiling._searching.recipes import Recipe, candidates
 from optiling._searching.sizes import PLAIN_SHAPES
-from optiling._searching.target import Target
 from optiling._searching.trials import Lane, Probe, Search, Trial, is_past
 from optiling.sampling import Sampler
 
@@ -22,36 +22,31 @@ _ILLEGAL, _REFUSED, _CRASHES, _FAULTY, _CLEAN = range(5)
 
 
 class Guess(NamedTuple):
-    """A lane, and the `doubts`: calls that were tiled but faulty, and were taken to be illegal."""
+    """A lane, and the `doubts`: calls that failed, and were taken to be illegal."""
 
     lane: Lane
     doubts: list[Trial]
 
 
-def guess(
-    target: Target,
-    platform: Platform,
-    rows: Sequence[Signature],
-    probe: Probe,
-    deadline: float | None,
-) -> Guess:
-    """The first call whose check is clean or, without one, the first that gets furthest."""
-    guesser = _Guesser(Lane(target, platform, 0, None, (), target.is_traced(platform)), probe)
-    best, first_tiled = guesser.best_recipe(rows, deadline)
-    recipe, grade = best.recipe, best.grade
-    doubts = [first_tiled] if grade == _CLEAN and first_tiled is not best.trial else []
+def guess(lane: Lane, probe: Probe, deadline: float | None) -> Guess:
+    """Gives a lane the first call whose check is clean, or else the first that gets furthest."""
+    guesser, rows = _Guesser(lane, probe), lane.rows
+    best, first = guesser.best_recipe(rows, deadline)
+    grade = best.grade
+    recipe = guesser.with_named_inputs(best) if lane.costly and grade == _CLEAN else best.recipe
+    doubts = [first] if grade == _CLEAN and first is not best.trial else []
     ranks = set(recipe.ranks)
     for rank in sorted(PLAIN_SHAPES.keys() - ranks):
         other = guesser.grade(evolve(recipe, plain=PLAIN_SHAPES[rank], ranks=(rank,)), best.row)
         # A real kernel's tiler often leaves the rank unchecked, and its author knows which it is.
-        if guesser.lane.costly and other.grade in (_CRASHES, _FAULTY) and other.grade != grade:
+        if lane.costly and other.grade in (_CRASHES, _FAULTY) and other.grade != grade:
             doubts.append(other.trial)
         elif other.grade > _REFUSED or grade <= _REFUSED:
             ranks.add(rank)
-    recipe = evolve(recipe, ranks=tuple(sorted(ranks)), roams=not guesser.lane.costly)
+    recipe = evolve(recipe, ranks=tuple(sorted(ranks)), roams=not lane.costly)
     ordered = (best.row, *(row for row in rows if row != best.row))
     unjudged = guesser.guessed_outputs(best.trial) if grade == _FAULTY and best.trial else ()
-    lane = evolve(guesser.lane, form=recipe, rows=ordered, unjudged=unjudged)
+    lane = evolve(lane, form=recipe, rows=ordered, unjudged=unjudged)
     return Guess(lane, [trial for trial in doubts if trial])
 
 
@@ -71,20 +66,28 @@ class _Guesser:
     def best_recipe(
         self, rows: Sequence[Signature], deadline: float | None
     ) -> tuple[_Graded, Trial | None]:
-        """The best recipe, and the first trial that was tiled."""
-        best, first_tiled = None, None
+        """The best recipe, and the first trial that was not refused."""
+        best, first = None, None
         for row in rows[:_ROWS_TRIED]:
             for recipe in candidates(self._prototype, row):
+                # With no input of the full shape, a call may be clean only because it is small.
+                if (
+                    "same" not in recipe.inputs
+                    and best
+                    and best.grade > _REFUSED
+                    and "same" in best.recipe.inputs
+                ):
+                    continue
                 graded = self.grade(recipe, row)
                 best = graded if best is None or graded.grade > best.grade else best
-                first_tiled = first_tiled or (graded.trial if graded.grade >= _FAULTY else None)
+                first = first or (graded.trial if graded.grade > _REFUSED else None)
                 faulty = sum(grade in (_CRASHES, _FAULTY) for grade, _ in self._known.values())
                 if best.grade == _CLEAN or faulty >= _MAX_FAULTY or is_past(deadline):
-                    return best, first_tiled
+                    return best, first
             if best and best.grade > _REFUSED:
                 break
         assert best
-        return best, first_tiled
+        return best, first
 
     def grade(self, recipe: Recipe, row: Signature) -> _Graded:
         search = Search([evolve(self.lane, form=recipe, rows=(row,))], self._probe)
@@ -96,6 +99,21 @@ class _Guesser:
             self._known[call] = self._grade_of(trial), trial
         grade, trial = self._known[call]
         return _Graded(grade, recipe, row, trial)
+
+    def with_named_inputs(self, clean: _Graded) -> Recipe:
+        """Gives inputs the shapes that their names suggest, if neither tiler nor kernel minds."""
+
+        def tiling(trial: Trial) -> Tiling:
+            return self.lane.target.explain(self.lane.platform, trial.example).tiling
+
+        recipe = clean.recipe
+        for at, operand in enumerate(self._prototype.inputs):
+            if at and recipe.inputs[at] == "same":
+                inputs = (*recipe.inputs[:at], relation_for(operand.name), *recipe.inputs[at + 1 :])
+                grade, changed, _, trial = self.grade(evolve(recipe, inputs=inputs), clean.row)
+                if grade == _CLEAN and trial and clean.trial and not trial.outcome.problems:
+                    recipe = changed if tiling(trial) == tiling(clean.trial) else recipe
+        return recipe
 
     def guessed_outputs(self, trial: Trial) -> tuple[str, ...]:
         inferred = zip(self._prototype.outputs, self._inferred(trial), strict=True)

@@ -32,11 +32,12 @@ class Given(NamedTuple):
     expects_refusal: bool = False
 
 
-def read_examples(examples: Examples, op: str, soc: Soc) -> list[Given]:
-    """The examples that are calls of this operator. `soc` is for a file that needs one."""
+def read_examples(examples: Examples, target: Target, platforms: Sequence[Platform]) -> list[Given]:
+    """The examples that are calls of the target."""
     if isinstance(examples, str | os.PathLike):
-        examples = read_cases(examples, soc=soc)
-    found = []
+        soc = platforms[0] if platforms else None
+        examples = read_cases(examples, soc=soc, registry=target.registry)
+    found, op = [], target.op
     for each in [examples] if isinstance(examples, Example | Case) else examples:
         if isinstance(each, Example):
             found.append(Given(each))
@@ -51,16 +52,20 @@ def read_examples(examples: Examples, op: str, soc: Soc) -> list[Given]:
 
 
 def example_lanes(
-    target: Target, examples: Sequence[Given], platforms: Sequence[Platform]
+    target: Target, examples: Sequence[Given], platforms: Sequence[Platform], checks: bool
 ) -> list[Lane]:
-    """A lane for each example, on `platforms` or else on its own SoC or the usual ones."""
+    """A lane for each example, on `platforms` or else on its own SoC or the usual ones.
+
+    `checks` says that each case will run the kernel.
+    """
     lanes = []
     usual = platforms or (target.usual_platforms() if any(not e.soc for e in examples) else [])
     for origin, (example, soc, line, _) in enumerate(examples):
         for chip in usual if platforms or not soc else [platform(soc)]:
             prototype = target.tilers(chip)[0].prototype
             form, rows = form_of(example, prototype), prototype.dtypes[:1]
-            lanes.append(Lane(target, chip, origin, form, rows, target.is_traced(chip), line=line))
+            costly = checks and target.is_traced(chip)
+            lanes.append(Lane(target, chip, origin, form, rows, costly, line=line))
     return lanes
 
 
@@ -69,28 +74,31 @@ def generated_lanes(
     platforms: Sequence[Platform],
     probe: Probe,
     deadline: float | None,
+    checks: bool,
     all_dtypes: bool = False,
 ) -> tuple[list[Lane], list[Guess]]:
     """A lane for each platform, from the tiler's generator or from one guess for each tiler."""
     lanes: list[Lane] = []
     guesses: dict[object, Guess] = {}
     for chip in platforms:
-        tiler, costly = target.tilers(chip)[0], target.is_traced(chip)
+        tiler, costly = target.tilers(chip)[0], checks and target.is_traced(chip)
         # A platform that the tiler cannot be loaded for is the caller's mistake, not a finding.
         target.registry.load(target.op, soc=chip, tiler=target.tiler)
         rows = tiler.prototype.dtypes
-        rows = tuple(_by_element_sizes(rows)) if costly and not all_dtypes else rows
+        rows = tuple(by_element_sizes(rows)) if costly and not all_dtypes else rows
         if tiler.generator:
             lanes.append(Lane(target, chip, 0, None, rows, costly))
             continue
         if (tiler, costly) not in guesses:
-            guesses[tiler, costly] = guess(target, chip, rows, probe, deadline)
+            guesses[tiler, costly] = guess(
+                Lane(target, chip, 0, None, rows, costly), probe, deadline
+            )
         origin = 1 + list(guesses).index((tiler, costly))
         lanes.append(evolve(guesses[tiler, costly].lane, platform=chip, origin=origin))
     return lanes, list(guesses.values())
 
 
-def _by_element_sizes(rows: Iterable[Signature]) -> Iterator[Signature]:
+def by_element_sizes(rows: Iterable[Signature]) -> Iterator[Signature]:
     """One row for each combination of element sizes. Kernels treat bfloat16 apart."""
     seen = set()
     for row in rows:

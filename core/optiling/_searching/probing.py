@@ -2,15 +2,19 @@
 
 from attrs import frozen
 
-from optiling._checking.check import judge, subject_of
-from optiling._checking.replay import replay
+from optiling._checking import extras
+from optiling._checking.check import Subject, judge, subject_of
+from optiling._checking.replay import MAX_BYTES, replayed
 from optiling._model.errors import BuildFailed, OptilingError, PluginError, TilingRefused
 from optiling._model.platform import Platform
 from optiling._searching.target import Target
 from optiling._searching.trials import Detail, Outcome, Problem, wording
 from optiling.sampling import Example
+from optiling.schedule import Schedule
 from optiling.schedule._report import Report
 
+# A description is replayed in Python, one copy at a time.
+_REPLAYED_COPIES = 512
 _KINDS = {"error": "fault", "warning": "warning"}
 
 
@@ -18,6 +22,7 @@ def failure_of(error: OptilingError) -> dict[Problem, Detail]:
     """A refusal or a crash. Crashes at one line are the same, whatever they say."""
     file, line = getattr(error, "file", None), getattr(error, "line", None)
     kind = "refused" if isinstance(error, TilingRefused) else "crash"
+    kind = "unbuilt" if isinstance(error, BuildFailed) else kind
     mark = f"{file}:{line}" if file else wording(error)
     return {Problem(kind, "", mark): Detail(str(error), file, line)}
 
@@ -51,56 +56,55 @@ class CheckProbe:
             return Outcome(problems=failure_of(error))
         key, signature = subject.tiling.tiling_key, subject.call.signature
         try:
-            report, _ = judge(subject)
-        except (TilingRefused, BuildFailed) as error:
-            kind = "unbuilt" if isinstance(error, BuildFailed) else "unchecked"
-            problems = {Problem(kind, "", wording(error)): Detail(str(error))}
+            report, schedule = judge(subject)
+        except TilingRefused as error:
+            problems = {Problem("unchecked", "", wording(error)): Detail(str(error))}
             return Outcome(key, problems, signature=signature)
         except PluginError as error:
             return Outcome(key, failure_of(error), signature=signature)
-        kernel = target.registry.kernel_for(subject.tiler, platform, key)
-        problems = _problems(report, bool(kernel and kernel.trace))
-        replayed = None
-        if deep and report.status == "ok" and kernel and (kernel.definition or kernel.trace):
-            replayed = self._replay(platform, example, bool(kernel.trace))
-            problems |= {
-                each: found._replace(deep=True) for each, found in (replayed or {}).items()
-            }
-        steps = {"block dim": subject.tiling.block_dim}
-        margins = {"ub": (report.ub_bytes or 0) / report.ub_limit} if report.ub_limit else {}
-        return Outcome(key, problems, steps, margins, signature, replayed is not None)
-
-    def _replay(
-        self, platform: Platform, example: Example, by_place: bool
-    ) -> dict[Problem, Detail] | None:
-        """The faults in the values, or `None` if these cannot be compared."""
-        target, (inputs, attrs, outputs) = self.target, example
-        options = {"soc": platform, "tiler": target.tiler, "registry": target.registry}
-        try:
-            report = replay(target.op, inputs, outputs, attrs, **options)  # type: ignore[arg-type]
-        except BuildFailed:
-            return None
-        except PluginError as error:
-            return failure_of(error)
-        except OptilingError:  # NumPy is missing, or the case is too large
-            return None
-        found = _problems(report, by_place)
-        faults = {problem: found[problem] for problem in found if problem.kind == "fault"}
-        return None if report.status == "unchecked" else faults
+        problems = _findings(subject, report)
+        for reason in report.unchecked:
+            problems.setdefault(Problem("unchecked", "", wording(reason)), Detail(reason))
+        wrong = _replay(subject, report, schedule) if deep and report.status == "ok" else None
+        problems |= {each: detail._replace(deep=True) for each, detail in (wrong or {}).items()}
+        steps = {
+            "block dim": subject.tiling.block_dim,
+            "tiles": report.traffic and report.traffic.tiles,
+        }
+        return Outcome(key, problems, steps, report.margins, signature, wrong is not None)
 
 
-def _problems(report: Report, by_place: bool) -> dict[Problem, Detail]:
-    """The findings. A real kernel's are told apart by their line, a description's by rule alone."""
+def _replay(
+    subject: Subject, report: Report, schedule: Schedule | None
+) -> dict[Problem, Detail] | None:
+    """The faults in the values, or `None` if these cannot be compared."""
+    kernel = subject.kernel
+    if not (kernel and (kernel.trace or kernel.definition or subject.tiler.reference)):
+        return None
+    if kernel.describe and not (report.traffic and report.traffic.copies <= _REPLAYED_COPIES):
+        return None
+    try:
+        extras.require("replay", "numpy", "ml_dtypes")
+        report = replayed(subject, report, schedule, 0, MAX_BYTES)
+    except BuildFailed:
+        return None
+    except PluginError as error:
+        return failure_of(error)
+    except OptilingError:  # NumPy is missing, or the case is too large
+        return None
+    found = _findings(subject, report)
+    faults = {problem: found[problem] for problem in found if problem.kind == "fault"}
+    return None if report.status == "unchecked" else faults
+
+
+def _findings(subject: Subject, report: Report) -> dict[Problem, Detail]:
+    """Faults and warnings. Those of a real kernel are told apart by their line too."""
     problems: dict[Problem, Detail] = {}
     for finding in report.findings:
-        file, line = getattr(finding, "file", None), getattr(finding, "line", None)
-        detail = Detail(finding.message, file, line, finding.tensor)
-        if finding.rule == "unchecked":
-            problems.setdefault(Problem("unchecked", "", wording(finding.message)), detail)
-        elif finding.severity in _KINDS:
-            mark = f"{file}:{line}" if by_place and file else ""
-            problems.setdefault(Problem(_KINDS[finding.severity], finding.rule, mark), detail)
-    if report.status == "unchecked" and not report.findings:
-        message = f"the tiler {report.tiler!r} has no kernel to be checked against"
-        problems[Problem("unchecked", "", message)] = Detail(message)
+        if finding.severity in _KINDS and finding.rule not in ("unchecked", "not-finished"):
+            mark = str(finding.site or "") if subject.kernel and subject.kernel.trace else ""
+            problems.setdefault(
+                Problem(_KINDS[finding.severity], finding.rule, mark),
+                Detail(finding.message, finding.file, finding.line, finding.tensor),
+            )
     return problems

@@ -53,9 +53,11 @@ class Recipe(Form):
             own = shape
             if at == stretched and relation == "same" and self.inputs.count("same") > 1:
                 own = tuple(1 if axes >> axis & 1 else n for axis, n in enumerate(shape))
-            tensor = _input(operand.name, relation, own, row[at], formats[at])
+            # With no tensor before it, `dims` is a shape to fill and not a choice of axes.
+            name = "shape" if (at, operand.name) == (0, "dims") else operand.name
+            tensor = _input(name, relation, own, row[at], formats[at])
             inputs.append((tensor,) * length if tensor and operand.dynamic else tensor)
-        attrs = dict(self._attrs(prototype, row, shape))
+        attrs = dict(self._attrs(prototype, row, shape, length))
         if roams:
             attrs |= _free_attrs(sampler)
         inferred, outputs = inferred_outputs(sampler, inputs, attrs), []
@@ -69,7 +71,7 @@ class Recipe(Form):
         return Example(inputs, attrs, None if is_inferred else outputs)
 
     def _attrs(
-        self, prototype: Prototype, row: Signature, shape: Shape
+        self, prototype: Prototype, row: Signature, shape: Shape, length: int
     ) -> Iterator[tuple[str, Any]]:
         count = len(prototype.inputs)
         output_is_chosen = sum(other[:count] == row[:count] for other in prototype.dtypes) > 1
@@ -79,6 +81,8 @@ class Recipe(Form):
             )
             if is_dtype and prototype.outputs and (attr.required or output_is_chosen):
                 yield attr.name, row[count] if attr.type is DType else row[count].code
+            elif attr.type is int and attr.name == "N" and any(o.dynamic for o in prototype.inputs):
+                yield attr.name, length
             elif attr.required:
                 yield attr.name, _required_value(attr, shape, self.by_name)
 
@@ -111,6 +115,7 @@ def _free_attrs(sampler: Sampler) -> dict[str, Any]:
             or attr.type in (bool, float)
             or (
                 attr.type is int
+                and attr.name != "N"
                 and not conventions.series_for(attr.name)
                 and not conventions.names_a_dtype(attr.name)
             )

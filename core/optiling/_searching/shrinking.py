@@ -72,7 +72,7 @@ class _Shrinker:
         if lane == best.lane and is_same(example, best.example):
             self.best = best._replace(picks=picks)
             return True
-        trial = search.run(lane, picks, example, best.outcome.deep)
+        trial = search.run(lane, picks, example, best.outcome.problems[self._problem].deep)
         self._budget -= min(1 + (trial.elements if trial else 0) // _ELEMENTS_PER_UNIT, _DEAREST)
         if (
             trial is None

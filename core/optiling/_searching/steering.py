@@ -12,8 +12,7 @@ from optiling._searching.forms import Script
 from optiling._searching.sizes import HUGE_ELEMENTS, elements_of, is_same
 from optiling._searching.trials import COSTLY_ELEMENTS, Search, Trial, is_past
 
-# Cases up to this size may be judged deeply, and so many of each task are.
-DEEP_ELEMENTS, _DEEP_CASES = 2**15, 2
+_DEEP_RANDOM_CASES = 2  # of each task
 _NEIGHBOUR_BITS = 24
 _CLIMBS, _MARGIN_BISECTIONS = 8, 10
 # Below this share of a limit, a margin that stays the same is taken for a floor and not a top.
@@ -43,7 +42,7 @@ class _Walker:
         self.search, self._deadline = search, deadline
         self._trials: list[Trial] = []
         self.pairs: list[Pair] = []
-        self._complete, self._deep_left = True, _DEEP_CASES
+        self._complete = True
 
     def haul(self) -> Haul:
         return Haul(self._trials, self.pairs, self._complete)
@@ -57,10 +56,9 @@ class _Walker:
         generated = self.search.generate(lane, source)
         if generated is None:
             return None
-        deep = deep and self._deep_left > 0 and 1 < elements_of(generated[1]) <= DEEP_ELEMENTS
+        deep = deep and elements_of(generated[1]) <= self.search.deep_elements
         trial = self.search.run(lane, *generated, deep, always)
         if trial:
-            self._deep_left -= deep and trial.outcome.key is not None
             self._trials.append(trial)
         return trial
 
@@ -101,8 +99,11 @@ def try_listed(
 def explore(search: Search, deadline: float | None, seed: str, count: int) -> Haul:
     """Random cases, each perhaps with a neighbour that has another size."""
     walker, rng = _Walker(search, deadline), random.Random(seed)
+    deep_left = _DEEP_RANDOM_CASES
     for _ in range(count):
-        trial = walker.attempt(rng.randrange(len(search.lanes)), rng, deep=True)
+        trial = walker.attempt(rng.randrange(len(search.lanes)), rng, deep_left > 0)
+        if trial and trial.outcome.deep and trial.elements > 1:
+            deep_left -= 1
         if trial and trial.extents:
             at = rng.choice(trial.extents)
             if other := walker.vary(trial, at, int(2 ** rng.uniform(0, _NEIGHBOUR_BITS))):

@@ -16,13 +16,14 @@ from optiling._searching.guessing import Guess
 from optiling._searching.lanes import Examples, example_lanes, generated_lanes, read_examples
 from optiling._searching.probing import CheckProbe
 from optiling._searching.recipes import Recipe
-from optiling._searching.sweep_report import Failure, Gap, SweepReport
+from optiling._searching.sweep_report import TIME_RAN_OUT, Failure, Gap, SweepReport
 from optiling._searching.target import Socs, Target, given_platforms
 from optiling._searching.trials import Lane, Search, Trial
 from optiling._searching.workers import Workers
 
 __all__ = ["SweepReport", "sweep"]
 
+_REPLAYED_ELEMENTS = 2**15
 _FAILING = ("fault", "crash")
 _GIVE_A_CALL = "give an example with --cases FILE, or the tiler a generator with .cases(...)"
 
@@ -58,18 +59,18 @@ def sweep(
     guesses: list[Guess] = []
     if examples is None:
         platforms = platforms or target.usual_platforms()
-        lanes, guesses = generated_lanes(target, platforms, probe, clock.search, all_dtypes)
+        lanes, guesses = generated_lanes(target, platforms, probe, clock.search, True, all_dtypes)
         lanes = [_broadcasting(lane) for lane in lanes] if broadcast else lanes
     else:
-        given = read_examples(examples, target.op, platforms[0] if platforms else None)
-        lanes = example_lanes(target, [e for e in given if not e.expects_refusal], platforms)
+        given = read_examples(examples, target, platforms)
+        lanes = example_lanes(target, [e for e in given if not e.expects_refusal], platforms, True)
         if not lanes:
             raise OptilingError(f"the examples hold no legal call of {target.op}")
-    search = Search(lanes, probe)
-    with Workers(executor, target.can_travel()) as workers:
+    search = Search(lanes, probe, _REPLAYED_ELEMENTS)
+    with Workers(executor, target.is_reproducible()) as workers:
         campaign = Campaign(search, workers, clock)
         count = campaign.effort.cases if cases is None else whole_number(cases, "cases", 0)
-        campaign.try_plain()
+        campaign.try_plain(examples is not None)
         campaign.search(count, seed, progress)
         _require_a_legal_call(campaign, search, examples is not None, bool(guesses), count)
         found = campaign.found(unshrunk=("unchecked", "unbuilt"))
@@ -86,7 +87,7 @@ def _require_a_legal_call(
 ) -> None:
     """A sweep that never got past the refusals has found nothing, which must not look like `ok`."""
     op = search.lanes[0].target.op
-    if campaign.keys or campaign.has("crash") or not campaign.complete:
+    if campaign.keys or campaign.has("crash", "unbuilt") or not campaign.complete:
         return
     if (given or guessed) and campaign.plain:
         problem, trial = next(iter(campaign.plain.items()))
@@ -134,7 +135,8 @@ def _gaps(
     for lane, doubts in guesses:
         for name in lane.unjudged:
             yield Gap(f"output {name}, whose shape is not inferred; give it with --cases FILE")
-        for trial in doubts[:1]:
+        reported = {each.problem for each in found if each.trial.shapes == "ordinary"}
+        for trial in [each for each in doubts if not reported >= each.outcome.problems.keys()][:1]:
             rules = [p.rule or p.kind for p in trial.outcome.problems if p.kind in _FAILING]
             reason = (
                 f"calls like this one, which fails ({listed(rules)}) and was taken to be illegal;"
@@ -142,7 +144,7 @@ def _gaps(
             )
             yield Gap(reason, 0, lane.target.command("check", lane.platform, trial.example))
     if not campaign.complete:
-        yield Gap("the cases that were left when the time limit was reached")
+        yield Gap(TIME_RAN_OUT)
     elif not campaign.keys:
         yield Gap("the kernel, as no case was tiled")
 
@@ -176,6 +178,6 @@ def _report(
 def _guessed_call(search: Search) -> str | None:
     for number, lane in enumerate(search.lanes):
         if isinstance(lane.form, Recipe):
-            plain = search.generate(number, lane.plain_scripts()[0])
+            plain = search.generate(number, lane.form.script(lane.form.plain))
             return plain and shlex.join(case_words(*plain[1]))
     return None

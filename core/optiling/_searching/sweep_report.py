@@ -10,6 +10,7 @@ from optiling._model.errors import listed
 from optiling._searching.sizes import Shapes
 from optiling.sampling import Example
 
+TIME_RAN_OUT = "the cases that were left when the time limit was reached"
 _HEADINGS = {
     "empty": "Only with an empty tensor:",
     "huge": "Only with a tensor of 2 GiB or more:",
@@ -20,7 +21,7 @@ _HEADINGS = {
 class Failure:
     """A kind of failure, how many cases met it, and the smallest found, with its `command`.
 
-    `kind` is `fault`, `crash`, `unbuilt` for a kernel that does not compile, `refused` for a legal
+    `kind` is `fault`, `crash`, `unbuilt` for C++ that cannot be built, `refused` for a legal
     input that was refused, or `warning`. `rule` is that of a fault or warning, and else empty.
     `shapes` is `empty` or `huge` if no `ordinary` shape showed it. `file` and `line` are given
     where they are known. `plain_command` is set if even a plain or given call has this failure.

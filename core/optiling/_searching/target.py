@@ -48,6 +48,12 @@ class Target:
     def tilers(self, soc: Platform | None) -> list[Tiler]:
         return self.registry.tilers(self.op, soc=soc, tiler=self.tiler)
 
+    def serves(self, soc: Platform) -> bool:
+        try:
+            return bool(self.tilers(soc))
+        except TilingRefused:
+            return False
+
     def explain(self, soc: Platform, example: Example) -> Explanation:
         operator = self.registry.load(self.op, soc=soc, tiler=self.tiler)
         return operator.explain(example.inputs, example.outputs, example.attrs)
@@ -60,6 +66,9 @@ class Target:
         """Whether a real kernel runs, for which each dtype costs a build and each case time."""
         return any(kernel.trace for kernel in self.kernels(soc))
 
+    def is_native(self) -> bool:
+        return any(source.path.suffix.lower() != ".py" for source in self.registry.sources)
+
     def declared_keys(self, soc: Platform) -> set[int]:
         """The keys that the kernels are known to be built for or, without them, the tilers'."""
         keys: set[int | None] = set()
@@ -68,7 +77,7 @@ class Target:
             keys.update((kernel and kernel.layouts) or tiler.layouts)
         return {key for key in keys if key is not None}
 
-    def can_travel(self) -> bool:
+    def is_reproducible(self) -> bool:
         """Whether another process would see the same: nothing was added to this one by hand."""
         return not (self.registry._catalog.registered or self.registry._added_extensions)
 
@@ -87,8 +96,7 @@ class Target:
         if not distinct:
             raise TilingRefused(f"{tilers[0]} serves no built-in SoC; name the platforms to use")
         found = list(distinct.values())
-        native = any(source.path.suffix != ".py" for source in self.registry.sources)
-        if native or self.is_traced(found[0]):
+        if self.is_native() or self.is_traced(found[0]):
             return [soc for soc in found if soc.name in _USUAL_SOCS] or found[:1]
         return found
 

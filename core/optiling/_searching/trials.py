@@ -6,6 +6,7 @@ import random
 import re
 import time
 import uuid
+import weakref
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -41,6 +42,8 @@ class Detail(NamedTuple):
     file: str | None = None
     line: int | None = None
     tensor: str | None = None
+    # The two values of each thing in which two sides differ.
+    pairs: Mapping[str, tuple[Any, Any]] | None = None
     # Whether only the deeper judgement shows it.
     deep: bool = False
 
@@ -92,10 +95,6 @@ class Lane:
     # The line of the case file that the form is from.
     line: int | None = None
 
-    def plain_scripts(self) -> list[Script]:
-        form = self.form
-        return [form.script(form.plain, row) for row in range(len(self.rows))] if form else []
-
 
 class Trial(NamedTuple):
     """A legal case of a lane, with the choices that made it and its outcome."""
@@ -120,22 +119,24 @@ class Trial(NamedTuple):
 
 
 class Search:
-    """Makes the cases of some lanes and gives them to a probe. It can be sent to a worker."""
+    """Makes the cases of some lanes and gives them to a probe. It can be sent to a worker.
 
-    def __init__(self, lanes: Sequence[Lane], probe: Probe) -> None:
-        self.lanes, self.probe = lanes, probe
+    Some cases of up to `deep_elements` get the probe's deeper judgement.
+    """
+
+    def __init__(self, lanes: Sequence[Lane], probe: Probe, deep_elements: int = 0) -> None:
+        self.lanes, self.probe, self.deep_elements = lanes, probe, deep_elements
         self._tilers: dict[int, Tiler] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _revived, (self._pickled,)
+        return _revived, self._parcel
 
     @functools.cached_property
-    def _pickled(self) -> bytes:
+    def _parcel(self) -> tuple[str, bytes]:
         import cloudpickle  # type: ignore[import-untyped]
 
-        # The identity keeps a lasting worker from using what it loaded for an earlier search.
-        pickled: bytes = cloudpickle.dumps((uuid.uuid4(), self.lanes, self.probe))
-        return pickled
+        _SENT[identity := uuid.uuid4().hex] = self
+        return identity, cloudpickle.dumps((self.lanes, self.probe, self.deep_elements))
 
     def tiler(self, lane: int) -> Tiler:
         if lane not in self._tilers:
@@ -157,13 +158,6 @@ class Search:
             return None
         return tuple(sampler._picks), example
 
-    def attempt(
-        self, lane: int, source: random.Random | Script, deep: bool = False, always: bool = False
-    ) -> Trial | None:
-        """Generates a case and tries it. Unless `always`, one that is illegal gives `None`."""
-        generated = self.generate(lane, source)
-        return generated and self.run(lane, *generated, deep, always)
-
     def run(
         self,
         number: int,
@@ -172,6 +166,7 @@ class Search:
         deep: bool = False,
         always: bool = False,
     ) -> Trial | None:
+        """Tries a case. Unless `always`, one that is illegal gives `None`."""
         lane = self.lanes[number]
         outcome = self.probe(lane.platform, example, deep)
         if outcome.key is None and not self.is_legal(number, example):
@@ -192,9 +187,19 @@ class Search:
         return True
 
 
+# Dask also unpickles a task where it was made. cloudpickle would then reset the attributes of the
+# caller's own classes, so that process gets the search that it sent.
+_SENT: weakref.WeakValueDictionary[str, Search] = weakref.WeakValueDictionary()
+
+
+def _revived(identity: str, pickled: bytes) -> Search:
+    return _SENT.get(identity) or _loaded(identity, pickled)
+
+
 @functools.lru_cache(maxsize=2)
-def _revived(pickled: bytes) -> Search:
-    return Search(*pickle.loads(pickled)[1:])
+def _loaded(identity: str, pickled: bytes) -> Search:
+    """A worker loads a search once. The identity keeps it from using an earlier one's builds."""
+    return Search(*pickle.loads(pickled))
 
 
 def _without_findings_on(outputs: Sequence[str], outcome: Outcome) -> Outcome:

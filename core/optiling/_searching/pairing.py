@@ -1,0 +1,163 @@
+"""Trying a case for `compare`: tiling it twice and, if it is small, following both kernels."""
+
+import contextlib
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import frozen
+
+from optiling._cases.results import differing
+from optiling._checking.check import Subject, judge
+from optiling._model.errors import OptilingError, OutputsNeeded, PluginError, TilingRefused
+from optiling._model.platform import Platform
+from optiling._registry.operator import Explanation
+from optiling._searching import footprints
+from optiling._searching.lanes import by_element_sizes
+from optiling._searching.sides import Side, translated
+from optiling._searching.trials import Detail, Outcome, Problem, wording
+from optiling.kernel import Kernel
+from optiling.sampling import Example
+from optiling.schedule import Traffic
+
+Answer = Explanation | OptilingError
+Pairs = Mapping[str, tuple[Any, Any]]
+
+
+def _status(answer: Answer) -> str:
+    if isinstance(answer, Explanation):
+        return "ok"
+    return "refused" if isinstance(answer, TilingRefused) else "error"
+
+
+def _difference(kind: str, mark: str, pairs: Pairs) -> dict[Problem, Detail]:
+    return {Problem("differs", kind, mark): Detail("", pairs=pairs)}
+
+
+def _gap(reason: object) -> dict[Problem, Detail]:
+    return {Problem("unchecked", "", wording(reason)): Detail(f"the kernels, as {reason}")}
+
+
+@frozen
+class PairProbe:
+    """Gives a case to two sides. One with no tiler takes the other's result."""
+
+    sides: tuple[Side, Side]
+    all_dtypes: bool = False
+
+    def __call__(self, platform: Platform, example: Example, deep: bool) -> Outcome:
+        left, right = answers = self.answers(platform, example)
+        if not (isinstance(left, Explanation) and isinstance(right, Explanation)):
+            statuses = _status(left), _status(right)
+            if statuses[0] == statuses[1]:
+                return Outcome()
+            messages = tuple(None if isinstance(a, Explanation) else str(a) for a in answers)
+            mark = " ".join([*statuses, *(wording(each) for each in messages if each)])
+            pairs: Any = {"status": statuses, "message": messages}
+            return Outcome(problems=_difference("outcome", mark, pairs))
+        problems, followed = {}, False
+        if pairs := differing(left.tiling, right.tiling):
+            problems = _difference("tiling", re.sub(r"\[\d+]", "", next(iter(pairs))), pairs)
+        elif deep and (found := self._follow_kernels(platform, left, right)) is not None:
+            problems, followed = found, all(problem.kind == "differs" for problem in found)
+        key = left.tiling.tiling_key, right.tiling.tiling_key
+        steps = {"block dim": (left.tiling.block_dim, right.tiling.block_dim)}
+        return Outcome(key, problems, steps, {}, left.context.signature, followed)
+
+    def cases(self, platform: Platform, example: Example) -> list[Example]:
+        """The case as each side takes it. One that cannot infer the outputs gets the other's."""
+        return [case for case, _ in self._tile(platform, example)]
+
+    def answers(self, platform: Platform, example: Example) -> list[Answer]:
+        return [answer for _, answer in self._tile(platform, example)]
+
+    def traffic(self, platform: Platform, example: Example) -> list[Traffic | None]:
+        """The figures of each side's result, on its own kernel or else on the other's."""
+        figures: list[Traffic | None] = []
+        for at, answer in enumerate(self.answers(platform, example)):
+            figures.append(None)
+            if isinstance(answer, Explanation):
+                own, other = self.sides[at], self.sides[1 - at]
+                key = answer.tiling.tiling_key
+                kernel = own.kernel(platform, key, answer.tiler) or other.kernel(platform, key)
+                with contextlib.suppress(TilingRefused, PluginError):
+                    figures[at] = judge(_subject(answer, platform, kernel))[0].traffic
+        return figures
+
+    def _tile(self, platform: Platform, example: Example) -> list[tuple[Example, Answer]]:
+        targets = [side.target for side in self.sides if side.has_tiler]
+        prototypes = [target.tilers(platform)[0].prototype for target in targets]
+
+        def tile(at: int, case: Example) -> tuple[Example, Answer]:
+            try:
+                case = translated(case, prototypes[-1 - at], prototypes[at])
+                return case, targets[at].explain(platform, case)
+            except (TilingRefused, PluginError) as error:
+                return case, error
+
+        results = [tile(at, example) for at in range(len(targets))]
+        for at in range(len(targets)):
+            other = results[-1 - at][1]
+            if _lacks_outputs(results[at][1]) and not _lacks_outputs(other):
+                outputs = other.context.outputs if isinstance(other, Explanation) else None
+                results[at] = (
+                    tile(at, example._replace(outputs=outputs)) if outputs else results[-1 - at]
+                )
+        return [results[0], results[-1]]
+
+    def _follow_kernels(
+        self, platform: Platform, left: Explanation, right: Explanation
+    ) -> dict[Problem, Detail] | None:
+        """Where the kernels differ, or why they cannot be compared; `None` if there is no need."""
+        key, call = left.tiling.tiling_key, left.context
+        kernels = [
+            side.kernel(platform, key, answer.tiler)
+            for side, answer in zip(self.sides, (left, right), strict=True)
+        ]
+        if kernels[0] is None or kernels[1] is None or kernels[0] is kernels[1]:
+            return None
+        needs_build = (kernels[0].trace or kernels[1].trace) and not self.all_dtypes
+        if needs_build and call.signature not in by_element_sizes(call.prototype.dtypes):
+            return None
+        try:
+            our_report, ours = judge(_subject(left, platform, kernels[0]))
+            their_report, theirs = judge(_subject(right, platform, kernels[1]))
+        except (TilingRefused, PluginError) as error:
+            return _gap(error)
+        reports = our_report, their_report
+        halts = [
+            str(report.faults[0]) if report.faults and not (run and run.finished) else None
+            for report, run in zip(reports, (ours, theirs), strict=True)
+        ]
+        if any(halts):
+            return (
+                {}
+                if all(halts)
+                else _difference("kernel", "halt", {"stops at": (halts[0], halts[1])})
+            )
+        if ours is None or theirs is None:
+            return _gap("a kernel could not be followed")
+        if reason := footprints.why_incomparable(ours) or footprints.why_incomparable(theirs):
+            return _gap(reason)
+        if not (footprints.is_affordable(ours) and footprints.is_affordable(theirs)):
+            return None
+        found: dict[Problem, Detail] = {}
+        if spans := footprints.differing_bytes(ours, theirs):
+            found |= _difference("kernel", "bytes", spans)
+        used = our_report.ub_bytes, their_report.ub_bytes
+        if None not in used and used[0] != used[1]:
+            found |= _difference("kernel", "UB", {"bytes of UB": used})
+        return found
+
+
+def _lacks_outputs(answer: Answer) -> bool:
+    if isinstance(answer, Explanation):
+        try:
+            answer.context.outputs  # noqa: B018
+        except OutputsNeeded:
+            return True
+    return isinstance(answer, OutputsNeeded)
+
+
+def _subject(answer: Explanation, platform: Platform, kernel: Kernel | None) -> Subject:
+    return Subject(answer.tiling, answer.tiler, answer.context, platform, kernel)

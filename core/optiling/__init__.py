@@ -63,6 +63,7 @@ _LATER = {
     "draw": "_drawing.draw",
     "read_cases": "_cases.files",
     "replay": "_checking.replay",
+    "run": "_checking.run",
     "sweep": "_searching.sweep",
 }
 if TYPE_CHECKING:
@@ -70,6 +71,7 @@ if TYPE_CHECKING:
     from optiling._cases.files import read_cases
     from optiling._checking.check import check
     from optiling._checking.replay import replay
+    from optiling._checking.run import run
     from optiling._drawing.draw import draw
     from optiling._searching.sweep import SweepReport, sweep
     from optiling.schedule._findings import Finding
@@ -137,6 +139,7 @@ __all__ = [
     "read_cases",
     "register",
     "replay",
+    "run",
     "socs",
     "sweep",
     "tile",

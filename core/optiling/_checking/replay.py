@@ -1,6 +1,6 @@
 """`replay`: running a schedule on real values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from attrs import evolve
@@ -10,9 +10,10 @@ from optiling._checking.check import judge
 from optiling._checking.subject import Subject, subject_of
 from optiling._model.errors import TilingRefused
 from optiling._model.integers import whole_number
+from optiling._model.platform import Platform
 from optiling._model.result import Tiling
 from optiling._model.socs import Soc
-from optiling._registry.registry import Registry
+from optiling._registry.registry import Registry, default_registry
 from optiling.schedule import Schedule
 from optiling.schedule._findings import Finding
 from optiling.schedule._judge import with_findings
@@ -39,21 +40,34 @@ def replay(
     seed: int = 0,
     max_bytes: int = MAX_BYTES,
 ) -> Report:
-    """`check`, then the schedule tile by tile in NumPy, compared with the operator's definition.
+    """`check`, then the kernel on values, compared with the operator's definition.
+
+    A description is run tile by tile in NumPy. A real kernel with no definition is compared with
+    itself, under the tilings of the same call on smaller chips.
 
     Inputs that are NumPy arrays keep their values; the others get values drawn from `seed`.
     A case that would take more than `max_bytes` of memory, at 32 bytes for each element of its
-    operands, is refused. The status is `unchecked` if the operator has no definition.
+    operands, is refused. The status is `unchecked` if there is nothing to compare with.
     """
     seed = whole_number(seed, "the seed", 0, 2**128)
     max_bytes = whole_number(max_bytes, "max_bytes", 0, 2**128)
     extras.require("replay", "numpy", "ml_dtypes")
     subject = subject_of(op, inputs, outputs, attrs, soc, tiler, result, registry)
-    return replayed(subject, *judge(subject), seed, max_bytes)
+
+    def retile(chip: Platform) -> Tiling:
+        loaded = (registry or default_registry).load(op, soc=chip, tiler=subject.tiler.name)
+        return loaded(inputs, outputs, attrs)
+
+    return replayed(subject, *judge(subject), seed, max_bytes, retile)
 
 
 def replayed(
-    subject: Subject, report: Report, schedule: Schedule | None, seed: int, max_bytes: int
+    subject: Subject,
+    report: Report,
+    schedule: Schedule | None,
+    seed: int,
+    max_bytes: int,
+    retile: Callable[[Platform], Tiling] | None = None,
 ) -> Report:
     """The report of `judge`, with what the values show. It needs NumPy."""
     from optiling._checking import values
@@ -62,14 +76,22 @@ def replayed(
     kernel = subject.kernel
     if kernel is None or schedule is None:
         return report
-    if unrunnable := [each.rule for each in report.findings if each.rule in _UNRUNNABLE]:
-        return report if report.faults else _not_replayed(report, f"it has {unrunnable[0]}")
+    if rule := unrunnable(report):
+        return report if report.faults else _not_replayed(report, f"it has {rule}")
+    if kernel.run:
+        from optiling._checking.real_replay import NotReplayed, real_findings
+
+        require_affordable(kernel.op, schedule, max_bytes)
+        try:
+            return with_findings(report, real_findings(subject, seed, retile))
+        except NotReplayed as why:
+            return _not_replayed(report, str(why))
     definition = kernel.definition or subject.tiler.reference
     if definition is None:
         return _not_replayed(report, f"{subject.tiler} has no definition to compare values with")
     if kernel.describe is None:
         return _not_replayed(report, f"{kernel} cannot compute values")
-    _require_affordable(kernel.op, schedule, max_bytes)
+    require_affordable(kernel.op, schedule, max_bytes)
     launch = subject.launch()
     inputs = values.input_arrays(launch, seed, schedule.indices)
     outputs = simulate(subject, inputs, schedule)
@@ -81,13 +103,18 @@ def replayed(
     return with_findings(report, wrong)
 
 
+def unrunnable(report: Report) -> str | None:
+    """The rule after which the schedule cannot be run, if one was broken."""
+    return next((each.rule for each in report.findings if each.rule in _UNRUNNABLE), None)
+
+
 def _not_replayed(report: Report, why: str) -> Report:
     note = Finding("unchecked", f"the values are not checked: {why}")
     status: Status = "fault" if report.faults else "unchecked"
     return evolve(report, status=status, findings=(*report.findings, note))
 
 
-def _require_affordable(op: str, schedule: Schedule, max_bytes: int) -> None:
+def require_affordable(op: str, schedule: Schedule, max_bytes: int) -> None:
     elements = sum(region.elements or 0 for region in schedule.regions)
     if (needed := elements * _WORKING_BYTES_PER_ELEMENT) > max_bytes:
         raise TilingRefused(

@@ -57,7 +57,12 @@ class Subject(NamedTuple):
                     call = Call(prototype, call.inputs, outputs, attrs, self.platform)
             except TilingRefused as error:
                 raise TilingRefused(f"{self.kernel} cannot take this call: {error}") from None
-        return kernels.Subject(self.tiling, call, self.platform, self.values)
+        tiling, tiler = self.tiling, self.tiler
+        if not (self.kernel and self.kernel.trace):
+            return kernels.Subject(tiling, call, self.platform, self.values)
+        declared = tiler.layout_for(tiling.tiling_key)
+        layouts = filter(None, (declared, *tiler.layouts.values(), *tiler.unkeyed_layouts))
+        return kernels.Subject(tiling, call, self.platform, self.values, (*dict.fromkeys(layouts),))
 
     def data(self) -> Any:
         """The tiling's record, as a described kernel reads it."""

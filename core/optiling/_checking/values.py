@@ -89,9 +89,17 @@ def _drawn(tensor: Tensor, indices: Indices | None, rng: np.random.Generator) ->
 
 
 def wrong_values(
-    call: Call, definition: Definition, owner: str, inputs: Inputs, outputs: Sequence[Output]
+    call: Call,
+    definition: Definition,
+    owner: str,
+    inputs: Inputs,
+    outputs: Sequence[Output],
+    tolerance_of: Callable[[Any], float | None] = lambda dtype: None,
 ) -> list[Finding]:
-    """A finding for each output that is not as defined. `owner` is blamed for a crash."""
+    """A finding for each output that is not as defined. `owner` is blamed for a crash.
+
+    `tolerance_of` gives a NumPy dtype's tolerance, for a definition that states none.
+    """
     arguments = [
         group if operand.dynamic else next(iter(group), None)
         for operand, group in zip(call.prototype.inputs, inputs, strict=True)
@@ -107,32 +115,46 @@ def wrong_values(
             for array in (value if operand.dynamic else [value])
         ]
         compared = (
-            _compare(*pair, definition.exact) for pair in zip(outputs, expected, strict=True)
+            _compare(
+                output,
+                array,
+                definition.exact,
+                definition.tolerance or tolerance_of(output.values.dtype),
+            )
+            for output, array in zip(outputs, expected, strict=True)
         )
         return [finding for finding in compared if finding]
 
 
-def differs(got: Array, wanted: Array, exact: bool) -> Array:
-    """Which elements differ: in their bits or, unless `exact`, by more than their rounding."""
-    if exact or got.dtype.kind in "biu":
+def differs(got: Array, wanted: Array, exact: bool, tolerance: float | None = None) -> Array:
+    """Which elements differ: in their bits or, unless `exact`, by more than their rounding.
+
+    A `tolerance` replaces that. It is relative to the element, plus to the elements' usual size,
+    since a difference of large terms keeps their errors.
+    """
+    if exact or got.dtype.kind in "biu" or "int" in got.dtype.name:
         bits = (each.astype(got.dtype).view(f"V{got.itemsize}") for each in (got, wanted))
         unequal: Array = next(bits) != next(bits)
         return unequal
-    # One rounding to the output's type, after a few in float32.
-    rounding = ml_dtypes.finfo(got.dtype).eps  # type: ignore[no-untyped-call]
-    tolerance = float(rounding) + 32 * float(np.finfo(np.float32).eps)
-    wide = got.astype(np.float64), wanted.astype(np.float64)
-    return ~np.isclose(*wide, rtol=tolerance, atol=1e-6, equal_nan=True)
+    wide_type = np.complex128 if got.dtype.kind == "c" else np.float64
+    wide = got.astype(wide_type), wanted.astype(wide_type)
+    if tolerance:
+        sizes = np.abs(wide[1][np.isfinite(wide[1])])
+        least = tolerance * float(np.median(sizes)) if sizes.size else 0
+    else:  # one rounding to the output's type, after a few in float32
+        rounding = ml_dtypes.finfo(got.dtype).eps  # type: ignore[no-untyped-call]
+        tolerance, least = float(rounding) + 32 * float(np.finfo(np.float32).eps), 0
+    return ~np.isclose(*wide, rtol=tolerance, atol=max(least, 1e-6), equal_nan=True)
 
 
-def _compare(output: Output, defined: Any, exact: bool) -> Finding | None:
+def _compare(output: Output, defined: Any, exact: bool, tolerance: float | None) -> Finding | None:
     region, got, written, writer_of = output
     if defined is None:
         if not region.partial:
             raise PluginError(f"it gives None for {region.name}, which is not partly written")
         return None
     wanted = np.asarray(defined).ravel()
-    wrong = differs(got, wanted, exact)
+    wrong = differs(got, wanted, exact, tolerance)
     if not (region.in_place_of or region.initialised):  # what is not written has no value
         wrong = wrong & written if region.partial else wrong | ~written
     if not wrong.any():

@@ -2,7 +2,7 @@
 
 import click
 
-from optiling._cli import authoring, checking, listing, searching, tiling
+from optiling._cli import authoring, checking, executing, listing, searching, tiling
 from optiling._cli.running import debug_option
 
 
@@ -23,6 +23,7 @@ def main() -> None:
 for command in (
     *(tiling.tile, tiling.verify),
     *checking.COMMANDS,
+    executing.run,
     *searching.COMMANDS,
     *(listing.list_operators, listing.socs),
     *(authoring.new, authoring.header, authoring.decode),

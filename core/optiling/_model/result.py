@@ -86,6 +86,13 @@ class Tiling:
     def __reduce__(self) -> tuple[Any, ...]:
         return Tiling, astuple(self, recurse=False)
 
+    def _repr_html_(self) -> str:
+        from optiling._model import html
+
+        fields = self.fields or {"data": self.tiling_data.hex()}
+        title = f"key {self.tiling_key}, block dim {self.block_dim}"
+        return html.table(title, [("workspaces", list(self.workspaces)), *fields.items()])
+
     @functools.cached_property
     def data(self) -> Any:
         """The record, as the kernel reads it from the bytes; `None` without a layout."""

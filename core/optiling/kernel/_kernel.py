@@ -21,23 +21,40 @@ if TYPE_CHECKING:
 class Subject(NamedTuple):
     """One launch to trace: the `tiling` of a `call` on a `platform`.
 
-    `values` has the caller's inputs as they were given, of which some may be arrays.
+    `values` has the caller's inputs as they were given, of which some may be arrays. `layouts`
+    are all that the tiler declares, with that of the tiling's key first.
     """
 
     tiling: Tiling
     call: Call
     platform: Platform
     values: Sequence[Any] = ()
+    layouts: Sequence[Layout] = ()
+
+
+class Execution(NamedTuple):
+    """What running a kernel gave: its `schedule`, and the bytes of each output tensor.
+
+    There are no `outputs` if it did not finish, or if instructions were `skipped`. A kernel that
+    `reads_integers` took scalars from an integer input, which may be indices or counts.
+    """
+
+    schedule: "Schedule"
+    outputs: Sequence[bytes] | None = None
+    skipped: tuple[str, ...] = ()
+    reads_integers: bool = False
 
 
 class Definition(NamedTuple):
     """An operator's plain meaning: `compute(call, *arrays)` gives the outputs.
 
-    Unless `exact`, they are compared within the rounding of their dtype.
+    Unless `exact`, they are compared within the rounding of their dtype, or within a relative
+    `tolerance` if that is given.
     """
 
     compute: Callable[..., Sequence[Any]]
     exact: bool = True
+    tolerance: float | None = None
 
 
 def parse_archs(archs: Iterable[int] | None) -> frozenset[int] | None:
@@ -69,7 +86,10 @@ class Kernel:
     """The kernel of the operator `op`. It is chosen by operator, architecture and key.
 
     It has either `describe`, a description, or `trace`, which gives the schedule of a `Subject`
-    by other means. `layouts` maps the keys that a description is built for to their records,
+    by other means. Beside `trace`, `run(subject, inputs, poison)` may give an `Execution`: it gets
+    the bytes of each input's tensors, and the byte that unwritten memory holds.
+
+    `layouts` maps the keys that a description is built for to their records,
     with `None` for any other key. With a `prototype`, the kernel sees each call under those
     names and not the tiler's. `waivers` hold for all its launches. `provider` is where a registry
     found it.
@@ -78,6 +98,9 @@ class Kernel:
     op: str
     describe: Callable[[Launch[Any]], None] | None = None
     trace: "Callable[[Subject], Schedule] | None" = field(default=None, kw_only=True)
+    run: Callable[[Subject, Sequence[Sequence[bytes]], int], Execution] | None = field(
+        default=None, kw_only=True
+    )
     name: str = field(default="default", kw_only=True)
     archs: frozenset[int] | None = field(default=None, kw_only=True, converter=parse_archs)
     layouts: Mapping[int | None, Layout] = field(

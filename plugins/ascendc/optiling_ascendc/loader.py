@@ -1,15 +1,18 @@
 """The `load_source` hook: from a path to what an Ascend C project there holds."""
 
 from optiling import Platform, Tiler, hookimpl
+from optiling.kernel import Kernel
 from optiling.loading import Source
 from optiling_ascendc.host.operators import host_operators
+from optiling_ascendc.kernel.kernels import project_kernels
 from optiling_ascendc.project import find_project
 
 
 @hookimpl
-def load_source(source: Source, platform: Platform | None) -> list[Tiler] | None:
+def load_source(source: Source, platform: Platform | None) -> list[Tiler | Kernel] | None:
     """The project's registrations for this platform, or for all that it serves."""
     project = find_project(source)
     if project is None:
         return None
-    return [operator.tiler for operator in host_operators(project, platform)]
+    hosts = host_operators(project, platform)
+    return [*(host.tiler for host in hosts), *project_kernels(project, hosts, platform)]

@@ -1,0 +1,1 @@
+"""Running a project's real kernel on the host."""

@@ -1,0 +1,107 @@
+"""From a tiling key to the instance of the kernel that CANN would launch."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from optiling.loading import BuildFailed
+from optiling.schedule import Site
+from optiling_ascendc.kernel.scan import Entry, Text, integer, integers, macro_calls
+
+_WIDTHS = {
+    "BOOL": 1,
+    "DATATYPE": 8,
+    "DTYPE": 8,
+    "FORMAT": 8,
+    "KERNEL_TYPE": 8,
+    "SHARED_KERNEL_TYPE": 8,
+}
+_MOST_LISTED = 12
+
+
+class NoKernel(Exception):
+    """CANN builds no kernel for this key."""
+
+    def __init__(self, message: str, site: Site | None) -> None:
+        super().__init__(message)
+        self.site = site
+
+
+class Instance(NamedTuple):
+    """The entry's template `arguments`, and the tiling `struct` that their selection names."""
+
+    arguments: tuple[str, ...] = ()
+    struct: str | None = None
+
+
+def instance_of(key: int, text: Text, entry: Entry) -> Instance:
+    declarations = text.calls("ASCENDC_TPL_ARGS_DECL")
+    if not entry.takes_types:
+        _require_named(key, text)
+        return Instance()
+    if not declarations:
+        raise BuildFailed(
+            f"{entry.site}: {entry.name} is a template, but no ASCENDC_TPL_ARGS_DECL says what"
+            " its arguments are"
+        )
+    site = text.site_of("ASCENDC_TPL_ARGS_DECL")
+    values = _decode(key, ",".join(declarations[-1][1:]), site)
+    groups = [",".join(group) for group in text.calls("ASCENDC_TPL_ARGS_SEL")]
+    group = next((group for group in groups if _selects(group, values)), None)
+    if groups and group is None:
+        shown = ", ".join(f"{name} = {value}" for name, value in values.items())
+        message = f"no kernel is built for key {key}: no ASCENDC_TPL_ARGS_SEL has {shown}"
+        raise NoKernel(message, text.site_of("ASCENDC_TPL_SEL"))
+    structs = macro_calls("ASCENDC_TPL_TILING_STRUCT_SEL", group or "")
+    return Instance(tuple(values.values()), next((",".join(names) for _, names in structs), None))
+
+
+def _require_named(key: int, text: Text) -> None:
+    """CANN builds a kernel only for the keys that the source names, even if it has an `else`."""
+    named = integers([arguments[0] for arguments in text.calls("TILING_KEY_IS") if arguments])
+    if named and key not in named:
+        built = sorted(set(named))
+        shown = ", ".join(map(str, built[:_MOST_LISTED])) + ", ..." * (len(built) > _MOST_LISTED)
+        message = f"no kernel is built for key {key}; built: {shown}"
+        raise NoKernel(message, text.site_of("TILING_KEY_IS"))
+
+
+def _decode(key: int, declaration: str, site: Site | None) -> dict[str, str]:
+    """Each parameter's value, as C++ text. The first parameter has the key's lowest bits."""
+    values, rest = {}, key
+    for macro, (name, *tokens) in macro_calls(r"ASCENDC_TPL_\w+_DECL", declaration):
+        kind = macro.removeprefix("ASCENDC_TPL_").removesuffix("_DECL")
+        bits = integer(tokens[0]) if kind == "UINT" else _WIDTHS.get(kind)
+        if bits is None:
+            raise BuildFailed(f"{site}: the width of the key's parameter {name} is no number")
+        rest, code = divmod(rest, 2**bits)
+        choices = _expanded(tokens[1:]) if kind == "UINT" else None
+        if choices is not None and code >= len(choices):
+            cause = f"it asks for value {code + 1} of {name}, which has {len(choices)}"
+            raise NoKernel(f"no kernel is built for key {key}: {cause}", site)
+        values[name] = str(code) if choices is None else choices[code]
+    if rest:
+        cause = "it has more bits than ASCENDC_TPL_ARGS_DECL declares"
+        raise NoKernel(f"no kernel is built for key {key}: {cause}", site)
+    return values
+
+
+def _expanded(tokens: Sequence[str]) -> list[str]:
+    """The values of a mode and its list. With ranges, their count and their ends come first."""
+    mode, *values = tokens
+    if mode.endswith("UI_LIST") or mode == "1":
+        return values
+    count = integer(values[0]) or 0
+    ends = integers(values[1 : 1 + 2 * count]) or []
+    ranges = (range(low, high + 1) for low, high in zip(ends[::2], ends[1::2], strict=False))
+    return [str(value) for each in ranges for value in each] + values[1 + 2 * count :]
+
+
+def _selects(group: str, values: dict[str, str]) -> bool:
+    for macro, arguments in macro_calls(r"ASCENDC_TPL_\w+_SEL", group):
+        if arguments and arguments[0] in values:
+            tokens = _expanded(arguments[1:]) if "_UINT_" in macro else arguments[1:]
+            # What is no literal, such as ASCENDC_TPL_INPUT(0), may stand for any value.
+            allowed, value = integers(tokens), integer(values[arguments[0]])
+            if allowed is not None and value is not None and value not in allowed:
+                return False
+    return True

@@ -1,0 +1,127 @@
+"""The C++ that is generated around a kernel: its dtype macros, its structs, and the call."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+from optiling import DType, Layout, TilingRefused
+from optiling.layouts import Scalar
+from optiling.loading import BuildFailed
+from optiling_ascendc.kernel.scan import Entry, Text, integer
+from optiling_ascendc.kernel.toolchain import dtype_macro
+
+_TYPES = {
+    "float32": "float",
+    "float16": "half",
+    "bfloat16": "bfloat16_t",
+    "float64": "double",
+    "bool": "bool",
+    "int4": "AscendC::int4b_t",
+    "uint1": "uint8_t",
+    "complex32": "complex32",
+    "complex64": "complex64",
+    "hifloat8": "hifloat8_t",
+    "float8_e5m2": "fp8_e5m2_t",
+    "float8_e4m3fn": "fp8_e4m3fn_t",
+    "float8_e8m0": "fp8_e8m0_t",
+    "float4_e2m1": "fp4x2_e2m1_t",
+    "float4_e1m2": "fp4x2_e1m2_t",
+} | {f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)}
+
+
+def operand_macros(operands: Iterable[tuple[str, DType, str]]) -> str:
+    """What CANN's build defines for each operand, from its name, dtype and format."""
+    macros = {}
+    for name, dtype, format in operands:
+        if dtype in _TYPES:
+            macros[f"DTYPE_{name.upper()}"] = _TYPES[dtype]
+        macros[f"ORIG_DTYPE_{name.upper()}"] = dtype_macro(dtype)
+        macros[f"FORMAT_{name.upper()}"] = f"FORMAT_{format.partition(':')[0]}"
+    # An operand may be named like a format, or be given a type with -D.
+    return "".join(f"#ifndef {n}\n#define {n} {value}\n#endif\n" for n, value in macros.items())
+
+
+def key_macros(key: int) -> str:
+    return f"#undef TILING_KEY_VAR\n#define TILING_KEY_VAR {key}UL\n"
+
+
+def struct_macro(text: Text, selected: str | None, hosts: Layout | None) -> str:
+    """Defines the struct of `GET_TILING_DATA`: the key's, the kernel's default, or the host's."""
+    default = next((",".join(names) for names in text.calls("REGISTER_TILING_DEFAULT")), None)
+    otherwise = selected or default or (hosts.c_type if hosts else "optiling_kernel::Global")
+    lines = ["#if 0"]
+    for condition, *names in text.calls("REGISTER_TILING_FOR_TILINGKEY"):
+        lines += ["#elif " + condition.replace('"', " "), _define_struct(",".join(names))]
+    return "\n".join([*lines, "#else", _define_struct(otherwise), "#endif\n"])
+
+
+def _define_struct(name: str) -> str:
+    return f"#define OPTILING_TILING_STRUCT {' '.join(name.split())}"
+
+
+def missing_structs(text: Text, layouts: Iterable[Layout]) -> str:
+    """The structs that only the host declares, as CANN's build generates them for the kernel."""
+    found: dict[str, Layout] = {}
+    for layout in layouts:
+        if not text.defines(layout.c_type):
+            found |= {each.c_type: each for each in _with_members(layout)}
+    return "".join(_struct(each) for each in found.values() if not text.defines(each.c_type))
+
+
+def _with_members(layout: Layout) -> Iterator[Layout]:
+    for field in layout.fields:
+        if isinstance(field.element, Layout):
+            yield from _with_members(field.element)
+    yield layout
+
+
+def _struct(layout: Layout) -> str:
+    members, end = [], 0
+    for field in layout.fields:
+        if field.offset > end:
+            members.append(f"uint8_t optiling_gap{end}[{field.offset - end}];")
+        lengths = "".join(f"[{length}]" for length in field.dims)
+        members.append(f"{field.element.c_type} {field.c_name}{lengths};")
+        end = field.offset + field.size
+    if layout.size > end:
+        members.append(f"uint8_t optiling_gap{end}[{layout.size - end}];")
+    body = " ".join(members)
+    return f"#pragma pack(push, 1)\nstruct {layout.c_type} {{ {body} }};\n#pragma pack(pop)\n"
+
+
+def field_comparison(layout: Layout | None) -> str:
+    """Holds each member of the kernel's struct to the host's field of the same name."""
+    checks = [
+        f"OPTILING_COMPARE_FIELD({field.c_name}, {field.offset},"
+        f" {field.element.size * math.prod(field.dims)}, {int(field.element.code in 'fd')})"
+        for field in (layout.fields if layout else ())
+        if isinstance(field.element, Scalar) and field.size
+    ]
+    head = "template <typename Struct> void optiling_kernel::CompareFields(Site site) {"
+    return "\n".join([head, *checks, "}\n"])
+
+
+def entry_call(entry: Entry, template_arguments: Sequence[str], operands: int) -> str:
+    """Defines the function through which the runtime starts a core."""
+    places = [*range(operands + 2)]
+    if len(entry.parameters) == operands + 1:  # the workspace may be left out
+        del places[-2]
+    if len(entry.parameters) != len(places):
+        raise BuildFailed(
+            f"{entry.site}: {entry.name} takes {len(entry.parameters)} parameters, but the operator"
+            f" has {operands} inputs and outputs, then the workspace and the tiling data"
+        )
+    pairs = zip(template_arguments, entry.takes_types, strict=False)
+    instance = ", ".join(_type_of(value) if is_type else value for value, is_type in pairs)
+    name = entry.name + (f"<{instance}>" if entry.takes_types else "")
+    arguments = ", ".join(f"optiling_kernel::AnyPointer{{arguments[{at}]}}" for at in places)
+    return (
+        f"static void OptilingCall(uint8_t* const* arguments) {{ {name}({arguments}); }}\n"
+        "void optiling_kernel::Enter(uint8_t* const* arguments) { OptilingCall(arguments); }\n"
+    )
+
+
+def _type_of(code: str) -> str:
+    dtype = DType.from_code(integer(code) or 0)
+    if dtype not in _TYPES:
+        raise TilingRefused(f"the tiling key asks for a kernel of {dtype}, which has no C++ type")
+    return _TYPES[dtype]

@@ -40,8 +40,10 @@ _TABLE: list[tuple[str, tuple[str, ...], str]] = [
     (
         "",
         ("tiling/",),
-        "tiling_api platform/platform_ascendc math/log_tiling broadcast/broadcast_tiling",
+        "tiling_api platform/platform_ascendc broadcast/broadcast_tiling sort/sort_tiling_intf",
     ),
+    ("", ("tiling/math/", "adv_api/math/"), "exp_tiling log_tiling power_tiling sign_tiling"),
+    ("", ("",), "utils/extern_math_util graph/graph"),
     ("", ("",), "securec kernel_tiling/kernel_tiling platform_ascendc ge/ge_api_error_codes"),
     ("#include <optiling_host/graph_proto.h>\n", ("graph/",), "operator_reg"),
     (
@@ -71,7 +73,11 @@ _TABLE: list[tuple[str, tuple[str, ...], str]] = [
         ("op_host/", "tiling_base/"),
         "tiling_util tiling_base tiling_templates_registry math_tiling_templates_registry",
     ),
-    (_LOG, ("",), "error_util op_log err/ops_err"),
+    (
+        "#include <optiling_host/repository_log.h>\n",
+        ("",),
+        "error_util op_log err/ops_err error/ops_error log/ops_log",
+    ),
 ]
 
 

@@ -36,4 +36,16 @@ void LogInvalidParts(const char* file, int line, const char* what, const Parts&.
 
 }  // namespace optiling_host
 
+namespace Ops::Base {
+
+// For projects' own log macros. A refusal names its operator already, so `who` adds nothing.
+template <typename Who>
+std::string GetOpInfo(const Who& /*who*/) {
+  return {};
+}
+inline const char* GetSafeStr(const char* text) { return text == nullptr ? "" : text; }
+inline const char* GetSafeStr(const std::string& text) { return text.c_str(); }
+
+}  // namespace Ops::Base
+
 #endif  // OPTILING_HOST_ERRORS_H_

@@ -13,7 +13,6 @@
 
 namespace Ops::Base {
 
-inline const char* GetSafeStr(const char* text) { return text == nullptr ? "nil" : text; }
 std::string ToString(ge::DataType dtype);
 std::string ToString(ge::Format format);
 std::string ToString(const gert::Shape& shape);

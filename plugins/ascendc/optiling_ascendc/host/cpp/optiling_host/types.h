@@ -88,6 +88,15 @@ constexpr int64_t GetC0Value(int32_t format) {
   return HasC0Format(format) ? int64_t{1} << (GetC0Format(format) - 1) : -1;
 }
 
+template <typename Left, typename Right, typename Result>
+bool AddOverflow(Left left, Right right, Result& sum) {
+  return __builtin_add_overflow(left, right, &sum);
+}
+template <typename Left, typename Right, typename Result>
+bool MulOverflow(Left left, Right right, Result& product) {
+  return __builtin_mul_overflow(left, right, &product);
+}
+
 class AscendString {
  public:
   AscendString() = default;
@@ -127,9 +136,31 @@ class Shape {
   std::vector<int64_t> dims_;
 };
 
-// These stand in the signatures of functions that tiling never calls.
-class Operator {};
-class TensorDesc {};
+// These two serve CheckSupport and OpSelectFormat, which are never called. They need only compile.
+class TensorDesc {
+ public:
+  Shape GetShape() const { return {}; }
+  Shape GetOriginShape() const { return {}; }
+  Format GetFormat() const { return {}; }
+  Format GetOriginFormat() const { return {}; }
+  DataType GetDataType() const { return {}; }
+};
+
+class Operator {
+ public:
+  TensorDesc GetInputDesc(uint32_t /*index*/) const { return {}; }
+  TensorDesc GetInputDescByName(const char* /*name*/) const { return {}; }
+  TensorDesc GetOutputDesc(uint32_t /*index*/) const { return {}; }
+  TensorDesc GetOutputDescByName(const char* /*name*/) const { return {}; }
+  size_t GetInputsSize() const { return {}; }
+  size_t GetOutputsSize() const { return {}; }
+  graphStatus GetName(AscendString& /*name*/) const { return GRAPH_FAILED; }
+  graphStatus GetOpType(AscendString& /*type*/) const { return GRAPH_FAILED; }
+  template <typename Value>
+  graphStatus GetAttr(const char* /*name*/, Value& /*value*/) const {
+    return GRAPH_FAILED;
+  }
+};
 
 }  // namespace ge
 

@@ -15,6 +15,8 @@ static ge::graphStatus TilingFunc(gert::TilingContext* context) {
   OP_CHECK_IF(shape.GetDimNum() != 2 || shape.GetShapeSize() == 0,
               OP_LOGE(context, "x must be a matrix, but has %zu axes", shape.GetDimNum()),
               return ge::GRAPH_FAILED);
+  OP_CHECK_IF(std::max(shape[0], shape[1]) > UINT16_MAX, OP_LOGE(context, "x is too large"),
+              return ge::GRAPH_FAILED);
   const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
   const uint32_t rows = shape.GetDim(0);
   const uint32_t per_core = (rows + platform.GetCoreNumAiv() - 1) / platform.GetCoreNumAiv();

@@ -165,6 +165,11 @@ def test_strict_fails_on_what_went_unchecked_and_on_warnings(cli, source):
     assert cli("sweep", "Sigmoid", "-n", 5, "--strict").exit_code == 0
 
 
+def test_the_truth_of_a_failing_report_draws_a_warning():
+    with pytest.warns(optiling.OptilingWarning, match="test report.ok"):
+        assert sweep(lambda n: 1 // 0, cases=1)
+
+
 def test_one_platform_needs_no_list():
     chip = optiling.platform(PR).limit_cores(8)
     (failure,) = optiling.sweep("AdjacentDifference", cases=5, socs=chip).failures
@@ -208,7 +213,7 @@ def test_a_seed_gives_the_same_report_on_any_executor(executor):
 
 
 def test_long_work_spreads_over_the_cores_by_itself(monkeypatch):
-    monkeypatch.setattr(workers, "_START_SECONDS", 0)
+    monkeypatch.setattr(workers, "_PATIENCE_SECONDS", 0)
     monkeypatch.setattr("loky.cpu_count", lambda: 2)
     for may_spread in (False, True):
         with workers.Workers(None, may_spread) as pool:

@@ -155,6 +155,22 @@ def test_a_crash_is_shrunk_and_has_its_place(where):
     assert "Even the plain call fails" in str(report)
 
 
+def test_a_tiler_that_hangs_on_large_cases_is_not_asked_for_many():
+    hangs = []
+
+    def accepts(call):
+        if call.input(0).elements > 10**6:
+            hangs.append(error := TilerCrashed("it did not finish in time"))
+            error.hung = True
+            raise error
+        return True
+
+    report = sweep(recording([], accepts), cases=500)
+    assert "crash" in [failure.kind for failure in report.failures]
+    assert "did not end" in report.gaps[-1].reason
+    assert len(hangs) < 30
+
+
 def tensors(*shapes):
     return [Tensor(each, "float32") for each in shapes]
 

@@ -120,7 +120,7 @@ def test_an_input_of_which_one_element_is_read_gets_the_shape_that_its_name_sugg
 
 def test_runs_that_do_not_finish_are_unchecked():
     report, _ = sweep(lambda call: copy_of(call, finished=call.input(0).elements < 2**32))
-    assert (report.ok, report.strictly_ok, report.unchecked) == (True, False, 2)
+    assert (report.ok, report.strictly_ok, report.unchecked) == (True, False, 1)
     assert "NOT FULLY CHECKED" in str(report).splitlines()[-1]
 
 

@@ -14,6 +14,7 @@ from optiling.schedule._report import Report
 
 _FAULTY_CORE = "#f08a8a"
 _MAX_LABELS, _MAX_OUTLINES = 160, 256
+_STEPS, _STEP_SHARE = 4, 0.05
 _LABEL_SHARE = 0.028  # of the panel's width and height
 
 
@@ -127,7 +128,13 @@ def _label_cores(axes: Axes, owners: OwnerMap) -> None:
         is_sliver = min((right - left) / width, (bottom - top) / height) < _LABEL_SHARE
         if core < 0 or (is_sliver and core in numbered):
             continue
-        x, y = (left + right) / 2 / width, (top + bottom) / 2 / height
+        # The numbers of thin stripes stand in steps.
+        step = (core % _STEPS - _STEPS // 2) * _STEP_SHARE * is_sliver
+        x = min(
+            max((left + right) / 2 / width + step, (3 * left + right) / 4 / width),
+            (left + 3 * right) / 4 / width,
+        )
+        y = (top + bottom) / 2 / height
         if all(max(abs(x - a), abs(y - b)) > _LABEL_SHARE for a, b in taken):
             numbered.add(core)
             taken.append((x, y))

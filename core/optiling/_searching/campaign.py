@@ -15,7 +15,7 @@ from optiling._searching.forms import Form, Script
 from optiling._searching.shrinking import shrink
 from optiling._searching.sizes import SHAPES, Shapes, huge_shape, telling_shapes
 from optiling._searching.steering import Haul, Pair
-from optiling._searching.trials import Lane, Problem, Search, Trial
+from optiling._searching.trials import Lane, Limits, Problem, Search, Trial
 from optiling._searching.workers import Workers
 
 _ROUND_CASES = 500
@@ -61,7 +61,7 @@ class Campaign:
     def __init__(self, search: Search, workers: Workers, clock: Clock) -> None:
         self._search, self._workers, self._clock = search, workers, clock
         self.effort = FRUGAL if any(lane.costly for lane in search.lanes) else USUAL
-        self.complete = True
+        self.complete, self.limits = True, Limits(clock.search, {})
         self.cases: Counter[Shapes] = Counter()
         self.keys: Counter[Hashable] = Counter()
         self.signatures: set[Signature] = set()
@@ -104,6 +104,13 @@ class Campaign:
             if not self.complete:
                 return
 
+    def skipped(self) -> Iterator[str]:
+        """What was left out for lack of time."""
+        for shapes, elements in self.limits.too_slow.items():
+            yield f"further {shapes} shapes of {elements} elements or more, where a run did not end"
+        if not self.complete:
+            yield "the cases that were left when the time limit was reached"
+
     def has(self, *kinds: str) -> bool:
         return any(problem.kind in kinds for problem, _ in self._witnesses)
 
@@ -138,15 +145,18 @@ class Campaign:
             pass
 
     def _run(self, task: Callable[..., Haul], calls: Sequence[tuple[Any, ...]]) -> Iterator[Haul]:
-        start = self._search, self._clock.search
-        for haul in self._workers.map(task, [(*start, *call) for call in calls]):
-            self.complete &= haul.complete
-            for trial in haul.trials:
-                self._count(trial)
-            yield haul
+        # The first task goes alone, so that the others skip the sizes that it finds too slow.
+        for batch in (calls[:1], calls[1:]):
+            start = self._search, self.limits
+            for haul in self._workers.map(task, [(*start, *call) for call in batch]):
+                self.complete &= haul.complete
+                for trial in haul.trials:
+                    self._count(trial)
+                yield haul
 
     def _count(self, trial: Trial) -> None:
         outcome = trial.outcome
+        self.limits = self.limits.after(trial)
         self.cases[trial.shapes] += 1
         self.deep_cases += outcome.deep
         self.unchecked_cases += outcome.has("unchecked")

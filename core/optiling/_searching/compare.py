@@ -17,7 +17,7 @@ from optiling._searching.lanes import Examples, example_lanes, generated_lanes, 
 from optiling._searching.pairing import PairProbe
 from optiling._searching.probing import TileProbe
 from optiling._searching.sides import SideName, open_side, translated
-from optiling._searching.sweep_report import TIME_RAN_OUT, Gap
+from optiling._searching.sweep_report import Gap
 from optiling._searching.target import Socs, Target, given_platforms
 from optiling._searching.trials import Lane, Search
 from optiling._searching.workers import Workers
@@ -173,7 +173,6 @@ def _gaps(campaign: Campaign, found: Sequence[Found], only_kernels: bool) -> Ite
     for problem, count, trial in found:
         if problem.kind == "unchecked":
             yield Gap(trial.outcome.problems[problem].message, count)
-    if not campaign.complete:
-        yield Gap(TIME_RAN_OUT)
-    elif only_kernels and not campaign.deep_cases:
+    yield from map(Gap, campaign.skipped())
+    if campaign.complete and only_kernels and not campaign.deep_cases:
         yield Gap("everything: one side has only a kernel, and no kernel was compared with it")

@@ -14,6 +14,7 @@ from optiling._model.platform import Platform
 from optiling._registry.operator import Explanation
 from optiling._searching import footprints
 from optiling._searching.lanes import by_element_sizes
+from optiling._searching.probing import has_hung
 from optiling._searching.sides import Side, translated
 from optiling._searching.trials import Detail, Outcome, Problem, wording
 from optiling.kernel import Kernel
@@ -49,12 +50,13 @@ class PairProbe:
         left, right = answers = self.answers(platform, example)
         if not (isinstance(left, Explanation) and isinstance(right, Explanation)):
             statuses = _status(left), _status(right)
+            slow = any(map(has_hung, answers))
             if statuses[0] == statuses[1]:
-                return Outcome()
+                return Outcome(slow=slow)
             messages = tuple(None if isinstance(a, Explanation) else str(a) for a in answers)
             mark = " ".join([*statuses, *(wording(each) for each in messages if each)])
             pairs: Any = {"status": statuses, "message": messages}
-            return Outcome(problems=_difference("outcome", mark, pairs))
+            return Outcome(problems=_difference("outcome", mark, pairs), slow=slow)
         problems, followed = {}, False
         if pairs := differing(left.tiling, right.tiling):
             problems = _difference("tiling", re.sub(r"\[\d+]", "", next(iter(pairs))), pairs)

@@ -18,6 +18,15 @@ _REPLAYED_COPIES = 512
 _KINDS = {"error": "fault", "warning": "warning"}
 
 
+def failed(error: OptilingError) -> Outcome:
+    """The outcome of a case that was not tiled."""
+    return Outcome(problems=failure_of(error), slow=has_hung(error))
+
+
+def has_hung(answer: object) -> bool:
+    return getattr(answer, "hung", False)
+
+
 def failure_of(error: OptilingError) -> dict[Problem, Detail]:
     """A refusal or a crash. Crashes at one line are the same, whatever they say."""
     file, line = getattr(error, "file", None), getattr(error, "line", None)
@@ -37,7 +46,7 @@ class TileProbe:
         try:
             return Outcome(self.target.explain(platform, example).tiling.tiling_key)
         except (TilingRefused, PluginError) as error:
-            return Outcome(problems=failure_of(error))
+            return failed(error)
 
 
 @frozen
@@ -53,7 +62,7 @@ class CheckProbe:
             subject = subject_of(*case, platform, target.tiler, None, target.registry)
             subject.call.outputs  # noqa: B018  # refuses if they are needed
         except (TilingRefused, PluginError) as error:
-            return Outcome(problems=failure_of(error))
+            return failed(error)
         key, signature = subject.tiling.tiling_key, subject.call.signature
         try:
             report, schedule = judge(subject)
@@ -71,7 +80,8 @@ class CheckProbe:
             "block dim": subject.tiling.block_dim,
             "tiles": report.traffic and report.traffic.tiles,
         }
-        return Outcome(key, problems, steps, report.margins, signature, wrong is not None)
+        slow = any(finding.rule == "not-finished" for finding in report.findings)
+        return Outcome(key, problems, steps, report.margins, signature, wrong is not None, slow)
 
 
 def _replay(

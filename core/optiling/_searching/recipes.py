@@ -18,6 +18,7 @@ from optiling._searching.forms import Form, inferred_outputs
 from optiling._searching.sizes import PLAIN_SHAPES
 from optiling.sampling import Example, Sampler
 
+_ATTR_STYLES = ("by name", "image", "one")
 _RANKS = (2, 1, 4, 3, 5)
 _LIST_LENGTHS = (2, 1, 3)
 _OUTPUT_RELATIONS = ("one", "leading", "column", "last")
@@ -29,13 +30,14 @@ class Recipe(Form):
     """A call in which each operand's shape has one of `RELATIONS` to the main shape.
 
     An input may also be `ABSENT`, or have `VALUES`. `outputs` count only where the prototype
-    infers none. With `by_name`, required attributes follow their names, and otherwise they are 1.
+    infers none. Required attributes follow their names, for all axes or for the last two as in
+    an image, or they are all 1, as `attrs` says.
     `roams` varies flags and optional inputs too, and `broadcasts` stretches an input.
     """
 
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
-    by_name: bool = True
+    attrs: str = "by name"
     roams: bool = False
     broadcasts: bool = False
 
@@ -84,14 +86,16 @@ class Recipe(Form):
             elif attr.type is int and attr.name == "N" and any(o.dynamic for o in prototype.inputs):
                 yield attr.name, length
             elif attr.required:
-                yield attr.name, _required_value(attr, shape, self.by_name)
+                yield attr.name, _required_value(attr, shape, self.attrs)
 
 
-def _required_value(attr: Attr, shape: Shape, by_name: bool) -> Any:
+def _required_value(attr: Attr, shape: Shape, style: str) -> Any:
     if attr.choices:
         return attr.choices[0]
-    series = conventions.series_for(attr.name) if by_name else None
-    numbers = SERIES[series or "one"](shape)
+    series = conventions.series_for(attr.name) if style != "one" else None
+    numbers = SERIES[series or "one"](
+        shape[-2:] if style == "image" and series != "axis" else shape
+    )
     values = {
         int: numbers[-1] if numbers else 1,
         list[int]: numbers,
@@ -148,15 +152,18 @@ def _present(operand: Operand, relation: str) -> str:
 def candidates(prototype: Prototype, row: Signature) -> Iterator[Recipe]:
     """Every recipe to try, the likeliest first. Several may give the same call."""
     outputs = ("same",) * len(prototype.outputs)
-    for inputs in dict.fromkeys(_input_relations(prototype.inputs, row)):
-        for by_name, rank in itertools.product((True, False), _RANKS):
-            plain = PLAIN_SHAPES[rank]
-            recipe = Recipe(
-                plain=plain, ranks=(rank,), inputs=inputs, outputs=outputs, by_name=by_name
-            )
-            yield recipe
-            for changed in _one_changed(outputs, _OUTPUT_RELATIONS) if rank == _RANKS[0] else ():
-                yield evolve(recipe, outputs=changed)
+    relations = list(dict.fromkeys(_input_relations(prototype.inputs, row)))
+    has_names = any(
+        conventions.relation_for(o.name) != "same" for o in prototype.inputs[1:] if not o.optional
+    )
+    # At rank 1 a `bias` has the shape of its input, which works but leaves only a single row.
+    early = itertools.product(relations[: 1 + has_names], _ATTR_STYLES[:1], _RANKS[:1])
+    for inputs, style, rank in (*early, *itertools.product(relations, _ATTR_STYLES, _RANKS)):
+        plain = PLAIN_SHAPES[rank]
+        recipe = Recipe(plain=plain, ranks=(rank,), inputs=inputs, outputs=outputs, attrs=style)
+        yield recipe
+        for changed in _one_changed(outputs, _OUTPUT_RELATIONS) if rank == _RANKS[0] else ():
+            yield evolve(recipe, outputs=changed)
 
 
 def _input_relations(operands: Sequence[Operand], row: Signature) -> Iterator[tuple[str, ...]]:

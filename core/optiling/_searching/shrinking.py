@@ -7,7 +7,7 @@ from optiling._searching.sizes import is_same
 from optiling._searching.trials import Problem, Search, Trial, is_past
 
 _PASSES = 3
-# Where cases are costly, a shrink may spend this much: 1 a case, and more for a large one.
+# A shrink may spend this much: 1 for a run of a real kernel, and more if it is large or hangs.
 _BUDGET, _ELEMENTS_PER_UNIT, _DEAREST = 64, 2**18, 16
 
 
@@ -31,7 +31,7 @@ class _Shrinker:
         self._search, self._problem, self._deadline = search, problem, deadline
         self.best = trial
         self._tried: set[tuple[int, Script]] = set()
-        self._budget = _BUDGET if search.lanes[trial.lane].costly else float("inf")
+        self._budget = _BUDGET
 
     def move_to_usual_platform(self) -> None:
         lanes = self._search.lanes
@@ -73,7 +73,10 @@ class _Shrinker:
             self.best = best._replace(picks=picks)
             return True
         trial = search.run(lane, picks, example, best.outcome.problems[self._problem].deep)
-        self._budget -= min(1 + (trial.elements if trial else 0) // _ELEMENTS_PER_UNIT, _DEAREST)
+        if trial and trial.outcome.slow:
+            self._budget -= _DEAREST
+        elif trial and search.lanes[lane].costly:
+            self._budget -= min(1 + trial.elements // _ELEMENTS_PER_UNIT, _DEAREST)
         if (
             trial is None
             or self._problem not in trial.outcome.problems

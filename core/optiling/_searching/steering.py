@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from optiling._searching.forms import Script
 from optiling._searching.sizes import HUGE_ELEMENTS, elements_of, is_same
-from optiling._searching.trials import COSTLY_ELEMENTS, Search, Trial, is_past
+from optiling._searching.trials import COSTLY_ELEMENTS, Limits, Search, Trial, is_past
 
 _DEEP_RANDOM_CASES = 2  # of each task
 _NEIGHBOUR_BITS = 24
@@ -36,10 +36,10 @@ class Haul(NamedTuple):
 
 
 class _Walker:
-    """Tries cases until the deadline, and keeps all that it meets."""
+    """Tries cases within some limits, and keeps all that it meets."""
 
-    def __init__(self, search: Search, deadline: float | None) -> None:
-        self.search, self._deadline = search, deadline
+    def __init__(self, search: Search, limits: Limits) -> None:
+        self.search, self._limits = search, limits
         self._trials: list[Trial] = []
         self.pairs: list[Pair] = []
         self._complete = True
@@ -50,16 +50,17 @@ class _Walker:
     def attempt(
         self, lane: int, source: random.Random | Script, deep: bool = False, always: bool = False
     ) -> Trial | None:
-        if is_past(self._deadline):
+        if is_past(self._limits.deadline):
             self._complete = False
             return None
         generated = self.search.generate(lane, source)
-        if generated is None:
+        if generated is None or (self._limits.excludes(generated[1]) and not always):
             return None
         deep = deep and elements_of(generated[1]) <= self.search.deep_elements
         trial = self.search.run(lane, *generated, deep, always)
         if trial:
             self._trials.append(trial)
+            self._limits = self._limits.after(trial)
         return trial
 
     def vary(self, trial: Trial, at: int, value: int) -> Trial | None:
@@ -87,18 +88,18 @@ class _Walker:
 
 
 def try_listed(
-    search: Search, deadline: float | None, cases: Sequence[tuple[int, Script]], given: bool
+    search: Search, limits: Limits, cases: Sequence[tuple[int, Script]], given: bool
 ) -> Haul:
     """These cases. Those that are `given` by the user or plain count even if they are illegal."""
-    walker = _Walker(search, deadline)
+    walker = _Walker(search, limits)
     for lane, script in cases:
         walker.attempt(lane, script, deep=True, always=given)
     return walker.haul()
 
 
-def explore(search: Search, deadline: float | None, seed: str, count: int) -> Haul:
+def explore(search: Search, limits: Limits, seed: str, count: int) -> Haul:
     """Random cases, each perhaps with a neighbour that has another size."""
-    walker, rng = _Walker(search, deadline), random.Random(seed)
+    walker, rng = _Walker(search, limits), random.Random(seed)
     deep_left = _DEEP_RANDOM_CASES
     for _ in range(count):
         trial = walker.attempt(rng.randrange(len(search.lanes)), rng, deep_left > 0)
@@ -111,9 +112,9 @@ def explore(search: Search, deadline: float | None, seed: str, count: int) -> Ha
     return walker.haul()
 
 
-def enlarge(search: Search, deadline: float | None, trial: Trial) -> Haul:
+def enlarge(search: Search, limits: Limits, trial: Trial) -> Haul:
     """The trial with one extent so long that the case is huge."""
-    walker = _Walker(search, deadline)
+    walker = _Walker(search, limits)
     for at in reversed(trial.extents):
         script = trial.changed({at: trial.script[at] * HUGE_ELEMENTS // trial.elements})
         generated = search.generate(trial.lane, script)
@@ -123,9 +124,9 @@ def enlarge(search: Search, deadline: float | None, trial: Trial) -> Haul:
     return walker.haul()
 
 
-def find_boundary(search: Search, deadline: float | None, pair: Pair, step: str | None) -> Haul:
+def find_boundary(search: Search, limits: Limits, pair: Pair, step: str | None) -> Haul:
     """The cases on the way to where the key changes, or one of the outcome's `steps`."""
-    walker, start = _Walker(search, deadline), pair.near.outcome
+    walker, start = _Walker(search, limits), pair.near.outcome
 
     def is_near(trial: Trial) -> bool:
         outcome = trial.outcome
@@ -137,12 +138,12 @@ def find_boundary(search: Search, deadline: float | None, pair: Pair, step: str 
     return walker.haul()
 
 
-def climb(search: Search, deadline: float | None, trial: Trial, margin: str, seed: str) -> Haul:
+def climb(search: Search, limits: Limits, trial: Trial, margin: str, seed: str) -> Haul:
     """Lengthens an extent by what is left of a limit, and then seeks the peak of its use.
 
     Use mostly grows in proportion until the tiler changes course, and that is where it overshoots.
     """
-    walker = _Walker(search, deadline)
+    walker = _Walker(search, limits)
 
     def use(other: Trial | None) -> float:
         same = other and other.outcome.key == trial.outcome.key

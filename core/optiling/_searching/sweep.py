@@ -16,7 +16,7 @@ from optiling._searching.guessing import Guess
 from optiling._searching.lanes import Examples, example_lanes, generated_lanes, read_examples
 from optiling._searching.probing import CheckProbe
 from optiling._searching.recipes import Recipe
-from optiling._searching.sweep_report import TIME_RAN_OUT, Failure, Gap, SweepReport
+from optiling._searching.sweep_report import Failure, Gap, SweepReport
 from optiling._searching.target import Socs, Target, given_platforms
 from optiling._searching.trials import Lane, Search, Trial
 from optiling._searching.workers import Workers
@@ -143,9 +143,8 @@ def _gaps(
                 " if it is legal, give it with --cases FILE"
             )
             yield Gap(reason, 0, lane.target.command("check", lane.platform, trial.example))
-    if not campaign.complete:
-        yield Gap(TIME_RAN_OUT)
-    elif not campaign.keys:
+    yield from map(Gap, campaign.skipped())
+    if campaign.complete and not campaign.keys:
         yield Gap("the kernel, as no case was tiled")
 
 

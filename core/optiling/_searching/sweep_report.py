@@ -1,16 +1,16 @@
 """What a sweep found, as values and in words."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Literal
 
 from attrs import field, frozen
 
 from optiling._model import html
-from optiling._model.errors import listed
+from optiling._model.errors import OptilingWarning, listed
 from optiling._searching.sizes import Shapes
 from optiling.sampling import Example
 
-TIME_RAN_OUT = "the cases that were left when the time limit was reached"
 _HEADINGS = {
     "empty": "Only with an empty tensor:",
     "huge": "Only with a tensor of 2 GiB or more:",
@@ -99,6 +99,12 @@ class SweepReport:
     def strictly_ok(self) -> bool:
         """Whether there was also no warning, and nothing went unchecked."""
         return self.status == "ok" and not self.warnings
+
+    def __bool__(self) -> bool:
+        if not self.ok:
+            message = "a SweepReport is always true, and this one has a failure; test report.ok"
+            warnings.warn(message, OptilingWarning, stacklevel=2)
+        return True
 
     def __str__(self) -> str:
         return "\n".join([*self._details(), self._summary()])

@@ -1,6 +1,7 @@
 """Generating one case and trying it: the step that every search repeats."""
 
 import functools
+import math
 import pickle
 import random
 import re
@@ -68,6 +69,8 @@ class Outcome:
     signature: Signature = ()
     # Whether it was judged more deeply than by default, as only small cases can be.
     deep: bool = False
+    # Whether the tiler or the kernel ran into its time limit.
+    slow: bool = False
 
     def has(self, *kinds: str) -> bool:
         return any(problem.kind in kinds for problem in self.problems)
@@ -209,6 +212,24 @@ def _without_findings_on(outputs: Sequence[str], outcome: Outcome) -> Outcome:
         if (detail.tensor or "").partition("[")[0] not in outputs
     }
     return evolve(outcome, problems=kept)
+
+
+class Limits(NamedTuple):
+    """When a task stops, as a reading of `time.time()`, and the sizes that take too long."""
+
+    deadline: float | None
+    too_slow: Mapping[Shapes, int]
+
+    def after(self, trial: Trial) -> "Limits":
+        if not trial.outcome.slow or self.excludes(trial.example):
+            return self
+        return self._replace(too_slow={**self.too_slow, trial.shapes: trial.elements})
+
+    def excludes(self, example: Example) -> bool:
+        """Whether a run of the same kind of shape, and no larger, did not finish."""
+        if not self.too_slow:
+            return False
+        return elements_of(example) >= self.too_slow.get(shapes_of(example), math.inf)
 
 
 def is_past(deadline: float | None) -> bool:

@@ -2,12 +2,15 @@
 
 import concurrent.futures
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from optiling._model.errors import OptilingWarning, PluginError
+
 _Result = TypeVar("_Result")
-# Starting the processes takes about this long, so less work than this is done sooner in place.
-_START_SECONDS = 1.0
+# Starting the processes takes most of a second, which a short search would not win back.
+_PATIENCE_SECONDS = 2.0
 
 
 class Workers:
@@ -17,8 +20,9 @@ class Workers:
     """
 
     def __init__(self, executor: concurrent.futures.Executor | None, may_spread: bool) -> None:
-        self._executor, self._may_spread = executor, may_spread
+        self._executor, self._may_spread = executor, may_spread and executor is None
         self._own: Any = None
+        self._spent = self._last = 0.0
 
     def __enter__(self) -> "Workers":
         return self
@@ -30,21 +34,31 @@ class Workers:
     def map(
         self, task: Callable[..., _Result], calls: Sequence[tuple[Any, ...]]
     ) -> Iterator[_Result]:
-        done, start = 0, time.monotonic()
-        while done < len(calls) and self._executor is None:
-            yield task(*calls[done])
-            done += 1
-            spent, left = time.monotonic() - start, len(calls) - done
-            if self._may_spread and left > 1 and spent / done * left > 2 * _START_SECONDS:
+        done = 0
+        while done < len(calls):
+            if self._may_spread and self._pays(len(calls) - done):
                 self._spread()
+            if self._executor is not None:
+                break
+            start = time.monotonic()
+            result = task(*calls[done])
+            self._last = time.monotonic() - start
+            self._spent += self._last
+            done += 1
+            yield result
         if self._executor is not None:
             futures = [self._executor.submit(task, *call) for call in calls[done:]]
             try:
                 for future in futures:
                     yield future.result()
+            except concurrent.futures.BrokenExecutor as error:
+                raise PluginError(f"a process of the search died: {error}") from error
             finally:
                 for future in futures:
                     future.cancel()
+
+    def _pays(self, tasks: int) -> bool:
+        return tasks > 1 and min(self._spent, 2 * tasks * self._last) > _PATIENCE_SECONDS
 
     def _spread(self) -> None:
         # Unlike multiprocessing, loky neither forks nor runs the caller's script again.
@@ -52,4 +66,9 @@ class Workers:
 
         self._may_spread = False
         if (cores := loky.cpu_count()) > 1:
-            self._executor = self._own = loky.ProcessPoolExecutor(cores)
+            self._executor = self._own = loky.ProcessPoolExecutor(cores, initializer=_be_quiet)
+
+
+def _be_quiet() -> None:
+    """The caller's process has given the warnings of loading already."""
+    warnings.simplefilter("ignore", OptilingWarning)

@@ -1,7 +1,7 @@
 """The fast check, held to a count of every element that plain loops touch."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 
 import attrs
 import pytest
@@ -29,6 +29,7 @@ class Census(Walk):
     def __init__(self, *arguments):
         super().__init__(*arguments)
         self.writes, self.writers, self.outside, self.budget = Counter(), Counter(), False, 400_000
+        self.cores_at = defaultdict(set)
 
     def _enter(self, *arguments):
         self._spend(10)
@@ -41,20 +42,26 @@ class Census(Walk):
 
     def _move(self, copy, region, values):
         self._spend(copy.rows * copy.length)
-        in_blocks = copy.how in ("blocks", "padded")
-        unit = self.unit or (256 // region.dtype.bits if in_blocks else 1)
+        block, core = 256 // region.dtype.bits, locate(self._frames, {})[0]
+        unit = self.unit or (block if copy.how == "blocks" else 1)
         for row in range(copy.rows):
             first = copy.start.base + row * copy.pitch
             self.outside |= first < 0 or first + copy.length > -(-region.elements // unit) * unit
             if copy.writes:
                 self.writes.update((region.name, e) for e in range(first, first + copy.length))
-                self.writers[locate(tuple(self._frames), {})[0]] += copy.length
+                self.writers[core] += copy.length
+            if copy.writes and copy.how == "padded":
+                for element in range(first, first + -(-copy.length // block) * block):
+                    self.cores_at[region.name, element].add(core)
 
     def first_wrong(self):
+        waived = {waiver.tensor for waiver in self.waivers if waiver.rule == "output-unwritten"}
         for region in self.in_role("output"):
             for element in range(region.elements):
-                if self.writes[region.name, element] != 1:
-                    return region.name, element, self.writes[region.name, element]
+                place = region.name, element
+                times = max(self.writes[place], len(self.cores_at.get(place, ())))
+                if times > 1 or not (self.writes[place] or region.name in waived):
+                    return region.name, element, times
         return None
 
 

@@ -166,6 +166,17 @@ def test_a_value_that_is_carried_between_turns_is_followed(describe):
     assert faults in ({"output-unwritten"}, {"output-written-twice"})
 
 
+def test_only_the_loop_that_carries_is_followed_turn_by_turn():
+    def describe(launch, skipped):
+        for number, share in enumerate(launch.shares(cut(2**40, 2**38))):
+            for tile in launch.loop(cut(share.length * (number != skipped), 4)):
+                write(launch, share.start + tile.start, 4)
+
+    assert on_four_cores(lambda launch: describe(launch, None), 2**40).findings == ()
+    (fault,) = on_four_cores(lambda launch: describe(launch, 2), 2**40).findings
+    assert (fault.rule, fault.element) == ("output-unwritten", 2**39)
+
+
 def test_a_carried_value_in_too_many_tiles_is_unchecked_and_named():
     report = on_four_cores(lambda launch: a_drifting_offset(launch, 2**30, 1), 2**32)
     assert report.status == "unchecked"
@@ -193,7 +204,11 @@ def test_what_only_looks_carried_is_checked_at_any_size():
                     x = launch.read(name, start, tile.length, None, **options)
                 total = launch.compute(np.add, total, x)
                 kept.append(x)
-                write_tile()
+
+                def write_within(depth):
+                    return write_within(depth - 1) if depth else write_tile()
+
+                write_within(2)
 
     report = on_four_cores(describe, 2**40)
     assert (report.status, report.findings) == ("ok", ())

@@ -452,3 +452,21 @@ def test_thousands_of_scattered_writes(error):
 
     report = check_kernel(describe, (40_000,), block_dim=48)
     assert found(report) == ({"output-unwritten"} if error else set())
+
+
+@pytest.mark.parametrize("error", [0, 1])
+def test_columns_that_are_each_tiled_in_their_own_way_are_judged_at_any_size(error):
+    rows, heights = 10**12, [7, 11, 13, 101, 997, 1009, 4093]
+
+    def describe(launch):
+        for column, height in enumerate(heights):
+            tiles = cut(rows, height)
+            for (tile,) in launch.deal(RoundRobin(tiles.count, 48), tiles):
+                start = tile.start * 7 + column
+                launch.write("y", start, 1, None, rows=tile.length, pitch=7)
+        for _ in launch.cores(0, error):
+            launch.write("y", rows * 7 - 9, 1, None)
+
+    report = check_kernel(describe, (rows, 7), block_dim=48)
+    wrong = [("output-written-twice", rows * 7 - 9)] * error
+    assert [(finding.rule, finding.element) for finding in report.findings] == wrong

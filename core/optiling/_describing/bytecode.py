@@ -26,11 +26,11 @@ class ForLoop(NamedTuple):
 def for_loop_at(code: CodeType, offset: int) -> ForLoop | None:
     """The `for` statement that asks for its next item at this offset, if it is one."""
     instructions = list(dis.get_instructions(code))
-    at, asking = next(
-        (at, each)
-        for at, each in enumerate(instructions)
-        if each.offset >= offset and each.opname not in ("GET_ITER", "EXTENDED_ARG")
-    )
+    # The offset may lie in the instruction's cache, or on the one that leads into it.
+    at = sum(each.offset <= offset for each in instructions) - 1
+    while instructions[at].opname in ("GET_ITER", "EXTENDED_ARG"):
+        at += 1
+    asking = instructions[at]
     if asking.opname != "FOR_ITER":
         return None
     lines = {at: line or 0 for start, stop, line in code.co_lines() for at in range(start, stop)}
@@ -40,12 +40,16 @@ def for_loop_at(code: CodeType, offset: int) -> ForLoop | None:
     body = (each for each in instructions[at:] if each.offset < asking.argval)
     inherited: dict[str, int] = {}
     stored: dict[str, int] = {}
-    for place, (verb, name) in enumerate(_uses(body)):
+    captured = set()
+    for place, (verb, name, how) in enumerate(_uses(body)):
         if verb == "STORE":
             stored.setdefault(name, place)
+        elif how != "DEREF" and name in (*code.co_cellvars, *code.co_freevars):
+            captured.add(name)  # by an inner function, which reads it only when it is called
         elif name not in stored:
             inherited.setdefault(name, place)
-    return ForLoop(frozenset(name for _, name in _uses(head)), inherited, stored)
+    inherited = dict.fromkeys(sorted(captured - stored.keys()), len(instructions) * 2) | inherited
+    return ForLoop(frozenset(name for _, name, _ in _uses(head)), inherited, stored)
 
 
 @functools.lru_cache(1024)
@@ -53,16 +57,17 @@ def outer_names(code: CodeType) -> Mapping[str, bool]:
     """The globals and enclosing variables that a function uses, each with whether it sets them."""
     local = {*code.co_varnames, *code.co_cellvars}
     names: dict[str, bool] = {}
-    for verb, name in _uses(dis.get_instructions(code)):
+    for verb, name, _ in _uses(dis.get_instructions(code)):
         if name not in local:
             names[name] = names.get(name, False) or verb == "STORE"
     return names
 
 
-def _uses(instructions: Iterable[dis.Instruction]) -> Iterator[tuple[str, str]]:
-    """`LOAD` or `STORE` with each variable. Newer Pythons do two in one instruction."""
+def _uses(instructions: Iterable[dis.Instruction]) -> Iterator[tuple[str, str, str]]:
+    """`LOAD` or `STORE`, each variable, and its kind. Newer Pythons do two in one instruction."""
     for instruction in instructions:
         words, named = instruction.opname.split("_"), instruction.argval
         if len(words) > 1 and words[1] in _VARIABLES and words[-1] != "CLEAR":
             verbs = (word for word in words if word in ("LOAD", "STORE"))
-            yield from zip(verbs, named if isinstance(named, tuple) else [named], strict=False)
+            names = named if isinstance(named, tuple) else [named]
+            yield from zip(verbs, names, itertools.repeat(words[1]))

@@ -2,13 +2,16 @@
 
 import sys
 from collections.abc import Sequence
-from types import FrameType
+from types import CodeType, FrameType
 from typing import NamedTuple
 
 from optiling.kernel._index import Index, Loop, Point, affine
 from optiling.schedule import Dealing, Site
 
 _OURS = ("optiling._describing.", "optiling.kernel.", "optiling._checking.")
+
+# A loop of the description: its code, and the offset at which that asks for the next turn.
+Statement = tuple[CodeType, int]
 
 
 class Frame(NamedTuple):
@@ -21,6 +24,7 @@ class Frame(NamedTuple):
     loops: tuple[Loop, ...] = ()
     core: Index | None = None
     dealing: Dealing | None = None
+    statement: Statement | None = None
 
 
 def locate(frames: Sequence[Frame], point: Point) -> tuple[int | None, str | None]:
@@ -28,7 +32,7 @@ def locate(frames: Sequence[Frame], point: Point) -> tuple[int | None, str | Non
     if not frames:
         return None, None
     numbers = [affine(frame.number).at(point) for frame in frames if frame.number is not None]
-    _, _, core, dealing = frames[0]
+    core, dealing = frames[0].core, frames[0].dealing
     core = dealing.core_of(numbers[0]) if dealing else affine(0 if core is None else core).at(point)
     return core, ".".join(map(str, numbers)) or None
 
@@ -43,6 +47,11 @@ def calling_frame() -> FrameType:
     while is_ours(frame) and frame.f_back:
         frame = frame.f_back
     return frame
+
+
+def calling_statement() -> Statement:
+    frame = calling_frame()
+    return frame.f_code, frame.f_lasti
 
 
 def site_of(frame: FrameType) -> Site:

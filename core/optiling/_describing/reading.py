@@ -1,16 +1,15 @@
 """From a description to its schedule."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
-from optiling._describing.places import Frame
-from optiling._describing.recording import Recorder
-from optiling._describing.summary import Summary
-from optiling._describing.walk import Walk
+from optiling._describing.places import Statement
+from optiling._describing.summary import Summary, TooLong
 from optiling.kernel import Launch, Subject
 from optiling.schedule import Schedule
 
-MAX_PLAIN_COPIES = 100_000
+MAX_PLAIN_TURNS = 100_000
+_COPIES_PER_TURN = 4
 _LEFT_OUT = {
     "copies": "which elements are written",
     "phases": "races, and reads of what nobody wrote",
@@ -18,44 +17,41 @@ _LEFT_OUT = {
 }
 
 
-class _TooLong(BaseException):
-    """Not an `Exception`, so that no handler of a description's can catch it."""
-
-
-class _Plain(Walk, Recorder):
-    """Records every copy by itself."""
-
-    turns_left = 2 * MAX_PLAIN_COPIES
-
-    def _enter(self, frame: Frame, cores: range | None = None) -> Iterator[None]:
-        self.turns_left -= 1
-        if self.turns_left < 0:
-            raise _TooLong
-        return super()._enter(frame, cores)
-
-
 def read(describe: Callable[[Launch[Any]], None], data: Any, subject: Subject) -> Schedule:
-    """The summary if that is exact. Else the plain reading or, if too long, what is left to say."""
-    summary = Summary(data, subject)
+    """Summarises a description, and again with its doubtful loops run plainly, until none is left.
+
+    If that takes too many turns, the schedule says what it leaves unchecked.
+    """
+    plain: set[Statement] = set()
+    indexed: set[str] = set()
+    summary = Summary(data, subject, plain, MAX_PLAIN_TURNS)
     summary.follow(describe)
-    doubts = summary.doubts
-    if not doubts:
-        return summary.schedule()
-    if sum(family.copies for family in summary.families) <= MAX_PLAIN_COPIES:
-        plain = _Plain(data, subject)
-        # Two of a core's indices may be equal, and then it writes one place twice.
-        for region in {f.region for f in summary.families if f.choices and f.writes}:
-            if region.role == "output":
-                plain.rewritten(region.name.partition("[")[0])
+    while summary.doubts:
+        if summary.copies_without_doubts() > _COPIES_PER_TURN * MAX_PLAIN_TURNS:
+            return _with_doubts(summary)
+        plain |= summary.doubts.keys()
+        indexed |= _indexed_outputs(summary)
+        plainer = Summary(data, subject, plain, MAX_PLAIN_TURNS)
+        for output in indexed:  # two of a core's indices may be equal
+            plainer.rewritten(output)
         try:
-            plain.follow(describe)
-        except _TooLong:
-            pass
-        else:
-            return plain.schedule()
-    too_long = "and there are too many tiles to follow one by one"
+            plainer.follow(describe)
+        except TooLong:
+            return _with_doubts(summary)
+        summary = plainer
+    return summary.schedule()
+
+
+def _indexed_outputs(summary: Summary) -> set[str]:
+    regions = {family.region for family in summary.families if family.choices and family.writes}
+    return {region.name.partition("[")[0] for region in regions if region.role == "output"}
+
+
+def _with_doubts(summary: Summary) -> Schedule:
+    reasons = dict(summary.doubts.values())
+    too_long = "and there are too many turns to follow one by one"
     return summary.schedule(
-        finished="copies" not in doubts,
-        phases_known="phases" not in doubts,
-        unchecked=[f"{_LEFT_OUT[doubt]}; {why}, {too_long}" for doubt, why in doubts.items()],
+        finished="copies" not in reasons,
+        phases_known="phases" not in reasons,
+        unchecked=[f"{_LEFT_OUT[about]}; {why}, {too_long}" for about, why in reasons.items()],
     )

@@ -111,34 +111,34 @@ class Recorder(Follower):
 
     def _taker(self) -> Affine:
         """The core or, under a dealing, the tile."""
-        number, _, core, _ = self._frames[0]
-        taker = number if core is None else core
+        outermost = self._frames[0]
+        taker = outermost.number if outermost.core is None else outermost.core
         assert taker is not None
         return affine(taker)
 
-    def _loops(self, start: Affine, bits: int) -> tuple[Loop, ...]:
-        outermost, strides, steps = self._frames[0], start.strides, self._taker().strides
+    def _loops(self, index: Affine, bits: int) -> tuple[Loop, ...]:
+        """The open loops, with the bytes by which each moves an index of such elements."""
+        outermost, strides, steps = self._frames[0], index.strides, self._taker().strides
         loops = [
             Loop(loop.count, strides.get(loop, 0) * bits // 8, steps[loop])
             for loop in outermost.loops
         ]
         # A tile that is followed by itself has no dealing to name it, so a loop of one turn does.
-        for number, turning, _, _ in self._frames[bool(outermost.loops) :]:
-            if number is not None:
-                count, stride = (
-                    (turning[0].count, strides.get(turning[0], 0)) if turning else (1, 0)
-                )
-                loops.append(Loop(count, stride * bits // 8, 0, affine(number).base))
+        for frame in self._frames[bool(outermost.loops) :]:
+            if isinstance(frame.number, Affine):
+                (loop,), first = frame.loops, frame.number.base
+                loops.append(Loop(loop.count, strides.get(loop, 0) * bits // 8, 0, first))
+            elif frame.number is not None:
+                loops.append(Loop(1, 0, 0, frame.number))
         return tuple(loops)
 
     def _choices(self, start: Affine, bits: int) -> tuple[Choice, ...]:
-        loops = [loop for frame in self._frames for loop in frame.loops]
         return tuple(
             Choice(
                 lookup.count,
                 stride * bits // 8,
                 lookup.position.base,
-                tuple(lookup.position.strides.get(loop, 0) for loop in loops),
+                tuple(loop.stride for loop in self._loops(lookup.position, 8)),
                 lookup.unique,
             )
             for lookup, stride in start.strides.items()

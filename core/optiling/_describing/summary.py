@@ -2,30 +2,56 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from collections.abc import Iterator, Sequence, Set
+from typing import Any, Literal, NamedTuple
 
 from optiling._describing.carrying import Watch
-from optiling._describing.places import Frame, calling_frame
+from optiling._describing.places import Frame, Statement, calling_frame, calling_statement
 from optiling._describing.recording import Recorder
+from optiling._describing.walk import Walk
 from optiling.kernel import Subject
 from optiling.kernel._dealing import Deal, Misdeal
 from optiling.kernel._index import Affine, Index, Loop
+from optiling.kernel._launch import Copy
 from optiling.kernel._steps import Step, Steps
-from optiling.schedule import Family
+from optiling.schedule import Family, Region
 from optiling.schedule._findings import Finding
 
-# What a summary cannot stand for: the copies themselves, their phases, or the given indices.
-Doubt = Literal["copies", "phases", "values"]
+About = Literal["copies", "phases", "values"]
 _MISDEALS_TRIED = 64
 
 
-class Summary(Recorder):
-    """Runs each loop once for each length of step. `doubts` says where that is not enough."""
+class Doubt(NamedTuple):
+    """What a loop's summary cannot stand for, and why."""
 
-    def __init__(self, data: Any, subject: Subject) -> None:
+    about: About
+    why: str
+
+
+class TooLong(BaseException):
+    """Not an `Exception`, so that no handler of a description's can catch it."""
+
+
+class Summary(Walk, Recorder):
+    """Runs each loop once for each length of step, and notes in `doubts` where that is not exact.
+
+    The loops in `plain` are run turn by turn instead, for `turns` in all.
+    """
+
+    def __init__(self, data: Any, subject: Subject, plain: Set[Statement], turns: int) -> None:
         super().__init__(data, subject)
-        self.doubts: dict[Doubt, str] = {}
+        self._plain, self._turns_left = plain, turns
+        self.doubts: dict[Statement, Doubt] = {}
+        self._nests: list[list[Frame]] = []
+
+    def copies_without_doubts(self) -> int:
+        """About how many families there are if the loops in doubt are run turn by turn too."""
+        return sum(
+            math.prod(
+                a.count for frame in nest if frame.statement in self.doubts for a in frame.loops
+            )
+            for nest in self._nests
+        )
 
     def held(self, what: str, value: Index, integer: str) -> Index:
         self._note_held(what, value, integer)
@@ -33,31 +59,42 @@ class Summary(Recorder):
 
     def barrier(self) -> None:
         super().barrier()
-        repeats = any(loop.count > 1 for frame in self._frames[1:] for loop in frame.loops)
-        if repeats or (self._frames and self._frames[0].dealing):
-            self.doubts.setdefault("phases", "a barrier stands in a loop over tiles")
+        for frame in self._frames:
+            if frame.dealing or (frame.core is None and any(a.count > 1 for a in frame.loops)):
+                self._doubt(frame.statement, "phases", "a barrier stands in a loop over tiles")
 
     def cores(self, first: int = 0, stop: int | None = None) -> Iterator[Index]:
-        if launched := self._launched(first, stop):
+        if (statement := calling_statement()) in self._plain:
+            yield from super().cores(first, stop)
+        elif launched := self._launched(first, stop):
             loop = Loop(len(launched))
             core = Affine(launched.start, {loop: 1})
-            for _ in self._turn(Frame(None, (loop,), core), launched):
+            for _ in self._turn(Frame(None, (loop,), core, None, statement), launched):
                 yield core
 
     def loop(self, steps: Steps) -> Iterator[Step]:
+        if (statement := calling_statement()) in self._plain:
+            yield from super().loop(steps)
+            return
         for step, loop in _alike(steps, 0, steps.count):
-            for _ in self._turn(Frame(step.number, (loop,))):
+            for _ in self._turn(Frame(step.number, (loop,), None, None, statement)):
                 yield step
 
     def shares(self, steps: Steps, *, first: int = 0, every: int = 1) -> Iterator[Step]:
+        if (statement := calling_statement()) in self._plain:
+            yield from super().shares(steps, first=first, every=every)
+            return
         cores = self._sharers(steps, first, every)
         for step, loop in _alike(steps, 0, len(cores)):
-            frame = Frame(None, (loop,), step.number * every + first)
+            frame = Frame(None, (loop,), step.number * every + first, None, statement)
             for _ in self._turn(frame, cores[: loop.count]):
                 yield step
             cores = cores[loop.count :]
 
     def deal(self, dealing: Deal, *axes: Steps) -> Iterator[tuple[Step, ...]]:
+        if (statement := calling_statement()) in self._plain:
+            yield from super().deal(dealing, *axes)
+            return
         count = dealing._count(self.block_dim)
         if count <= 0:
             return
@@ -69,8 +106,8 @@ class Summary(Recorder):
             for combination in itertools.product(*alike):
                 steps, loops = zip(*combination, strict=True)
                 number = sum(s.number * weight for s, weight in zip(steps, weights, strict=True))
-                frame = Frame(number, loops, None, dealing._dealing())
-                # Tiles of one length are taken out of their order, so even one may be misled.
+                frame = Frame(number, loops, None, dealing._dealing(), statement)
+                # Tiles are taken by their lengths, and not in order, so even one may be misled.
                 for _ in self._turn(frame, range(self.block_dim), reordered=count > 1):
                     yield steps
 
@@ -90,7 +127,7 @@ class Summary(Recorder):
                 self.findings.append(_misdealt(misdeal, writes[0], self.block_dim))
                 return
             if tried == _MISDEALS_TRIED:
-                self.doubts.setdefault("copies", "a round-robin's stride is not the block dim")
+                self._doubt(statement, "copies", "a round-robin's stride is not the block dim")
                 return
 
     def _turn(
@@ -98,16 +135,33 @@ class Summary(Recorder):
     ) -> Iterator[None]:
         """One turn that stands for many, which is true only if none leaves the next anything."""
         if cores and self.own_barriers and len({self.own_barriers[core] for core in cores}) > 1:
-            self.doubts.setdefault("phases", "the cores of one loop have met different barriers")
-        watched = (reordered or frame.loops[0].count > 1) and "copies" not in self.doubts
-        watch = Watch(calling_frame()) if watched else None
+            self._doubt(frame.statement, "phases", "a loop's cores have met different barriers")
+        watch = Watch(calling_frame()) if reordered or frame.loops[0].count > 1 else None
         yield from self._enter(frame, cores)
         if watch and (carried := watch.carried()):
-            self.doubts.setdefault("copies", carried)
+            self._doubt(frame.statement, "copies", carried)
+
+    def _enter(self, frame: Frame, cores: range | None = None) -> Iterator[None]:
+        self._turns_left -= not frame.loops
+        if self._turns_left < 0:
+            raise TooLong
+        return super()._enter(frame, cores)
+
+    def _move(self, copy: Copy, region: Region, values: Any) -> None:
+        self._nests.append(self._frames[:])
+        super()._move(copy, region, values)
 
     def _look_up(self, values: Sequence[int], position: Affine) -> int | None:
-        self.doubts.setdefault("values", "the values of an index are given")
-        return None
+        moving = [loop for loop, stride in position.strides.items() if stride and loop.count > 1]
+        for frame in self._frames:
+            if any(loop in moving for loop in frame.loops):
+                self._doubt(frame.statement, "values", "the values of an index are given")
+        return None if moving else int(values[position.base])
+
+    def _doubt(self, statement: Statement | None, about: About, why: str) -> None:
+        assert statement
+        if about == "copies" or statement not in self.doubts:  # which leaves the most unchecked
+            self.doubts[statement] = Doubt(about, why)
 
 
 def _misdealt(misdeal: Misdeal, write: Family, block_dim: int) -> Finding:

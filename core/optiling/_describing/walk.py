@@ -14,8 +14,6 @@ class Walk(Follower):
 
     def held(self, what: str, value: Index, integer: str) -> Index:
         exact, low, high = self._note_held(what, value, integer)
-        if exact.strides:  # it depends on an index whose value is not given
-            return value
         return (exact.base - low) % (high - low + 1) + low
 
     def cores(self, first: int = 0, stop: int | None = None) -> Iterator[Index]:
@@ -46,4 +44,4 @@ class Walk(Follower):
                     yield tuple(reversed(steps))
 
     def _look_up(self, values: Sequence[int], position: Affine) -> int | None:
-        return None if position.strides else int(values[position.base])
+        return int(values[position.base])

@@ -44,6 +44,9 @@ class Loads:
         stretches = list(self._summed(amounts))
         loads = [0] * min(cores, stretches[-1].stop if stretches else 0)
         for first, stop, pattern in stretches:
+            if len(pattern) == 1 and stop <= cores:  # the usual case
+                loads[first:stop] = [pattern[0]] * (stop - first)
+                continue
             period = math.lcm(len(pattern), cores)
             for block, load in zip(
                 range(first, min(stop, first + period)), itertools.cycle(pattern)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import NamedTuple
 
 from optiling._model.integers import BLOCK_BYTES
@@ -10,7 +10,7 @@ from optiling.schedule._family import Family, Region, place_name
 from optiling.schedule._findings import Finding, Severity
 from optiling.schedule._schedule import Schedule
 from optiling.schedule._segments import Box, Segments
-from optiling.schedule._touches import Touch, Use, deals_in_runs, is_free, touches
+from optiling.schedule._touches import Owners, Touch, Use, deals_in_runs, is_free, touches
 
 # In boxes: a fixed part, and a part for each box to begin with. Most faults show within the first
 # budget, which keeps a tiling of nonsense from taking long.
@@ -44,8 +44,8 @@ class Ownership:
         indexed = any(family.choices and family.writes for family in families)
         self._once_only = is_output and not (schedule.traced or region.rewritten or indexed)
         self._seen: set[tuple[str, Severity | None]] = set()
-        # Set when different tiles of one core meet, since elsewhere they may be two cores'.
-        self._tiles_meet = False
+        # Set when two owners that meet are one core, since elsewhere they may be two.
+        self._in_doubt = False
 
     def findings(self) -> Iterator[Finding]:
         """The first witness of each rule, from the lowest byte up. Stop reading at any time."""
@@ -53,28 +53,42 @@ class Ownership:
         if any(is_free(choice, family) for family in self._families for choice in family.choices):
             yield from self._search(any_index=True)
 
-    def _search(self, any_index: bool, by_core: bool = False) -> Iterator[Finding]:
-        boxes = touches(self._families, any_index=any_index, by_core=by_core)
-        self._tiles_meet = False
-        # Two round-robins that agree for as long as both their cycles together agree for ever.
-        cycles = {family.dealing.cycle for family in self._families if family.dealing}
-        periods = 2 + sum(cycles) * by_core
+    def _search(self, any_index: bool) -> Iterator[Finding]:
+        """Owners are slow to tell, and matter only from the first byte shared in a phase."""
+        first: int | None = 0
+        if any(family.loops for family in self._families):
+            first = yield from self._scan(0, any_index, Owners.NONE)
+        self._in_doubt = False
+        if first is not None:
+            yield from self._scan(first, any_index, Owners.NUMBERS)
+        if first is not None and self._in_doubt:
+            yield from self._scan(first, any_index, Owners.CORES)
+
+    def _scan(
+        self, first: int, any_index: bool, owners: Owners
+    ) -> Generator[Finding, None, int | None]:
+        """The findings from a byte on. Without owners, it returns where they are needed."""
+        boxes = touches(self._families, any_index=any_index, owners=owners)
+        window, periods = (first, self._region.nbytes or 0), 2
+        if owners is Owners.CORES:
+            # Two round-robins that agree for as long as both their cycles together agree for ever.
+            periods += sum({family.dealing.cycle for family in self._families if family.dealing})
         for fixed, each in _BUDGETS:
-            segments = Segments(boxes, self._region.nbytes or 0, fixed + each * len(boxes), periods)
+            segments = Segments(boxes, window, fixed + each * len(boxes), periods)
             for start, stop, touching in segments:
-                if len(touching) == 1 and touching[0][4] == 1 and touching[0][5][0] is Use.WRITE:
+                if len(touching) == 1 and touching[0][4] == 1 and touching[0][5].use is Use.WRITE:
                     continue
+                if owners is Owners.NONE and _is_shared(touching):
+                    return start
                 for problem in self._problems(start, stop, touching):
                     if (problem.rule, problem.lowered_to) not in self._seen:
                         self._seen.add((problem.rule, problem.lowered_to))
                         yield self._finding(problem, start, touching)
             if segments.complete:
-                break
-        else:
-            what = f"who writes and reads all of {self._region.name}"
-            yield Finding("unchecked", f"too irregular, so not checked: {what}")
-        if self._tiles_meet and not by_core:
-            yield from self._search(any_index, by_core=True)
+                return None
+        what = f"who writes and reads all of {self._region.name}"
+        yield Finding("unchecked", f"too irregular, so not checked: {what}")
+        return None
 
     def _problems(self, start: int, stop: int, touching: list[Box]) -> Iterator[_Problem]:
         phases: defaultdict[int, list[_Toucher]] = defaultdict(list)
@@ -134,7 +148,7 @@ class Ownership:
                 return [this, that]
             one, other = this.touch.family, that.touch.family
             if one.dealing != other.dealing or (this.number != that.number and deals_in_runs(one)):
-                self._tiles_meet = True
+                self._in_doubt = True
         return None
 
     def _too_early(
@@ -163,13 +177,14 @@ class Ownership:
             message += " is never written"
             message += "".join(f"; {place_name(*at)} stops just before it" for _, at in witnesses)
         else:
-            witnesses = _witnesses(parties, byte)
+            # Any reader will do, and its core may not have been told.
+            witnesses = _witnesses(parties, byte, problem.rule == "read-unwritten")
             names = [place_name(*place) for _, place in witnesses]
             message += f" {_what_happens(problem, names, touching)}"
         if any(family.choices for family in self._families):
             message += ", for some legal values of the indices"
         family, (core, tile) = witnesses[-1] if witnesses else (None, (None, None))
-        site = (family or next((f for f in self._families if f.writes), None) or _NOWHERE).site
+        site = family.site if family else next((f.site for f in self._families if f.writes), None)
         return Finding(
             problem.rule,
             message,
@@ -182,7 +197,14 @@ class Ownership:
         )
 
 
-_NOWHERE = Family(Region("", "input", 0), False, 0, 0)
+def _is_shared(touching: list[Box]) -> bool:
+    """Whether a byte is touched twice in a phase, other than by two reads or two atomic writes."""
+    uses: dict[int, Use] = {}
+    for _, _, _, _, times, (use, family, _) in touching:
+        again = times > 1 or family.phase in uses
+        if uses.setdefault(family.phase, use) is not use or (again and use is Use.WRITE):
+            return True
+    return False
 
 
 def _what_happens(problem: _Problem, names: list[str], touching: list[Box]) -> str:
@@ -203,14 +225,15 @@ def _what_happens(problem: _Problem, names: list[str], touching: list[Box]) -> s
 
 
 def _witnesses(
-    parties: Sequence[_Toucher], byte: int
+    parties: Sequence[_Toucher], byte: int, any_core: bool = False
 ) -> list[tuple[Family, tuple[int, str | None]]]:
     """The family, core and tile of the first two touches, or of the only one."""
     found: list[tuple[Family, tuple[int, str | None]]] = []
     for party in parties:
         family = party.touch.family
         places = (family.place(turns) for turns in family.turns_at(byte))
-        fresh = (at for at in places if at[0] == party.core and (family, at) not in found)
+        own = (at for at in places if any_core or at[0] == party.core)
+        fresh = (at for at in own if (family, at) not in found)
         wanted = 2 if len(parties) == 1 and party.touch.use is Use.WRITE else 1
         found += [(family, at) for at in itertools.islice(fresh, wanted)] or [
             (family, (party.core, None))

@@ -66,12 +66,12 @@ class Segments:
     """Yields `(start, stop, boxes)` in order, with a sample of every way that bytes are touched.
 
     The first byte that is touched in some way is always in a segment. If that takes more than
-    about `budget` boxes, only a beginning of the region is covered, and `complete` ends up false.
+    about `budget` boxes, only a beginning of the window is covered, and `complete` ends up false.
     """
 
-    def __init__(self, given: list[Box], nbytes: int, budget: int, periods: int = 2) -> None:
+    def __init__(self, given: list[Box], window: Window, budget: int, periods: int = 2) -> None:
         self._boxes, self._budget, self._periods = given, budget, periods
-        self._windows: list[Window] = [(0, nbytes)] if nbytes else []
+        self._windows: list[Window] = [window] if window[0] < window[1] else []
         self.complete = True
 
     def __iter__(self) -> Iterator[tuple[int, int, list[Box]]]:

@@ -15,6 +15,14 @@ class Use(enum.Enum):
     SPILL = enum.auto()  # the padding of a write, which holds no result
 
 
+class Owners(enum.Enum):
+    """How finely boxes tell their owners. The less they do, the more of their loops fuse."""
+
+    NONE = enum.auto()
+    NUMBERS = enum.auto()  # by the core or, under a dealing, the tile
+    CORES = enum.auto()  # no box holds tiles that go to different cores in runs
+
+
 class Touch(NamedTuple):
     """A box's tag. `order` is the family's place in the schedule."""
 
@@ -23,14 +31,15 @@ class Touch(NamedTuple):
     order: int
 
 
-def touches(families: Sequence[Family], *, any_index: bool, by_core: bool) -> list[Box]:
+def touches(families: Sequence[Family], *, any_index: bool, owners: Owners) -> list[Box]:
     """The boxes of some families.
 
     An index from data is given one legal set of values: all the lowest or, where no two are equal,
     rising with their positions. With `any_index`, those that each core reads for itself take all
-    their values. With `by_core`, no box holds tiles that go to different cores in runs.
+    their values.
     """
     found: list[Box] = []
+    told = owners is not Owners.NONE
     for order, family in enumerate(families):
         _, writes, first, length, core, loops, bursts, pitch, kind = family[:9]
         use = Use.READ if not writes else Use.ATOMIC if family.atomic else Use.WRITE
@@ -38,7 +47,7 @@ def touches(families: Sequence[Family], *, any_index: bool, by_core: bool) -> li
         if not (loops or family.choices) and bursts == 1 and kind != "padded":
             found.append((first, first + length, (), core, 1, touch))
             continue
-        axes = [(loop.stride, loop.count, loop.core_step) for loop in loops]
+        axes = [(loop.stride, loop.count, loop.core_step * told) for loop in loops]
         for choice in family.choices:
             if choice.unique:
                 first += choice.stride * choice.position
@@ -47,10 +56,9 @@ def touches(families: Sequence[Family], *, any_index: bool, by_core: bool) -> li
             elif any_index and is_free(choice, family):
                 axes.append((choice.stride, choice.count, 0))
         axes.append((pitch, bursts, 0))
-        split = by_core and deals_in_runs(family)
-        for start, number, part in (
-            _by_core(family, first, axes) if split else [(first, core, axes)]
-        ):
+        split = owners is Owners.CORES and deals_in_runs(family)
+        parts = _by_core(family, first, axes) if split else [(first, core, axes)]
+        for start, number, part in parts:
             found += boxes(start, length, part, number, touch)
             if use is Use.WRITE and family.reach > length:
                 spill = Touch(Use.SPILL, family, order)

@@ -29,6 +29,13 @@ def test_only_the_three_known_faults_fail_the_check(optiling_case):
     assert {finding.rule for finding in report.faults} == expected
 
 
+@pytest.mark.parametrize(("length", "faults"), [(15, {"output-written-twice"}), (17, set())])
+def test_on_310p_a_row_shorter_than_a_block_spills_into_the_next_cores(length, faults):
+    x = Tensor((64, length), "float16")
+    report = optiling.check("AddRmsNorm", [x, x, Tensor((length,), "float16")], soc="Ascend310P3")
+    assert {finding.rule for finding in report.faults} == faults
+
+
 def test_conforms():
     assert_conforms("AddRmsNorm")
 

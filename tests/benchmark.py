@@ -5,6 +5,7 @@ that a busy moment on the machine does not fall on one side of a ratio.
 """
 
 import compileall
+import itertools
 import json
 import math
 import platform
@@ -22,6 +23,7 @@ import numpy as np
 import optiling
 import optiling_sigmoid
 from optiling import Tensor
+from optiling.schedule import Allocation, Dealing, Family, Loop, Region, Schedule, judge
 
 CALLS, ROUNDS = 10_000, 15  # more calls than the cache holds, so that each shape is new to it
 B1, PR = "Ascend910B1", "Ascend950PR_9589"
@@ -224,6 +226,49 @@ def checks():
         row(f"`check` {op}, 2^40 elements", times["large"] / times["small"], "2^20", 3, note)
 
 
+def schedules():
+    def judging(families, block_dim=48):
+        def run():
+            made = list(families())
+            schedule = Schedule({family.region for family in made}, made, traced=True)
+            report = judge(schedule, optiling.Tiling(b"", 0, block_dim), optiling.platform(B1))
+            assert report.status == "ok"
+
+        return run
+
+    def scattered(count):
+        y, buffer = Region("y", "output", 32 * count), Allocation("row", 32)
+        places = random.Random(0).sample(range(count), count)
+        return judging(
+            lambda: (Family(y, True, 32 * at, 32, at % 48, buffer=buffer) for at in places)
+        )
+
+    def strides(count):
+        sizes = [32 * (number + 1) for number in range(count)]
+        *starts, total = itertools.accumulate((48 * size for size in sizes), initial=0)
+        y = Region("y", "output", total)
+        return judging(
+            lambda: (
+                Family(y, True, start, size, loops=(Loop(48, size, 1),))
+                for start, size in zip(starts, sizes, strict=True)
+            )
+        )
+
+    def blocks(count):
+        y = Region("y", "output", 640 * count)
+        loops, dealing = (Loop(10 * count, 64, 1),), Dealing(cycle=count)
+        return judging(lambda: [Family(y, True, 0, 64, loops=loops, dealing=dealing)], count)
+
+    for what, of, target, large, small in (
+        ("10^5 scattered copies", "10^4", 15, scattered(10**5), scattered(10**4)),
+        ("300 different strides", "30", 15, strides(300), strides(30)),
+        ("block dim 65,535", "48", 3, blocks(65535), blocks(48)),
+    ):
+        times = best_times({"large": large, "small": small})
+        note = f"{times['large'] * 1e3:.2f} ms"
+        row(f"Building and judging {what}", times["large"] / times["small"], of, target, note)
+
+
 def python(code):
     return subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout
 
@@ -284,6 +329,6 @@ def memory():
 if __name__ == "__main__":
     print(f"Python {platform.python_version()} on {platform.machine()}\n")
     print("| Work | Ratio | Target | Absolute |\n|---|---|---|---|")
-    for part in (calls, starts, memory, checks):
+    for part in (calls, starts, memory, checks, schedules):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -22,8 +22,8 @@ class Declarations(Launch[Any]):
     """Keeps what a description declares."""
 
     def __init__(self, data: Any, subject: Subject) -> None:
-        tiling, call, platform, _ = self.subject = subject
-        super().__init__(data, tiling.tiling_key, tiling.block_dim, platform.npu_arch)
+        self.subject, tiling, call = subject, subject.tiling, subject.call
+        super().__init__(data, tiling.tiling_key, tiling.block_dim, subject.platform.npu_arch)
         self._frames: list[Frame] = []
         self.findings: list[Finding] = []
         self.waivers: list[Waiver] = []

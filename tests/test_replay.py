@@ -172,6 +172,17 @@ def test_of_a_partly_written_output_only_the_written_part_is_compared():
     assert [fault.element for fault in optiling.replay(**case(6)).faults] == [2]
 
 
+def test_a_great_many_phases_are_refused():
+    def describe(launch):
+        for _ in launch.cores():
+            for tile in launch.loop(Steps(1500)):
+                launch.write("y", tile.start, 1, None, 0)
+                launch.barrier()
+
+    with pytest.raises(TilingRefused, match="1501 phases"):
+        optiling.replay(**case_of(describe, {"x": X}, {"y": floats(1500)}, lambda _, x: [x]))
+
+
 @pytest.mark.parametrize("option", [{"seed": -1}, {"seed": 1.5}, {"max_bytes": "1G"}])
 def test_a_wrong_option_is_refused(option):
     with pytest.raises(TilingRefused, match="accepted: an integer"):

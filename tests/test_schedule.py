@@ -83,6 +83,13 @@ def test_a_trace_may_write_twice_but_two_cores_may_not():
     assert severities(padded) == twice | {"padding-overrun": "note"}
 
 
+def test_cores_that_use_an_input_as_scratch_can_race():
+    x = Region("x", "input", 64)
+    for stride, expected in ((32, {}), (31, {"race": "error"})):
+        scratch = Family(x, True, 0, 32, loops=(Loop(2, stride, 1),))
+        assert severities(WHOLE, scratch, regions=[x, Y]) == expected
+
+
 @pytest.mark.parametrize(
     ("allocated", "touched", "severity"),
     [

@@ -12,7 +12,7 @@ from optiling._checking.subject import Subject
 from optiling._checking.values import Array, Inputs, Output, Writer, numpy_dtype
 from optiling._describing.places import calling_frame, locate, site_of
 from optiling._describing.walk import Walk
-from optiling._model.errors import PluginError
+from optiling._model.errors import PluginError, TilingRefused
 from optiling._model.integers import BLOCK_BYTES, align_up
 from optiling._registry.hooks import blaming
 from optiling.kernel._index import affine
@@ -20,6 +20,7 @@ from optiling.kernel._launch import Copy
 from optiling.schedule import Region, Schedule
 
 _BLOCK_ELEMENTS = 8 * BLOCK_BYTES  # the most that a block copy can overrun: 32 bytes of bits
+_MAX_REPEATED_COPIES = 2_000_000
 _COMBINE = {"add": np.add, "max": np.maximum, "min": np.minimum}
 # What the padding of a write leaves behind: NaN in the float types, and -1 in the signed ones.
 _POISON = 0xFF
@@ -133,6 +134,12 @@ def simulate(subject: Subject, inputs: Inputs, schedule: Schedule) -> list[Outpu
     memory = _Memory(schedule, inputs)
     whole = run(memory, None)
     if whole.own_barriers:
+        copies = whole.phases * sum(family.copies for family in schedule.families)
+        if copies > _MAX_REPEATED_COPIES:
+            raise TilingRefused(
+                f"{subject.call.prototype.op}: with {whole.phases} phases inside its loops, replay"
+                f" would follow {copies} copies; it takes {_MAX_REPEATED_COPIES} at most"
+            )
         memory = _Memory(schedule, inputs)
         for phase in range(whole.phases):
             run(memory, phase)

@@ -160,8 +160,9 @@ class _Trial:
         }
         for region in schedule.regions:
             if region.role == "input":
-                continue
-            if region.elements is None:
+                if any(family.writes for family in users[region]):  # as the kernel's scratch
+                    self._judge_owners(region._replace(initialised=True), users[region])
+            elif region.elements is None:
                 message = f"not checked: the bounds and coverage of {region.name}, of unknown size"
                 self._add([Finding("unchecked", message, tensor=region.name)])
             elif region.name not in underrun:

@@ -43,7 +43,9 @@ def guess(lane: Lane, probe: Probe, deadline: float | None) -> Guess:
             doubts.append(other.trial)
         elif other.grade > _REFUSED or grade <= _REFUSED:
             ranks.add(rank)
-    recipe = evolve(recipe, ranks=tuple(sorted(ranks)), roams=not lane.costly)
+    recipe = evolve(
+        recipe, ranks=tuple(rank for rank in PLAIN_SHAPES if rank in ranks), roams=not lane.costly
+    )
     ordered = (best.row, *(row for row in rows if row != best.row))
     unjudged = guesser.guessed_outputs(best.trial) if grade == _FAULTY and best.trial else ()
     lane = evolve(lane, form=recipe, rows=ordered, unjudged=unjudged)

@@ -108,11 +108,12 @@ def _replay(
 
 
 def _findings(subject: Subject, report: Report) -> dict[Problem, Detail]:
-    """Faults and warnings. Those of a real kernel are told apart by their line too."""
+    """Faults and warnings. A real kernel's faults are told apart by their line too."""
     problems: dict[Problem, Detail] = {}
     for finding in report.findings:
         if finding.severity in _KINDS and finding.rule not in ("unchecked", "not-finished"):
-            mark = str(finding.site or "") if subject.kernel and subject.kernel.trace else ""
+            by_line = finding.severity == "error" and subject.kernel and subject.kernel.trace
+            mark = str(finding.site or "") if by_line else ""
             problems.setdefault(
                 Problem(_KINDS[finding.severity], finding.rule, mark),
                 Detail(finding.message, finding.file, finding.line, finding.tensor),

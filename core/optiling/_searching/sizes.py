@@ -14,14 +14,14 @@ HUGE_BYTES = 2**31
 # Well past 2^32, since a core's offset wraps later than the total does.
 HUGE_ELEMENTS = 9 * 2**29
 _HUGE_ROW = 4096
-# Aligned, and with no extent twice. They have the same number of elements.
+# Aligned, and with no extent twice. A failure shrinks towards the earlier ranks.
 PLAIN_SHAPES: dict[int, Shape] = {
-    0: (),
     1: (24576,),
     2: (96, 256),
     3: (4, 24, 256),
     4: (2, 16, 24, 32),
     5: (2, 4, 8, 12, 32),
+    0: (),
 }
 
 

@@ -8,6 +8,7 @@ import compileall
 import itertools
 import json
 import math
+import os
 import platform
 import random
 import struct
@@ -17,12 +18,14 @@ import sysconfig
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
 import optiling
 import optiling_sigmoid
 from optiling import Tensor
+from optiling.loading import Source
 from optiling.schedule import Allocation, Dealing, Family, Loop, Region, Schedule, judge
 
 CALLS, ROUNDS = 10_000, 15  # more calls than the cache holds, so that each shape is new to it
@@ -298,6 +301,45 @@ def starts():
         row(f"`optiling tile`, {name}", ratio, "their process", target, note)
 
 
+def cpp():
+    projects = Path(__file__).parent.parent / "plugins/ascendc/tests/projects"
+    compileall.compile_dir(projects.parents[1] / "optiling_ascendc", quiet=1)
+
+    def tile(*words):
+        words = [OPTILING, "tile", *map(str, words), "--soc", B1, "--json"]
+        return lambda: subprocess.run(words, check=True, capture_output=True)
+
+    def first_build(op, project, number):
+        # A new definition, so that none of the project's sources is found in the cache.
+        registry = optiling.Registry()
+        registry.register(Source(projects / project, defines=f"BUILD={number}"))
+        started = time.perf_counter()
+        return registry.load(op, soc=B1), time.perf_counter() - started
+
+    def seconds_row(what, seconds, target=None):
+        row(what, seconds, "1 s", target, f"{seconds:.2f} s")
+
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ):
+        os.environ["OPTILING_CACHE_DIR"] = folder
+        operator, seconds = first_build("ScaleRows", "scale_rows", 0)
+        seconds_row("C++: the very first build, with our own parts", seconds)
+        for op, project, sources in (("ScaleRows", "scale_rows", 1), ("Pick", "pick", 3)):
+            seconds = min(first_build(op, project, number)[1] for number in (1, 2, 3))
+            seconds_row(f"C++: an operator's first build, {sources} source(s)", seconds, 3)
+        times = best_times(
+            {
+                "bundled": tile("Sigmoid", "float16:1024x4096"),
+                "cached": tile("ScaleRows", "--from", projects / "scale_rows", "float16:1024x4096"),
+            }
+        )
+        ratio, note = times["cached"] / times["bundled"], f"{times['cached'] * 1e3:.0f} ms"
+        row("C++: `optiling tile`, build cached", ratio, "a bundled operator", 2, note)
+        inputs = ([Tensor((n % 60000 + 1, 333), "float16")] for n in itertools.count())
+        times = best_times({"call": lambda: calling(operator, itertools.islice(inputs, 200))()})
+        millis = times["call"] / 200 * 1e3
+        row("C++: a new shape, with its inference", millis, "1 ms", 1, f"{millis * 1e3:.0f} µs")
+
+
 def memory():
     shapes = (
         "import optiling; op = optiling.load('Sigmoid', soc='Ascend910B1')\n"
@@ -329,6 +371,6 @@ def memory():
 if __name__ == "__main__":
     print(f"Python {platform.python_version()} on {platform.machine()}\n")
     print("| Work | Ratio | Target | Absolute |\n|---|---|---|---|")
-    for part in (calls, starts, memory, checks, schedules):
+    for part in (calls, starts, cpp, memory, checks, schedules):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -75,6 +75,27 @@ def test_the_wheel_and_a_plugins_own_wheel_over_it(fresh, wheels):
     assert re.match(r".*/_bundled/optiling_sigmoid/.*\n.* from optiling\n", fresh.run(origin))
 
 
+@pytest.mark.compiles
+def test_the_wheel_builds_cpp_that_another_package_ships(tmp_path, wheels):
+    fresh = Environment(tmp_path / "我的 环境")
+    package = fresh.home / "my ops"
+    shutil.copytree(ROOT / "plugins/ascendc/tests/projects/scale_rows", package / "my_ops/my_op")
+    (package / "my_ops/__init__.py").write_text(
+        "from pathlib import Path\nfrom optiling.loading import Source\n"
+        "my_op = Source(Path(__file__).with_name('my_op'))\n"
+    )
+    (package / "pyproject.toml").write_text(
+        "build-system = {requires = ['hatchling'], build-backend = 'hatchling.build'}\n"
+        "[project]\nname = 'my-ops'\nversion = '1'\n"
+        "entry-points.'optiling.operators'.ScaleRows = 'my_ops:my_op'\n"
+    )
+    fresh.run(f"pip install {wheels}/whole/*.whl './my ops'")
+    fresh.variables["OPTILING_CACHE_DIR"] = str(tmp_path / "缓存 目录")
+    for source in ("", "--from 'my ops/my_ops/my_op'"):
+        output = fresh.run(f"optiling tile ScaleRows {source} --soc Ascend910B1 float16:1000x333")
+        assert re.search(r"block dim +48\n.*perCore\W+21\b", output, re.S)
+
+
 def test_the_core_alone_and_one_plugin(fresh, wheels):
     fresh.run(f"pip install {wheels}/core/*.whl")
     assert "unknown operator" in fresh.run(COMMAND, status=1)

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 from host_support import B1, PROJECTS, line_of, registry_of, write
-from optiling import PluginError, Tensor, TilingRefused
-from optiling.loading import OutputsNeeded, TilerCrashed
+from optiling import Tensor, TilingRefused
+from optiling.loading import BuildFailed, OutputsNeeded, TilerCrashed
 
 pytestmark = pytest.mark.compiles
 SOURCE = PROJECTS / "probe/op_host/probe.cpp"
@@ -112,9 +112,8 @@ def test_a_silent_failure_says_so(do):
 
 @pytest.mark.parametrize(("deed", "name"), [("formula", "GetSortTmpSize"), ("bt", "bt_size")])
 def test_what_we_lack_is_named_and_is_no_crash(do, deed, name):
-    with pytest.raises(PluginError, match=name) as raised:
+    with pytest.raises(BuildFailed, match=name):
         do(deed)
-    assert not isinstance(raised.value, TilerCrashed)
 
 
 def test_a_platform_file_answers_any_query(tmp_path):

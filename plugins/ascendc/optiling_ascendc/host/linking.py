@@ -89,7 +89,7 @@ class _Build:
 
     def _operators_that_failed(self) -> dict[str, str]:
         """An operator in one file may fail alone. The loss of any other tiling code is fatal."""
-        unbuilt = {}
+        unbuilt: dict[str, str] = {}
         for source, error in self._failures.items():
             operators = self._finder.whole_operators(source)
             if self._finder.is_essential(source) and not operators:
@@ -163,6 +163,6 @@ def _is_whole(operator: Any) -> bool:
 
 
 def _defined_in(compiled: Path) -> set[str]:
-    command = [compiler.tool("nm"), "--demangle", "--defined-only", "--extern-only", compiled]
+    command = [compiler.tool("nm"), "--demangle", "--defined-only", "--extern-only", str(compiled)]
     listing = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
     return {line.split(" ", 2)[-1] for line in listing.splitlines()}

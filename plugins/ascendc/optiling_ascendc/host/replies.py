@@ -7,8 +7,8 @@ import signal
 import subprocess
 from pathlib import Path
 
-from optiling import PluginError, TilingRefused
-from optiling.loading import TilerCrashed
+from optiling import TilingRefused
+from optiling.loading import BuildFailed, TilerCrashed
 from optiling_ascendc import compiler, diagnostics
 from optiling_ascendc.host.worker import Reply
 
@@ -49,7 +49,7 @@ def raise_fault(reply: Reply, program: Path, who: str, advice: str = "") -> None
     where = f" at {file}:{line}" if file else ""
     message = "; ".join(filter(None, [f"{who} {what.format(detail)}{where}", own_advice, advice]))
     if kind in _LIMITS:
-        raise PluginError(message)
+        raise BuildFailed(message)
     if kind == "null" and (needs := absent(reply)):
         raise TilingRefused(f"{needs} (without that, {message})")
     raise TilerCrashed(message, file=file, line=line)
@@ -99,7 +99,7 @@ def _place(reply: Reply, program: Path) -> tuple[str | None, int | None]:
 def _first_line(program: Path, addresses: tuple[int, ...]) -> tuple[str | None, int | None]:
     try:
         command = [compiler.tool("addr2line"), "-e", str(program), *map(hex, addresses)]
-    except PluginError:  # the fault matters more than its place
+    except BuildFailed:  # the fault matters more than its place
         return None, None
     places = os.fsdecode(subprocess.run(command, capture_output=True).stdout)
     for file, line in re.findall(r"^(/.+):([1-9]\d*)", places, re.M):

@@ -79,6 +79,9 @@ def test_a_trace_may_write_twice_but_two_cores_may_not():
     assert severities(WHOLE, WHOLE) == severities(WHOLE, WHOLE._replace(core=1, phase=1)) == {}
     assert severities(WHOLE, WHOLE, traced=False) == twice
     assert severities(WHOLE, WHOLE._replace(core=1)) == twice
+    late = WHOLE._replace(core=1, first=8, length=8, site=Site("kernel.cpp", 9))
+    (fault,) = judge(Schedule([Y], [WHOLE, late]), LAUNCH, CHIP).faults
+    assert (fault.core, fault.line, fault.element) == (1, 9, 8)
     padded = Family(Y, True, 0, 512, loops=(Loop(2, 500, 1),), kind="blocks")
     assert severities(padded) == twice | {"padding-overrun": "note"}
 

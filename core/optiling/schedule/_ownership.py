@@ -26,7 +26,6 @@ class _Toucher(NamedTuple):
 
 class _Problem(NamedTuple):
     rule: str
-    # Who is at fault, last. Before it, the other party if there is one.
     parties: Sequence[_Toucher] = ()
     lowered_to: Severity | None = None
 
@@ -166,7 +165,11 @@ class Ownership:
                 yield _Problem("read-unwritten", [each], "warning" if harmless else None)
 
     def _finding(self, problem: _Problem, byte: int, touching: list[Box]) -> Finding:
-        region, parties = self._region, problem.parties
+        # The one that is blamed comes last: the reader, or else the later of two writers.
+        parties = sorted(
+            problem.parties, key=lambda p: (p.touch.use is Use.READ, p.touch.order, p.number)
+        )
+        region, problem = self._region, problem._replace(parties=parties)
         element = region.element_at(byte)
         message = f"element {element} of {region.name}, which has {region.elements},"
         if problem.rule == "output-unwritten":

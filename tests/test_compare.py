@@ -29,6 +29,7 @@ def tile(context):
 
 def describe(launch):
     launch.buffer("queue", 1024)
+    {more}
     for share in launch.shares(cut(launch.data.total, launch.data.share)):
         launch.read("{x}", share.start, share.length, None)
         launch.write("y", share.start, share.length, None)
@@ -61,6 +62,7 @@ USUAL = {
     "ub": 1024,
     "dtypes": ["float32"],
     "tilers": "tiler",
+    "more": "",
     "finished": True,
     "infer": None,
 }
@@ -153,6 +155,12 @@ def test_a_description_is_held_to_a_kernel(project, tilers):
         "bytes of x that core 0 reads": ("0 to 3", "none"),
         "bytes of y that core 0 writes": ("0 to 3", "none"),
     }
+
+
+def test_a_description_may_count_the_scratch_of_select(project):
+    for name, same in (("select scratch", True), ("other", False)):
+        described = project(tilers=DESCRIBED, more=f"launch.buffer({name!r}, 8192)")
+        assert run(described, project(tilers=TRACED)).ok == same
 
 
 def test_kernels_that_cannot_be_compared_are_not_called_the_same(cli, project):

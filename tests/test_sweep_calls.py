@@ -75,6 +75,11 @@ def shape(call, name):
             "float32:96x256 int64:2=1,0",
         ),
         (
+            {"inputs": ["x", "y", "a"], "infer_shapes": lambda call: [shape(call, 2)]},
+            lambda c: shape(c, 0) + shape(c, 1) == shape(c, 2),
+            "float32:96 float32:256 float32:96x256",
+        ),
+        (
             {"inputs": [Operand("x", formats=["FRACTAL_Z"])]},
             lambda c: True,
             "float32:96x256@FRACTAL_Z",
@@ -89,6 +94,16 @@ def test_a_legal_call_is_guessed_and_stays_legal_as_it_is_varied(declared, accep
     assert len({shape(call, 0) for call in calls}) > 30
 
 
+def test_outputs_are_not_guessed_to_get_past_an_inference_that_refuses():
+    def infer(call):
+        if call.given_outputs is None and call.input(1).rank != 1:
+            raise TilingRefused("weight must have one axis")
+        return None if call.given_outputs else first_shape(call)
+
+    report = sweep(recording([], inputs=["x", "weight"], infer_shapes=infer))
+    assert report.guessed_call == "float32:96x256 float32:256"
+
+
 def test_an_attribute_that_names_the_outputs_dtype_follows_the_row():
     calls = []
     rows = [("float32", "int8"), ("float32", "float16")]
@@ -96,6 +111,16 @@ def test_an_attribute_that_names_the_outputs_dtype_follows_the_row():
     report = sweep(recording(calls, agrees, attrs=[Attr("dst_type", int, 0)], dtypes=rows))
     assert report.failures == ()
     assert {call.signature[1] for call in calls} == {DType.INT8, DType.FLOAT16}
+
+
+def test_an_output_that_only_an_attribute_sizes_is_varied_or_else_said_not_to_be():
+    def sweep_of(name):
+        declared = {"attrs": [Attr(name, int)], "infer_shapes": lambda call: [(call.attr(0),)]}
+        tiler = impl_op_optiling(prototype(inputs=[], **declared))
+        return sweep(tiler.tiling(lambda context: Tiling(Count(0), 0, 1)))
+
+    assert set(sweep_of("steps").shapes) == {"ordinary", "empty", "huge"}
+    assert "could not be varied" in str(sweep_of("k"))
 
 
 def test_inputs_broadcast_only_on_request():

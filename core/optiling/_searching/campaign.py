@@ -70,6 +70,7 @@ class Campaign:
         self.plain: dict[Problem, Trial] = {}
         self._counts: Counter[tuple[Problem, Shapes]] = Counter()
         self._witnesses: dict[tuple[Problem, Shapes], Trial] = {}
+        self._sizes: set[int] = set()
         self._bisected: Counter[Hashable] = Counter()
 
     def try_plain(self, examples_given: bool, progress: Callable[[], object] | None = None) -> None:
@@ -104,10 +105,12 @@ class Campaign:
             if not self.complete:
                 return
 
-    def skipped(self) -> Iterator[str]:
-        """What was left out for lack of time."""
+    def skipped(self, varied: bool = True) -> Iterator[str]:
+        """What was left out: for lack of time or, if cases were to be `varied`, of a way to."""
+        if varied and self.complete and len(self._sizes) == 1 < self.cases.total():
+            yield "other sizes, as the call could not be varied; give more with --cases FILE"
         for shapes, elements in self.limits.too_slow.items():
-            yield f"further {shapes} shapes of {elements} elements or more, where a run did not end"
+            yield f"further {shapes} shapes from {elements} elements up, as such a run did not end"
         if not self.complete:
             yield "the cases that were left when the time limit was reached"
 
@@ -145,8 +148,8 @@ class Campaign:
             pass
 
     def _run(self, task: Callable[..., Haul], calls: Sequence[tuple[Any, ...]]) -> Iterator[Haul]:
-        # The first task goes alone, so that the others skip the sizes that it finds too slow.
-        for batch in (calls[:1], calls[1:]):
+        # The first tasks go ahead, so that the others skip the sizes that these find too slow.
+        for batch in (calls[:1], calls[1:5], calls[5:]):
             start = self._search, self.limits
             for haul in self._workers.map(task, [(*start, *call) for call in batch]):
                 self.complete &= haul.complete
@@ -158,6 +161,7 @@ class Campaign:
         outcome = trial.outcome
         self.limits = self.limits.after(trial)
         self.cases[trial.shapes] += 1
+        self._sizes.add(trial.elements)
         self.deep_cases += outcome.deep
         self.unchecked_cases += outcome.has("unchecked")
         if outcome.key is not None:

@@ -84,7 +84,7 @@ def compare(
         campaign.keys.total(),
         campaign.deep_cases,
         differences,
-        tuple(_gaps(campaign, found, len(targets) < len(sides))),
+        tuple(_gaps(campaign, found, varies, len(targets) < len(sides))),
     )
 
 
@@ -169,10 +169,12 @@ def _difference(search: Search, probe: PairProbe, found: Found) -> Difference:
     )
 
 
-def _gaps(campaign: Campaign, found: Sequence[Found], only_kernels: bool) -> Iterator[Gap]:
+def _gaps(
+    campaign: Campaign, found: Sequence[Found], varied: bool, only_kernels: bool
+) -> Iterator[Gap]:
     for problem, count, trial in found:
         if problem.kind == "unchecked":
             yield Gap(trial.outcome.problems[problem].message, count)
-    yield from map(Gap, campaign.skipped())
+    yield from map(Gap, campaign.skipped(varied))
     if campaign.complete and only_kernels and not campaign.deep_cases:
         yield Gap("everything: one side has only a kernel, and no kernel was compared with it")

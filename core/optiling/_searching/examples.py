@@ -61,6 +61,10 @@ class Pattern(Form):
             return Example(inputs, attrs)
         outputs = _varied(prototype.outputs, self.outputs, follow)
         inferred = inferred_outputs(sampler, inputs, attrs)
+        if inferred is None:
+            # If inference takes the example, then this variation of it is illegal.
+            is_illegal = inferred_outputs(sampler, self.inputs, self.attrs) is not None
+            return Example(inputs, attrs, None if is_illegal else outputs)
         return Example(inputs, attrs, list(map(_reshaped, outputs, inferred)))
 
 

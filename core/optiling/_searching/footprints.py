@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from optiling.schedule import Region, Schedule
+from optiling.schedule._schedule import end_of
 
 MAX_BURSTS = 200_000
+_SELECT_SCRATCH, _SCRATCH_BYTES = "select scratch", 8192
 _SHOWN_SPANS = 3
 Span = tuple[int, int]
 # The spans by the operand's position, whether they are written, and the core.
@@ -24,6 +26,13 @@ def why_incomparable(schedule: Schedule) -> str | None:
 
 def is_affordable(schedule: Schedule) -> bool:
     return sum(family.copies * family.bursts for family in schedule.families) <= MAX_BURSTS
+
+
+def ub_sizes(schedule: Schedule) -> set[int]:
+    """The UB's use. A description may count the fixed scratch of `Select` as a buffer, or not."""
+    buffers = schedule.fullest_stage()
+    counted = not schedule.traced and any(each.name == _SELECT_SCRATCH for each in buffers)
+    return {end_of(buffers), end_of(buffers) - _SCRATCH_BYTES * counted}
 
 
 def differing_bytes(left: Schedule, right: Schedule) -> dict[str, tuple[str, str]]:

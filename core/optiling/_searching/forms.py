@@ -3,7 +3,7 @@
 import abc
 import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from attrs import frozen
@@ -41,13 +41,17 @@ class Form(abc.ABC):
         return (self.ranks.index(len(shape)), top, *reversed(shape), *unused, row)
 
 
-def inferred_outputs(sampler: Sampler, inputs: Sequence[Any], attrs: dict[str, Any]) -> list[Slot]:
-    """Each output as the prototype infers it, or `None` where it does not."""
+def inferred_outputs(
+    sampler: Sampler, inputs: Sequence[Any], attrs: Mapping[str, Any] | None
+) -> list[Slot] | None:
+    """Each output as inferred, or `None` where it is not; `None` for all if inference fails."""
     outputs: list[Slot] = [None] * len(sampler.prototype.outputs)
-    # A refusal or a crash comes again when the case is tried, and is dealt with there.
-    with contextlib.suppress(TilingRefused, PluginError), blaming("the prototype"):
-        call = Call(sampler.prototype, inputs, None, attrs, sampler.platform)
-        for at in range(len(outputs)):
-            with contextlib.suppress(OutputsNeeded):
-                outputs[at] = call._inferred_output(at)
+    try:
+        with blaming("the prototype"), contextlib.suppress(OutputsNeeded):
+            call = Call(sampler.prototype, inputs, None, attrs, sampler.platform)
+            for at in range(len(outputs)):
+                with contextlib.suppress(OutputsNeeded):
+                    outputs[at] = call._inferred_output(at)
+    except (TilingRefused, PluginError):
+        return None
     return outputs

@@ -118,12 +118,12 @@ class _Guesser:
         return recipe
 
     def guessed_outputs(self, trial: Trial) -> tuple[str, ...]:
-        inferred = zip(self._prototype.outputs, self._inferred(trial), strict=True)
+        inferred = zip(self._prototype.outputs, self._inferred(trial), strict=False)
         return tuple(operand.name for operand, slot in inferred if slot is None)
 
     def _inferred(self, trial: Trial) -> list[Slot]:
         sampler = Sampler(self._prototype, self.lane.platform, ())
-        return inferred_outputs(sampler, trial.example.inputs, dict(trial.example.attrs or {}))
+        return inferred_outputs(sampler, trial.example.inputs, trial.example.attrs) or []
 
     def _grade_of(self, trial: Trial | None) -> int:
         if trial is None:

@@ -147,7 +147,7 @@ class PairProbe:
         if spans := footprints.differing_bytes(ours, theirs):
             found |= _difference("kernel", "bytes", spans)
         used = our_report.ub_bytes, their_report.ub_bytes
-        if None not in used and used[0] != used[1]:
+        if None not in used and footprints.ub_sizes(ours).isdisjoint(footprints.ub_sizes(theirs)):
             found |= _difference("kernel", "UB", {"bytes of UB": used})
         return found
 

@@ -1,6 +1,7 @@
 """Calls made from the prototype alone, and the order in which they are worth trying."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -19,6 +20,7 @@ from optiling._searching.sizes import PLAIN_SHAPES
 from optiling.sampling import Example, Sampler
 
 _ATTR_STYLES = ("by name", "image", "one")
+_COMBINED_INPUTS = 3
 _RANKS = (2, 1, 4, 3, 5)
 _LIST_LENGTHS = (2, 1, 3)
 _OUTPUT_RELATIONS = ("one", "leading", "column", "last")
@@ -63,6 +65,8 @@ class Recipe(Form):
         if roams:
             attrs |= _free_attrs(sampler)
         inferred, outputs = inferred_outputs(sampler, inputs, attrs), []
+        if inferred is None:  # guessed outputs could get an illegal call past the inference
+            return Example(inputs, attrs)
         for at, (operand, slot) in enumerate(zip(prototype.outputs, inferred, strict=True)):
             shapes = [tensor.shape for tensor in tensors_in(slot)]
             guessed = [RELATIONS[self.outputs[at]](shape)] * length
@@ -70,7 +74,10 @@ class Recipe(Form):
             tensors = tuple(Tensor(each, dtype, format=format) for each in shapes or guessed)
             outputs.append(tensors if operand.dynamic else tensors[0])
         is_inferred = outputs == inferred or (prototype.infer_dtypes and None not in inferred)
-        return Example(inputs, attrs, None if is_inferred else outputs)
+        # A case's size is read from its operands, so those that exceed the inputs are spelled out.
+        given, result = _size(inputs), _size(outputs)
+        is_implied = is_inferred and any(inputs) and (0 < result <= given or result == given)
+        return Example(inputs, attrs, None if is_implied else outputs)
 
     def _attrs(
         self, prototype: Prototype, row: Signature, shape: Shape, length: int
@@ -85,8 +92,14 @@ class Recipe(Form):
                 yield attr.name, row[count] if attr.type is DType else row[count].code
             elif attr.type is int and attr.name == "N" and any(o.dynamic for o in prototype.inputs):
                 yield attr.name, length
+            elif attr.type is int and attr.name in ("num", "steps") and not prototype.inputs:
+                yield attr.name, math.prod(shape)
             elif attr.required:
                 yield attr.name, _required_value(attr, shape, self.attrs)
+
+
+def _size(slots: Sequence[Slot]) -> int:
+    return max((tensor.elements for slot in slots for tensor in tensors_in(slot)), default=0)
 
 
 def _required_value(attr: Attr, shape: Shape, style: str) -> Any:
@@ -119,7 +132,7 @@ def _free_attrs(sampler: Sampler) -> dict[str, Any]:
             or attr.type in (bool, float)
             or (
                 attr.type is int
-                and attr.name != "N"
+                and attr.name not in ("N", "num")
                 and not conventions.series_for(attr.name)
                 and not conventions.names_a_dtype(attr.name)
             )
@@ -141,7 +154,7 @@ def _input(name: str, relation: str, shape: Shape, dtype: DType, format: str) ->
     if relation != VALUES:
         return Tensor(RELATIONS[relation](shape), dtype, format=format)
     series = conventions.series_for(name) or "one"
-    values = SERIES[series](shape)
+    values = [math.prod(shape)] if name == "num" else SERIES[series](shape)
     return Tensor((len(shape), 2) if series == "pads" else (len(values),), dtype, values)
 
 
@@ -156,9 +169,10 @@ def candidates(prototype: Prototype, row: Signature) -> Iterator[Recipe]:
     has_names = any(
         conventions.relation_for(o.name) != "same" for o in prototype.inputs[1:] if not o.optional
     )
+    styles = _ATTR_STYLES if any(attr.required for attr in prototype.attrs) else _ATTR_STYLES[:1]
     # At rank 1 a `bias` has the shape of its input, which works but leaves only a single row.
     early = itertools.product(relations[: 1 + has_names], _ATTR_STYLES[:1], _RANKS[:1])
-    for inputs, style, rank in (*early, *itertools.product(relations, _ATTR_STYLES, _RANKS)):
+    for inputs, style, rank in (*early, *itertools.product(relations, styles, _RANKS)):
         plain = PLAIN_SHAPES[rank]
         recipe = Recipe(plain=plain, ranks=(rank,), inputs=inputs, outputs=outputs, attrs=style)
         yield recipe
@@ -188,6 +202,9 @@ def _input_relations(operands: Sequence[Operand], row: Signature) -> Iterator[tu
                 yield changed
     for relation in RELATIONS:  # as in an optimiser or a normalisation
         yield required([*same[:1], *(_present(operand, relation) for operand in operands[1:])])
+    if len(operands) <= _COMBINED_INPUTS:  # as in an outer product
+        for each in itertools.product(("same", "leading", "last", "one"), repeat=len(operands)):
+            yield required(list(map(_present, operands, each)))
 
 
 def _may_be(operand: Operand, relation: str) -> bool:

@@ -141,7 +141,7 @@ class SweepReport:
         if self.dtypes_met < self.dtypes_declared:
             parts[0] += f" and {self.dtypes_met} of {self.dtypes_declared} dtype combinations"
         if self.unchecked:
-            parts.append(f"{self.unchecked} cases unchecked")
+            parts.append(f"{self.unchecked} of them unchecked")
         elif self.gaps and not self.ok:
             parts.append("not fully checked")
         if self.warnings:

@@ -223,10 +223,11 @@ class Limits(NamedTuple):
     def after(self, trial: Trial) -> "Limits":
         if not trial.outcome.slow or self.excludes(trial.example):
             return self
-        return self._replace(too_slow={**self.too_slow, trial.shapes: trial.elements})
+        # Somewhat smaller cases would end, but only just.
+        return self._replace(too_slow={**self.too_slow, trial.shapes: trial.elements // 4})
 
     def excludes(self, example: Example) -> bool:
-        """Whether a run of the same kind of shape, and no larger, did not finish."""
+        """Whether it is near or past the size of a run of its kind that did not finish."""
         if not self.too_slow:
             return False
         return elements_of(example) >= self.too_slow.get(shapes_of(example), math.inf)

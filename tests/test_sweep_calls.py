@@ -114,13 +114,13 @@ def test_an_attribute_that_names_the_outputs_dtype_follows_the_row():
 
 
 def test_an_output_that_only_an_attribute_sizes_is_varied_or_else_said_not_to_be():
-    def sweep_of(name):
-        declared = {"attrs": [Attr(name, int)], "infer_shapes": lambda call: [(call.attr(0),)]}
+    def sweep_of(infer):
+        declared = {"attrs": [Attr("steps", int)], "infer_shapes": infer}
         tiler = impl_op_optiling(prototype(inputs=[], **declared))
         return sweep(tiler.tiling(lambda context: Tiling(Count(0), 0, 1)))
 
-    assert set(sweep_of("steps").shapes) == {"ordinary", "empty", "huge"}
-    assert "could not be varied" in str(sweep_of("k"))
+    assert set(sweep_of(lambda call: [(call.attr(0),)]).shapes) == {"ordinary", "empty", "huge"}
+    assert "could not be varied" in str(sweep_of(lambda call: [(3,)]))
 
 
 def test_inputs_broadcast_only_on_request():

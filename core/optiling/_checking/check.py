@@ -47,7 +47,7 @@ def check(
 
 def judge(subject: Subject, thresholds: Thresholds | None = None) -> tuple[Report, Schedule | None]:
     """The report, and the schedule if the kernel could be followed to its end."""
-    tiling, tiler, _, platform, kernel, _ = subject
+    tiling, tiler, _, platform, kernel, *_ = subject
     entry = list(entry_findings(kernel, tiling, platform)) if kernel else []
     can_start = not any(finding.severity == "error" for finding in entry)
     launches = kernel and can_start and 0 < tiling.block_dim <= MAX_BLOCK_DIM

@@ -102,14 +102,12 @@ def _smaller_chips(platform: Platform) -> Iterator[tuple[str, Platform]]:
         )
 
 
-def other_tilings(
-    platform: Platform, tile: Callable[[Platform], Tiling], own: Tiling
-) -> Iterator[tuple[str, Tiling]]:
-    """The tilings of the same call on smaller chips, where they differ from `own`."""
-    seen = [own]
-    for what, chip in _smaller_chips(platform):
+def other_tilings(subject: Subject) -> Iterator[tuple[str, Tiling]]:
+    """The tilings of the same call on smaller chips, where they differ from the subject's."""
+    seen = [subject.tiling]
+    for what, chip in _smaller_chips(subject.platform):
         try:
-            tiling = tile(chip)
+            tiling = subject.retile(chip) if subject.retile else subject.tiling
         except OptilingError:  # a tiler need not serve a chip that does not exist
             continue
         if tiling not in seen and tiling.block_dim:

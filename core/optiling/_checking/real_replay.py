@@ -1,26 +1,20 @@
 """Replaying a real kernel: against its definition or, without one, against itself."""
 
-from collections.abc import Callable
-
 from attrs import evolve
 
 from optiling._checking import execution, values
 from optiling._checking.subject import Subject
 from optiling._model.call import tensors_in
-from optiling._model.platform import Platform
-from optiling._model.result import Tiling
 from optiling.schedule import judge
 from optiling.schedule._findings import Finding
-
-Retile = Callable[[Platform], Tiling]
 
 
 class NotReplayed(Exception):
     """The values cannot be checked, for the reason given."""
 
 
-def real_findings(subject: Subject, seed: int, retile: Retile | None) -> list[Finding]:
-    """What the values show. `retile` gives the tiling of the same call on another chip."""
+def real_findings(subject: Subject, seed: int) -> list[Finding]:
+    """What the values show."""
     kernel, launch = subject.kernel, subject.launch()
     assert kernel
     inputs = values.input_arrays(launch, seed)
@@ -42,7 +36,7 @@ def real_findings(subject: Subject, seed: int, retile: Retile | None) -> list[Fi
         return report.faults + values.wrong_values(
             launch.call, definition, owner, inputs, outputs, tolerance
         )
-    found = _against_itself(subject, inputs, outputs, retile)
+    found = _against_itself(subject, inputs, outputs)
     if guessed:  # with repeated indices, the order of the cores may rightly decide
         doubt = "; this may follow from the integers that were drawn for its inputs"
         return [evolve(each, message=each.message + doubt, lowered_to="warning") for each in found]
@@ -59,16 +53,15 @@ def _has_drawn_integers(subject: Subject) -> bool:
 
 
 def _against_itself(
-    subject: Subject, inputs: values.Inputs, outputs: list[values.Output], retile: Retile | None
+    subject: Subject, inputs: values.Inputs, outputs: list[values.Output]
 ) -> list[Finding]:
     again = execution.execute(subject, inputs, execution.OTHER_POISON)
     if again.outputs is not None:
         how = "with other bytes in the UB and the workspace before the launch"
         if found := list(execution.differences(outputs, execution.outputs_of(again), how)):
             return found
-    others = execution.other_tilings(subject.platform, retile, subject.tiling) if retile else ()
     compared = False
-    for what, tiling in others:
+    for what, tiling in execution.other_tilings(subject):
         other = subject._replace(tiling=tiling)
         run = execution.execute(other, inputs)
         if run.outputs is not None and execution.is_sound(other, run.schedule):

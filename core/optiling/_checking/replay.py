@@ -1,6 +1,6 @@
 """`replay`: running a schedule on real values."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from attrs import evolve
@@ -10,10 +10,9 @@ from optiling._checking.check import judge
 from optiling._checking.subject import Subject, subject_of
 from optiling._model.errors import TilingRefused
 from optiling._model.integers import whole_number
-from optiling._model.platform import Platform
 from optiling._model.result import Tiling
 from optiling._model.socs import Soc
-from optiling._registry.registry import Registry, default_registry
+from optiling._registry.registry import Registry
 from optiling.schedule import Schedule
 from optiling.schedule._findings import Finding
 from optiling.schedule._judge import with_findings
@@ -53,12 +52,7 @@ def replay(
     max_bytes = whole_number(max_bytes, "max_bytes", 0, 2**128)
     extras.require("replay", "numpy", "ml_dtypes")
     subject = subject_of(op, inputs, outputs, attrs, soc, tiler, result, registry)
-
-    def retile(chip: Platform) -> Tiling:
-        loaded = (registry or default_registry).load(op, soc=chip, tiler=subject.tiler.name)
-        return loaded(inputs, outputs, attrs)
-
-    return replayed(subject, *judge(subject), seed, max_bytes, retile)
+    return replayed(subject, *judge(subject), seed, max_bytes)
 
 
 def replayed(
@@ -67,7 +61,6 @@ def replayed(
     schedule: Schedule | None,
     seed: int,
     max_bytes: int,
-    retile: Callable[[Platform], Tiling] | None = None,
 ) -> Report:
     """The report of `judge`, with what the values show. It needs NumPy."""
     from optiling._checking import values
@@ -83,7 +76,7 @@ def replayed(
 
         require_affordable(kernel.op, schedule, max_bytes)
         try:
-            return with_findings(report, real_findings(subject, seed, retile))
+            return with_findings(report, real_findings(subject, seed))
         except NotReplayed as why:
             return _not_replayed(report, str(why))
     definition = kernel.definition or subject.tiler.reference

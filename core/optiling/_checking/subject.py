@@ -1,6 +1,6 @@
 """What is checked: a tiling, with its call, its platform and its kernel."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from optiling import kernel as kernels
@@ -16,7 +16,10 @@ from optiling._registry.tiler import Tiler
 
 
 class Subject(NamedTuple):
-    """A tiling, with all that it is judged against. `values` are the inputs as they were given."""
+    """A tiling, with all that it is judged against. `values` are the inputs as they were given.
+
+    `retile` gives the tiling of the same call on another chip.
+    """
 
     tiling: Tiling
     tiler: Tiler
@@ -24,6 +27,7 @@ class Subject(NamedTuple):
     platform: Platform
     kernel: kernels.Kernel | None
     values: Sequence[Any] = ()
+    retile: Callable[[Platform], Tiling] | None = None
 
     @property
     def kernel_is_own(self) -> bool:
@@ -98,7 +102,11 @@ def subject_of(
             raise TilingRefused(f"{tilers[0].prototype.op}: {error}") from None
     kernel = registry.kernel_for(owner, platform, result.tiling_key)
     values = inputs if isinstance(inputs, Sequence) else ()
-    return Subject(result, owner, call, platform, kernel, values)
+
+    def retile(chip: Platform) -> Tiling:
+        return registry.load(op, soc=chip, tiler=owner.name)(inputs, outputs, attrs)
+
+    return Subject(result, owner, call, platform, kernel, values, retile)
 
 
 def _owner(result: Tiling, tilers: Sequence[Tiler]) -> Tiler:

@@ -74,9 +74,10 @@ class Programs:
     ) -> None:
         self._project, self._op, self._host = project, op, host
         files = [*settings.force_include, source]
-        self._includes = "".join(f'#include "{path}"\n' for path in files)
+        self._includes = "".join(map(unit.inclusion, files))
         self._name = source.name
-        self._headers, read = toolchain.stand_in_headers(project, files)
+        headers, read = toolchain.stand_in_headers(project, files)
+        self._folders = toolchain.include_dirs(project, source, headers)
         texts = (path.read_text("utf-8", errors="replace") for path in read)
         self._raw = _COMMENT.sub("", "\n".join(texts))
         self._literal_key = bool(_NEEDS_LITERAL_KEY.search(self._raw))
@@ -124,17 +125,15 @@ class Programs:
             macros,
             unit.struct_macro(text, instance.struct, hosts),
             unit.missing_structs(text, [*subject.layouts, *filter(None, [hosts])]),
-            # Or an entry named `exp` would replace the C library's function for the runtime.
-            f"#pragma redefine_extname {entry.name} optiling_entry\n",
             self._includes,
             unit.field_comparison(layout),
             unit.entry_call(entry, instance.arguments, len(operands)),
         ]
         source = cache.written({self._name: "".join(code)}) / self._name
         steps = [
-            toolchain.runtime,
+            *toolchain.runtime_steps(),
             lambda: compiler.compile_object(
-                source, toolchain.build_options(self._project, self._headers, arch, hooks)
+                source, toolchain.build_options(self._project, self._folders, arch, hooks)
             ),
         ]
         path = compiler.link(compiler.in_parallel(lambda step: step(), steps), ["-no-pie"])
@@ -153,7 +152,7 @@ class Programs:
     def _scan(self, macros: str, arch: int | None) -> Text:
         if (macros, arch) not in self._texts:
             source = cache.written({self._name: macros + self._includes}) / self._name
-            options = toolchain.scan_options(self._project, self._headers, arch)
+            options = toolchain.scan_options(self._project, self._folders, arch)
             try:
                 text = Text(compiler.preprocess(source, options, mode=()))
             except BuildFailed:

@@ -1,7 +1,8 @@
 """Our own parts of a kernel's build, and the flags that it is compiled with."""
 
+import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from optiling import DType, TilingRefused
@@ -69,28 +70,37 @@ def _defines(arch: int | None) -> tuple[str, ...]:
     return f"__NPU_ARCH__={arch}", *_ARCH_MACROS[arch], "ASC_DEVKIT_MAJOR=9", "__NPU_DEVICE__"
 
 
-def runtime() -> Path:
-    """The recorder, as one object: its files share their headers, which take most of the time."""
-    text = "".join(f'#include "runtime/{path.name}"\n' for path in sorted(CPP.glob("*/*.cpp")))
-    unit = cache.written({"kernel_runtime.cpp": text}) / "kernel_runtime.cpp"
-    return compiler.compile_object(unit, Options((*_LANGUAGE, "-O2"), (CPP,)))
+def runtime_steps() -> list[Callable[[], Path]]:
+    """Each gives one object of the runtime. Its files are joined, as their headers take long."""
+    names = sorted(path.name for path in CPP.glob("runtime/*.cpp"))
+
+    def compiled(part: list[str]) -> Path:
+        text = "".join(f'#include "runtime/{name}"\n' for name in part)
+        unit = cache.written({"kernel_runtime.cpp": text}) / "kernel_runtime.cpp"
+        return compiler.compile_object(
+            unit, Options((*_LANGUAGE, "-O1", "-finline-functions"), (CPP,))
+        )
+
+    return [functools.partial(compiled, names[half::2]) for half in (0, 1)]
 
 
-def scan_options(project: Project, headers: Path, arch: int | None) -> Options:
+def scan_options(project: Project, folders: tuple[Path, ...], arch: int | None) -> Options:
     defines = ("OPTILING_SCAN", *_defines(arch), *project.defines)
-    return Options(_LANGUAGE, _folders(project, headers), defines, None, (_HEADER, _codes()))
+    return Options(_LANGUAGE, folders, defines, None, (_HEADER, _codes()))
 
 
-def build_options(project: Project, headers: Path, arch: int | None, hooks: bool) -> Options:
+def build_options(
+    project: Project, folders: tuple[Path, ...], arch: int | None, hooks: bool
+) -> Options:
     flags = _KERNEL_FLAGS + (_HOOK_FLAGS if hooks else ())
     prelude = compiler.precompile(_HEADER, Options(flags, (CPP,), _defines(arch)))
     defines = (*_defines(arch), *project.defines)
-    return Options(flags, _folders(project, headers), defines, prelude, (_codes(),))
+    return Options(flags, folders, defines, prelude, (_codes(),))
 
 
-def _folders(project: Project, headers: Path) -> tuple[Path, ...]:
+def include_dirs(project: Project, entry: Path, headers: Path) -> tuple[Path, ...]:
     """A toolkit on the include path must not replace our kernel_operator.h, so that comes first."""
-    own = [project.kernel] if project.kernel else []
+    own = filter(None, (entry.parent, project.kernel))
     return (CPP, *dict.fromkeys([*own, *project.include_dirs]), headers / _DEPTH)
 
 

@@ -1,7 +1,10 @@
 """The C++ that is generated around a kernel: its dtype macros, its structs, and the call."""
 
 import math
+import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from optiling import DType, Layout, TilingRefused
 from optiling.layouts import Scalar
@@ -26,6 +29,18 @@ _TYPES = {
     "float4_e2m1": "fp4x2_e2m1_t",
     "float4_e1m2": "fp4x2_e1m2_t",
 } | {f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)}
+
+
+_LAUNCH = re.compile(r"\b[\w:]+\s*(<[^<>;]*>\s*)?<<<[^;]*?>>>")
+
+
+def inclusion(path: Path) -> str:
+    """Includes a source. One that launches its kernel with `<<<...>>>` is copied without that."""
+    text = os.fsdecode(path.read_bytes()).removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}")
+    if not _LAUNCH.search(text):
+        return f'#include "{path}"\n'
+    text = _LAUNCH.sub(lambda launch: "OPTILING_LAUNCH" + "\n" * launch[0].count("\n"), text)
+    return f'#line 1 "{path}"\n{text}\n#line 1 "<generated>"\n'
 
 
 def operand_macros(operands: Iterable[tuple[str, DType, str]]) -> str:

@@ -20,6 +20,7 @@
 #if __NPU_ARCH__ == 3510
 #include "optiling_kernel/registers.h"
 #include "optiling_kernel/simt.h"
+#include "optiling_kernel/simt_math.h"
 #endif
 #endif
 

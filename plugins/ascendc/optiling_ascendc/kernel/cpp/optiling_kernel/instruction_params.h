@@ -204,10 +204,10 @@ struct SelectWithBytesMaskShapeInfo {
     name##Algo algo = name##Algo::INTRINSIC;                           \
     uint32_t iterationNum = 0;                                         \
   };
-#define OPTILING_CONFIGURED(X)                                                                    \
-  X(Atan)                                                                                         \
-  X(Cos) X(Div) X(Erf) X(Exp) X(Fmod) X(Ln) X(Log) X(Power) X(Reciprocal) X(Rsqrt) X(Sin) X(Sqrt) \
-      X(Tanh)
+#define OPTILING_CONFIGURED(X) \
+  X(Atan)                      \
+  X(Cos)                       \
+  X(Div) X(Erf) X(Exp) X(Fmod) X(Ln) X(Log) X(Power) X(Reciprocal) X(Rsqrt) X(Sin) X(Sqrt) X(Tanh)
 OPTILING_CONFIGURED(OPTILING_CONFIG)
 #undef OPTILING_CONFIG
 #undef OPTILING_CONFIGURED

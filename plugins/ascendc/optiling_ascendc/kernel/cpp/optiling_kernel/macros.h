@@ -20,6 +20,9 @@
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 #define __schedmode__(...)
+#define __in_pipe__(...)
+#define __out_pipe__(...)
+#define __inout_pipe__(...)
 #define LAUNCH_BOUND(...)
 #define GM_ADDR uint8_t*
 
@@ -34,6 +37,7 @@
 #define ASCENDC_DEBUG_ASSERT(...)
 #define KERNEL_LOG(...)
 #define ENABLE_PRINTF()
+#define OPTILING_LAUNCH(...)
 #define ascendc_assert(...)
 #define assert(...)
 
@@ -57,7 +61,8 @@
 
 // The scan leaves these in the text, where it reads them.
 #ifndef OPTILING_SCAN
-#define __global__
+// It gets no symbol, or an entry named `exp` would replace the C library's function.
+#define __global__ inline __attribute__((always_inline))
 #define ASCENDC_TPL_ARGS_DECL(...)
 #define ASCENDC_TPL_SEL(...)
 #define KERNEL_TASK_TYPE_DEFAULT(...)

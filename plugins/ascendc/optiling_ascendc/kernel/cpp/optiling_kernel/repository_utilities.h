@@ -31,6 +31,10 @@ constexpr uint32_t GetVRegSize() { return 256; }
 
 namespace ops {
 using Ops::Base::CeilAlign, Ops::Base::CeilDiv, Ops::Base::FloorAlign, Ops::Base::FloorDiv;
+template <typename T>
+constexpr T Aligned(T value, T multiple) {
+  return CeilAlign(value, multiple);
+}
 }  // namespace ops
 
 namespace platform {

@@ -174,6 +174,9 @@ template <typename T>
 
 using half = optiling_kernel::Float16<10>;
 using bfloat16_t = optiling_kernel::Float16<7>;
+// Kernels ask whether it is a macro, and also use the compiler's own name for it.
+#define bfloat16_t bfloat16_t
+#define __bf16 bfloat16_t
 using float32_t = float;
 using float16_t = half;
 

@@ -121,18 +121,6 @@ T UintDiv(T dividend, std::type_identity_t<T> magic, std::type_identity_t<T> shi
       static_cast<T>(static_cast<unsigned __int128>(dividend) * magic >> 8 * sizeof(T));
   return static_cast<T>(high + dividend) >> shift;
 }
-template <typename T>
-T Min(T a, T b) {
-  return b < a ? b : a;
-}
-template <typename T>
-T Max(T a, T b) {
-  return a < b ? b : a;
-}
-template <typename T>
-T Abs(T value) {
-  return value < 0 ? -value : value;
-}
 
 OPTILING_ATOMIC(AtomicAdd, kAdd)
 OPTILING_ATOMIC(AtomicMax, kMax)

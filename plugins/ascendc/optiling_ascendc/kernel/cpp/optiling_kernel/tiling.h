@@ -76,8 +76,12 @@ struct AnyPointer {
 
 // For a kernel that includes the host's declaration of its data.
 #define BEGIN_TILING_DATA_DEF(name) struct alignas(8) name {
-#define TILING_DATA_FIELD_DEF(type, name) type name;
-#define TILING_DATA_FIELD_DEF_ARR(type, count, name) type name[count];
+#define TILING_DATA_FIELD_DEF(type, name) \
+  type name;                              \
+  type get_##name() const { return name; }
+#define TILING_DATA_FIELD_DEF_ARR(type, count, name) \
+  type name[count];                                  \
+  const type* get_##name() const { return name; }
 #define TILING_DATA_FIELD_DEF_STRUCT(type, name) alignas(8) type name;
 #define END_TILING_DATA_DEF }
 #define REGISTER_TILING_DATA_CLASS(...)

@@ -58,6 +58,8 @@ inline constexpr int32_t B16_DATA_NUM_PER_BLOCK = 16;
 inline constexpr int32_t B32_DATA_NUM_PER_BLOCK = 8;
 inline constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128;
 inline constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64;
+inline constexpr uint8_t DEFAULT_DATA_COPY_NBURST = 1;
+inline constexpr uint8_t DEFAULT_DATA_COPY_STRIDE = 0;
 inline constexpr int32_t BLOCK_CUBE = 16;
 inline constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
 inline constexpr uint64_t FULL_MASK = ~uint64_t{0};
@@ -85,6 +87,27 @@ constexpr bool SupportType() {
 }
 template <bool kCondition, typename T, typename U>
 struct Conditional : std::conditional<kCondition, T, U> {};
+
+template <typename T>
+struct NumericLimits {
+  using Limits = std::numeric_limits<T>;
+  static constexpr T Max() { return Limits::max(); }
+  static constexpr T Min() { return Limits::min(); }
+  static constexpr T Lowest() { return Limits::lowest(); }
+  static constexpr T Infinity() { return Limits::infinity(); }
+  static constexpr T NegativeInfinity() { return -Limits::infinity(); }
+  static constexpr T QuietNaN() { return Limits::quiet_NaN(); }
+};
+
+// Sorting keeps a value and its index in 8 bytes.
+template <typename T>
+constexpr uint32_t GetSortLen(uint32_t count) {
+  return count * 8 / sizeof(T);
+}
+template <typename T>
+constexpr uint32_t GetSortOffset(uint32_t index) {
+  return GetSortLen<T>(index);
+}
 
 template <typename T>
 constexpr float ToFloat(const T& value) {

@@ -1,0 +1,175 @@
+"""Whole projects: keys, structs, lists, architecture 3510, settings and the commands."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+import optiling
+from host_support import B1, PR, command, line_of, registry_of, replace, write
+from kernel_support import EXAMPLE, marked_line, with_tiler
+from optiling import Attr, Operand, Tensor, Tiling, TilingRefused, tiling_data, uint32
+from optiling.loading import BuildFailed
+
+pytestmark = pytest.mark.compiles
+FLOATS = [Tensor((1000, 333), "float32")] * 2
+KERNEL = "op_kernel/add_custom.cpp"
+
+
+@pytest.fixture(scope="module")
+def mended(tmp_path_factory):
+    folder = shutil.copytree(EXAMPLE, tmp_path_factory.mktemp("算子 one") / "add_custom")
+    replace(folder / KERNEL, "sizeof(half)", "sizeof(T)")
+    return folder
+
+
+def test_a_sweep_finds_the_examples_bug_and_its_command_repeats_it():
+    (report,) = command("sweep", "--from", EXAMPLE, "--soc", B1, "-n", 4)
+    lines = {(each["rule"], each["file"], each["line"]) for each in report["failures"]}
+    add = line_of(EXAMPLE / KERNEL, "Add(z, x, y, count);")
+    assert ("tile-over-buffer", str(EXAMPLE.resolve() / KERNEL), add) in lines
+    (again,) = command(*report["failures"][0]["command"].split()[1:])
+    assert again["findings"][0]["rule"] == "tile-over-buffer"
+
+
+def test_the_mended_example_passes_a_sweep_with_values(mended):
+    report = optiling.sweep("AddCustom", cases=4, socs=[B1], registry=registry_of(mended))
+    assert (report.failures, report.warnings, report.replayed > 0) == ((), (), True)
+
+
+def test_run_reads_and_saves_numpys_files(mended, tmp_path):
+    x, y = np.random.default_rng(0).normal(size=(2, 100, 333)).astype("float16")
+    np.save(tmp_path / "x.npy", np.asfortranarray(x))
+    np.save(tmp_path / "y.npy", y.astype(">f2"))
+    words = ["run", "AddCustom", "--from", mended, "--soc", B1, tmp_path / "x.npy"]
+    (line,) = command(*words, tmp_path / "y.npy", "-o", tmp_path / "out.npz")
+    assert line["outputs"] == {"z": {"shape": [100, 333], "dtype": "float16"}}
+    assert (np.load(tmp_path / "out.npz")["z"] == x + y).all()
+    (line,) = command(*words, "float16:100x333")
+    assert (line["status"], "NumPy array" in line["message"]) == ("refused", True)
+
+
+def settings(folder, project, text):
+    write(folder / "optiling.toml", f"project = '{project}'\n{text}")
+    return registry_of(folder / "optiling.toml")
+
+
+@pytest.mark.parametrize(("formula", "rules"), [("x + y", []), ("x - y", ["wrong-value"])])
+def test_a_project_can_name_its_definition(mended, tmp_path, formula, rules):
+    write(tmp_path / "golden.py", f"def add(call, x, y):\n    return {formula}\n")
+    registry = settings(tmp_path, mended, '[kernel]\ndefinition = "golden.py:add"')
+    report = optiling.replay("AddCustom", FLOATS, soc=B1, registry=registry)
+    assert [finding.rule for finding in report.findings] == rules
+
+
+def test_a_waiver_repeats_its_reason(tmp_path):
+    registry = settings(
+        tmp_path, EXAMPLE, '[[waivers]]\nrule = "tile-over-buffer"\nreason = "已知"'
+    )
+    report = optiling.check("AddCustom", FLOATS, soc=B1, registry=registry)
+    assert (report.status, {finding.waived for finding in report.findings}) == ("ok", {"已知"})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[[waivers]]\nrule = "tile-over-buffer"', "needs a reason"),
+        ('[[waivers]]\nrule = "overflow"\nreason = "x"', "unknown rule"),
+        ('[kernel]\ndefinition = "golden"', "FILE.py:FUNCTION"),
+        ("[kernel]\ntolerence = 1", "unknown key 'tolerence'"),
+    ],
+)
+def test_bad_settings_are_named(tmp_path, text, message):
+    with pytest.raises(TilingRefused, match=message):
+        settings(tmp_path, EXAMPLE, text).load("AddCustom", soc=B1)
+
+
+def one_core(data=b""):
+    return lambda context: Tiling(data, context.attr("key"), 1)
+
+
+UNARY = {"inputs": ["x"], "outputs": ["y"], "attrs": [Attr("key", int, 0)]}
+
+
+def test_a_template_key_chooses_the_instance():
+    registry = with_tiler("styles", "Styles", one_core(), dtypes=["float32", "int32"], **UNARY)
+
+    def call(how, dtype, code, mode, negated=0):
+        attrs = {"key": code | mode << 8 | negated << 10}
+        return how("Styles", [np.ones(8, dtype)], attrs=attrs, soc=B1, registry=registry)
+
+    assert call(optiling.run, "float32", 0, 1)["y"].tolist() == [7] * 8
+    assert call(optiling.run, "int32", 3, 2, 1)["y"].tolist() == [-39] * 8
+    for arguments, words in (
+        ((0, 0), "mode = 5"),
+        ((0, 3), "which has 3"),
+        ((0, 1, 2), "more bits"),
+    ):
+        (fault,) = call(optiling.check, "float32", *arguments).faults
+        assert (fault.rule, words in fault.message) == ("key-without-kernel", True)
+
+
+def test_lists_atomics_and_an_output_in_place():
+    registry = with_tiler(
+        "lists",
+        "Lists",
+        lambda context: Tiling(b"", 0, context.attr("cores")),
+        inputs=[Operand("x", dynamic=True), "total"],
+        outputs=[Operand("y", dynamic=True), "total"],
+        dtypes=["float32"],
+        attrs=[Attr("cores", int)],
+        infer_shapes=lambda call: [[x.shape for x in call.dynamic_input("x")], (6,)],
+    )
+    x = [np.full(shape, 2.0**at, "float32") for at, shape in enumerate([(2, 3), (4,), (1, 5)])]
+    call = {"inputs": [x, np.full(6, 10, "float32")], "soc": B1, "registry": registry}
+    outputs = optiling.run("Lists", attrs={"cores": 4}, **call)
+    assert outputs["total"].tolist() == [17, 17, 17, 17, 15, 11]
+    assert [each.tolist() for each in outputs["y"]] == [each.tolist() for each in x]
+    (fault,) = optiling.check("Lists", attrs={"cores": 2}, **call).faults
+    assert (fault.rule, fault.tensor) == ("output-unwritten", "y[2]")
+
+
+@tiling_data
+class NewerData:
+    element_count: uint32
+
+
+def test_architecture_3510():
+    registry = with_tiler("newer", "Newer", one_core(NewerData(192)), dtypes=["float32"], **UNARY)
+    x = np.arange(192, dtype="float32").reshape(8, 24)
+
+    def call(how, key, **options):
+        return how("Newer", [x], attrs={"key": key}, soc=PR, registry=registry, **options)
+
+    for key, wanted in ((2, x.T), (3, x), (0, x), (1, x.T)):
+        assert call(optiling.check, key).findings == ()
+        assert call(optiling.run, key)["y"].tobytes() == wanted.tobytes()
+    fault = call(optiling.check, 0, result=Tiling(NewerData(1000), 0, 1)).faults[0]
+    assert (fault.rule, fault.line) == ("out-of-bounds", marked_line("newer", "threads"))
+    report = call(optiling.check, 4)
+    assert (report.passes(), report.passes(strict=True)) == (True, False)
+    assert f"newer_apt.cpp:{marked_line('newer', 'registers')}" in report.unchecked[0]
+    with pytest.raises(TilingRefused, match="register code"):
+        call(optiling.run, 4)
+    assert optiling.check("Newer", [x], soc=B1, registry=registry).status == "unchecked"
+
+
+@pytest.mark.parametrize(
+    ("body", "error", "message"),
+    [
+        ("matmul::Matmul<A, B, C> mm;", TilingRefused, "uses Matmul, so it runs on the cube"),
+        ("AscendC::IBWait(x);", TilingRefused, "uses IBWait, so it communicates"),
+        ("copy_gm_to_ubuf(x, y);", BuildFailed, r"odd\.cpp:3: 'copy_gm_to_ubuf' was not declared"),
+        (
+            "AscendC::LocalTensor<float> t; AscendC::Gather(t, AscendC::GlobalTensor<float>());",
+            BuildFailed,
+            r"odd\.cpp:3",
+        ),
+    ],
+)
+def test_what_cannot_be_traced_is_refused_by_name(tmp_path, body, error, message):
+    entry = "__global__ void odd(GM_ADDR x, GM_ADDR y, GM_ADDR w, GM_ADDR t)"
+    write(tmp_path / "op_kernel/odd.cpp", f'#include "kernel_operator.h"\n{entry} {{\n{body}\n}}')
+    registry = with_tiler(tmp_path, "Odd", one_core(), dtypes=["float32"], **UNARY)
+    with pytest.raises(error, match=message):
+        optiling.check("Odd", FLOATS[:1], soc=B1, registry=registry)

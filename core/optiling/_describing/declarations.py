@@ -109,6 +109,9 @@ class Declarations(Launch[Any]):
     def rewritten(self, output: str) -> None:
         self._change(output, ("output",), rewritten=True)
 
+    def unused(self, input: str) -> None:
+        self._change(input, ("input",), required=False)
+
     def simt(self) -> None:
         self.has_simt = True
 

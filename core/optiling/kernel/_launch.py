@@ -104,6 +104,10 @@ class Launch(abc.ABC, Generic[Data]):
         """Says that a core may write a place of an output again, with no barrier between."""
 
     @abc.abstractmethod
+    def unused(self, input: str) -> None:
+        """Says that the kernel has no need to read a required input."""
+
+    @abc.abstractmethod
     def simt(self) -> None:
         """Says that the kernel has SIMT code, which takes a part of the UB as its cache."""
 

@@ -244,7 +244,7 @@ class _Built:
         variant = next((each for each in variants if each.key_high == key_high), variants[0])
         inputs = declared.inputs[: self.read]
         for name in declared.inputs[self.read :]:
-            launch.waive("input-unread", "the operator's formula does not use it", name)
+            launch.unused(name)
         operands = inputs, self.expanded, declared.output
         Kernel(launch, variant, *operands, self.geometry_of, declared.compute).walk(mode)
 

@@ -19,6 +19,8 @@ from optiling._searching.trials import Lane, Limits, Problem, Search, Trial
 from optiling._searching.workers import Workers
 
 _ROUND_CASES = 500
+# A limit of which no case uses this much gets only one climb for each key.
+_NEAR = 0.25
 _SHRINK_SHARE = 0.2  # of a time limit
 
 
@@ -32,7 +34,7 @@ class Effort(NamedTuple):
     cases_per_climb: int
 
 
-USUAL, FRUGAL = Effort(500, 25, 6, 8), Effort(40, 10, 1, 10)
+USUAL, FRUGAL = Effort(500, 25, 4, 8), Effort(40, 10, 1, 10)
 _LISTED_CALLS, _HUGE_CALLS = 32, 2
 
 
@@ -238,11 +240,22 @@ def _starts(trials: Iterable[Trial], count: int, seed: str) -> list[tuple[Trial,
                 niche: Hashable = outcome.key, sizes, margin
                 niches.setdefault(niche, []).append((trial, margin))
                 peaks[niche] = max(peaks.get(niche, 0), use)
-    rng, queues = random.Random(seed), []
+    rng, queues, far_limits = random.Random(seed), [], set()
     for niche in sorted(niches, key=peaks.__getitem__, reverse=True):
-        # A case that is at the peak already has no slope to climb.
-        below = [each for each in niches[niche] if each[0].outcome.margins[each[1]] < peaks[niche]]
-        queues.append(rng.sample(below, len(below)))
+        uses = [trial.outcome.margins[margin] for trial, margin in niches[niche]]
+        floor = min(uses)
+        # A case at the peak has nothing to climb, and one on the floor has further to go.
+        ranked = sorted(
+            (use == floor, trial.elements == 1, rng.random(), at)
+            for at, (use, (trial, _)) in enumerate(zip(uses, niches[niche], strict=True))
+            if use < peaks[niche] or floor == use < _NEAR
+        )
+        queue = [niches[niche][each[-1]] for each in ranked]
+        if queue and peaks[niche] < _NEAR:
+            limit = queue[0][0].outcome.key, queue[0][1]
+            queue = [] if limit in far_limits else queue[:1]
+            far_limits.add(limit)
+        queues.append(queue)
     in_turn = filter(None, itertools.chain(*itertools.zip_longest(*queues)))
     starts = itertools.islice(in_turn, count)
     return [(trial, margin, f"{seed}/{at}") for at, (trial, margin) in enumerate(starts)]

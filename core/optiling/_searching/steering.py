@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from optiling._searching.forms import Script
 from optiling._searching.sizes import HUGE_ELEMENTS, elements_of, is_same
-from optiling._searching.trials import COSTLY_ELEMENTS, Limits, Search, Trial, is_past
+from optiling._searching.trials import COSTLY_ELEMENTS, Limits, Picks, Search, Trial, is_past
+from optiling.sampling import Example
 
 _DEEP_RANDOM_CASES = 2  # of each task
-_NEIGHBOUR_BITS = 24
-_CLIMBS, _MARGIN_BISECTIONS = 8, 10
+_NEIGHBOUR_SHARE, _NEIGHBOUR_BITS = 0.5, 24
+_CLIMBS, _STALLS, _MARGIN_BISECTIONS = 10, 1, 8
 # Below this share of a limit, a margin that stays the same is taken for a floor and not a top.
 _FLOOR = 0.5
 
@@ -50,31 +51,34 @@ class _Walker:
     def attempt(
         self, lane: int, source: random.Random | Script, deep: bool = False, always: bool = False
     ) -> Trial | None:
-        if is_past(self._limits.deadline):
-            self._complete = False
+        generated = self._generate(lane, source)
+        return generated and self._run(lane, *generated, deep, always)
+
+    def vary(self, trial: Trial, at: int, value: int) -> Trial | None:
+        """The trial with another extent, unless that changes nothing or costs too much."""
+        generated = self._generate(trial.lane, trial.changed({at: value}))
+        if generated is None or at >= len(generated[0]) or is_same(generated[1], trial.example):
             return None
-        generated = self.search.generate(lane, source)
-        if generated is None or (self._limits.excludes(generated[1]) and not always):
+        affordable = max(trial.elements, 16 * COSTLY_ELEMENTS)
+        if self.search.lanes[trial.lane].costly and elements_of(generated[1]) > affordable:
             return None
-        deep = deep and elements_of(generated[1]) <= self.search.deep_elements
-        trial = self.search.run(lane, *generated, deep, always)
+        return self._run(trial.lane, *generated)
+
+    def _generate(self, lane: int, source: random.Random | Script) -> tuple[Picks, Example] | None:
+        self._complete &= not is_past(self._limits.deadline)
+        return self.search.generate(lane, source) if self._complete else None
+
+    def _run(
+        self, lane: int, picks: Picks, example: Example, deep: bool = False, always: bool = False
+    ) -> Trial | None:
+        if self._limits.excludes(example) and not always:
+            return None
+        deep = deep and elements_of(example) <= self.search.deep_elements
+        trial = self.search.run(lane, picks, example, deep, always)
         if trial:
             self._trials.append(trial)
             self._limits = self._limits.after(trial)
         return trial
-
-    def vary(self, trial: Trial, at: int, value: int) -> Trial | None:
-        """The trial with another extent, unless that changes nothing or costs too much."""
-        script = trial.changed({at: value})
-        generated = self.search.generate(trial.lane, script)
-        if generated is None or is_same(generated[1], trial.example):
-            return None
-        if self.search.lanes[trial.lane].costly and elements_of(generated[1]) > max(
-            trial.elements, 16 * COSTLY_ELEMENTS
-        ):
-            return None
-        varied = self.attempt(trial.lane, script)
-        return varied if varied and at < len(varied.picks) else None
 
     def bisect(self, pair: Pair, is_near: Callable[[Trial], bool], steps: int = 64) -> None:
         near, far = pair.near.script[pair.at], pair.far.script[pair.at]
@@ -105,7 +109,7 @@ def explore(search: Search, limits: Limits, seed: str, count: int) -> Haul:
         trial = walker.attempt(rng.randrange(len(search.lanes)), rng, deep_left > 0)
         if trial and trial.outcome.deep and trial.elements > 1:
             deep_left -= 1
-        if trial and trial.extents:
+        if trial and trial.extents and rng.random() < _NEIGHBOUR_SHARE:
             at = rng.choice(trial.extents)
             if other := walker.vary(trial, at, int(2 ** rng.uniform(0, _NEIGHBOUR_BITS))):
                 walker.pairs.append(Pair(trial, other, at))
@@ -149,21 +153,31 @@ def climb(search: Search, limits: Limits, trial: Trial, margin: str, seed: str) 
         same = other and other.outcome.key == trial.outcome.key
         return other.outcome.margins.get(margin, 0.0) if other and same else 0.0
 
-    for at in random.Random(seed).sample(trial.extents, len(trial.extents)):
-        before, best = None, trial
-        for _ in range(_CLIMBS):
-            after = walker.vary(best, at, int(best.script[at] / use(best)) + 1)
-            if after is None or use(after) > 1:
-                break
-            if use(after) < use(best):
-                walker.bisect(Pair(best, after, at), _at_least(use, use(best)), _MARGIN_BISECTIONS)
-                break
-            if before and use(after) == use(best) > _FLOOR:
-                walker.bisect(Pair(best, before, at), _at_least(use, use(best)), _MARGIN_BISECTIONS)
-                break
-            before, best = best, after
-        if before or after:
+    # `first` reached the present use, and `below` was the last case that had less.
+    best = first = trial
+    below, stalls, tries = None, 0, _CLIMBS
+    extents = random.Random(seed).sample(trial.extents, len(trial.extents))
+    while extents and tries:
+        at, level = extents[-1], use(best)
+        # Use grows in steps, so each try that changes nothing makes the next one bolder.
+        after = walker.vary(best, at, int(best.script[at] / level ** (1 + stalls)) + 1)
+        if after is None:  # this extent is unused, or at its bound
+            extents.pop()
+            below = None
+            continue
+        tries -= 1
+        if use(after) > 1:
             break
+        if use(after) < level:
+            walker.bisect(Pair(best, after, at), _at_least(use, level), _MARGIN_BISECTIONS)
+            break
+        if use(after) > level:
+            below, first, stalls = best, after, 0
+        elif (stalls := stalls + 1) > _STALLS and level > _FLOOR:
+            if below:
+                walker.bisect(Pair(first, below, at), _at_least(use, level), _MARGIN_BISECTIONS)
+            break
+        best = after
     return walker.haul()
 
 

@@ -26,6 +26,7 @@ from optiling.sampling import Example, Sampler, _Pick
 
 # The size of random cases where each element costs time. Listed shapes go beyond it.
 COSTLY_ELEMENTS = 2**18
+Picks = tuple[_Pick, ...]
 
 
 class Problem(NamedTuple):
@@ -103,7 +104,7 @@ class Trial(NamedTuple):
     """A legal case of a lane, with the choices that made it and its outcome."""
 
     lane: int
-    picks: tuple[_Pick, ...]
+    picks: Picks
     example: Example
     outcome: Outcome
     elements: int
@@ -146,9 +147,7 @@ class Search:
             self._tilers[lane] = self.lanes[lane].target.tilers(self.lanes[lane].platform)[0]
         return self._tilers[lane]
 
-    def generate(
-        self, number: int, source: random.Random | Script
-    ) -> tuple[tuple[_Pick, ...], Example] | None:
+    def generate(self, number: int, source: random.Random | Script) -> tuple[Picks, Example] | None:
         lane, tiler = self.lanes[number], self.tiler(number)
         sampler = Sampler(tiler.prototype, lane.platform, source)
         sampler._rows, sampler._room = lane.rows, COSTLY_ELEMENTS if lane.costly else None
@@ -164,7 +163,7 @@ class Search:
     def run(
         self,
         number: int,
-        picks: tuple[_Pick, ...],
+        picks: Picks,
         example: Example,
         deep: bool = False,
         always: bool = False,

@@ -6,7 +6,7 @@ import pytest
 import optiling
 from optiling import Operand, Tensor, Tiling, align_up
 from optiling.kernel import RoundRobin, Runs, Steps, cut
-from support import B1, PR, case_of, check_kernel, rules
+from support import B1, PR, Count, answering, case_of, check_kernel, registry_of, rules
 
 MIB = 2**20
 SYNCED = {"block_dim": 4, "workspaces": [17 * MIB], "schedule_mode": 1}
@@ -162,6 +162,20 @@ def test_the_number_of_buffers(passing, failing):
 
     assert having(**passing) == set()
     assert having(**passing | {"copies": failing}) == {"buffer-limit"}
+
+
+def test_a_sweep_fails_for_a_missing_instruction_only_on_a_chip_that_was_named():
+    def describe(launch):
+        buffer = launch.buffer("b", 256)
+        for _ in launch.cores():
+            for tile in launch.loop(cut(launch.data.elements, 64)):
+                launch.write("y", tile.start, tile.length, buffer)
+
+    def passes(archs=None, **options):
+        tiler = answering(0).layout(Count).kernel(describe, archs=archs)
+        return optiling.sweep("Op", cases=20, registry=registry_of(tiler), **options).ok
+
+    assert (passes(), passes(socs=["Ascend310P3"]), passes(archs=[2002])) == (True, False, False)
 
 
 def test_local_memory():

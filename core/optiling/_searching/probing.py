@@ -54,6 +54,8 @@ class CheckProbe:
     """Tiles and checks. The deeper judgement is a replay."""
 
     target: Target
+    # Whether the SoCs are our choice, and not the caller's.
+    any_soc: bool = False
 
     def __call__(self, platform: Platform, example: Example, deep: bool) -> Outcome:
         target, (inputs, attrs, outputs) = self.target, example
@@ -72,6 +74,10 @@ class CheckProbe:
         except PluginError as error:
             return Outcome(key, failure_of(error), signature=signature)
         problems = _findings(subject, report)
+        if self.any_soc and subject.kernel and not subject.kernel.archs:
+            # Nobody has said that the kernel is meant for a chip that lacks its instructions.
+            for each in [each for each in problems if each.rule == "unsupported-instruction"]:
+                problems[Problem("warning", each.rule, "")] = problems.pop(each)
         for reason in report.unchecked:
             problems.setdefault(Problem("unchecked", "", wording(reason)), Detail(reason))
         wrong = _replay(subject, report, schedule) if deep and report.status == "ok" else None

@@ -55,7 +55,7 @@ def sweep(
     """
     clock, platforms = Clock(time_limit), given_platforms(socs)
     target = Target.named(registry, op, tiler, platforms)
-    probe = CheckProbe(target)
+    probe = CheckProbe(target, any_soc=not platforms and examples is None)
     guesses: list[Guess] = []
     if examples is None:
         platforms = platforms or target.usual_platforms()

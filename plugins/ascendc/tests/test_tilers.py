@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import optiling
 from host_support import B1, MATRIX, PR, PROJECTS, command, registry_of
-from optiling import OptilingWarning, Tensor, TilingRefused
+from optiling import OptilingWarning, Tensor, TilingRefused, cann
 from optiling._cli import main
 from optiling.loading import Source
 from optiling.testing import assert_conforms
@@ -76,6 +76,14 @@ def test_the_other_commands_work(tmp_path):
     assert "unchecked" in cli("check", *SCALE_ROWS, "float16:1000x333", "--json").stdout
     assert cli("sweep", *SCALE_ROWS, "-n", 20).exit_code == 0
     assert_conforms("ScaleRows", registry=registry_of("scale_rows"))
+
+
+def test_canns_entry_point_works(monkeypatch):
+    monkeypatch.setattr(cann, "default_registry", registry_of("scale_rows"))
+    monkeypatch.setenv("SOC_VERSION", B1)
+    tensor = {"shape": [1000, 333], "ori_shape": [1000, 333], "dtype": "float16"}
+    result = cann.do_op_tiling("ScaleRows", {}, [tensor], [tensor])
+    assert (result["tiling_data"], result["block_dim"]) == (SCALE_ROWS_BYTES, 48)
 
 
 def test_a_plain_struct_is_named_from_debug_information(pick):

@@ -74,6 +74,7 @@ def test_a_crash_names_its_line_and_the_next_call_works(do, deed, message):
     with pytest.raises(TilerCrashed, match=message) as raised:
         do(deed)
     assert (raised.value.file, raised.value.line) == (str(SOURCE), line_of(SOURCE, f"// {deed}"))
+    assert getattr(raised.value, "hung", False) == ("in time" in message)
     assert do("divide", 4) == 25
 
 

@@ -109,8 +109,11 @@ class Definition:
 
 
 def _merged(operands: Sequence[Record], changes: Sequence[Record]) -> list[Record]:
-    changed = {each["name"]: each for each in changes}
-    return [{**each, **changed.get(each["name"], {})} for each in operands]
+    """A config changes an operand of the same name, and adds any other."""
+    merged: dict[str, Record] = {}
+    for each in (*operands, *changes):
+        merged[each["name"]] = {**merged.get(each["name"], {}), **each}
+    return list(merged.values())
 
 
 def _stated(operand: Record, what: str) -> Record:

@@ -42,7 +42,14 @@ _TABLE: list[tuple[str, tuple[str, ...], str]] = [
         ("tiling/",),
         "tiling_api platform/platform_ascendc broadcast/broadcast_tiling sort/sort_tiling_intf",
     ),
-    ("", ("tiling/math/", "adv_api/math/"), "exp_tiling log_tiling power_tiling sign_tiling"),
+    (
+        "",
+        ("tiling/math/", "lib/math/", "adv_api/math/"),
+        """acos_tiling acosh_tiling asin_tiling asinh_tiling atan_tiling atanh_tiling cos_tiling
+        cosh_tiling sin_tiling sinh_tiling tan_tiling tanh_tiling exp_tiling log_tiling erf_tiling
+        erfc_tiling power_tiling sign_tiling ceil_tiling floor_tiling round_tiling trunc_tiling
+        fmod_tiling xor_tiling""",
+    ),
     ("", ("",), "utils/extern_math_util graph/graph"),
     ("", ("",), "securec kernel_tiling/kernel_tiling platform_ascendc ge/ge_api_error_codes"),
     ("#include <optiling_host/graph_proto.h>\n", ("graph/",), "operator_reg"),

@@ -181,8 +181,11 @@ class _Loader:
 
     def _operator(self, runner: Runner, operator: Record, platform: Platform) -> HostOperator:
         family = platform.short_soc_version.lower()
-        configs = [c for c in operator["definition"]["configs"] if config_family(c) == family]
-        definition = Definition(operator, configs[-1] if configs else None)
+        defined = operator["definition"]
+        configs = [each for each in defined["configs"] if config_family(each) == family]
+        # Some operators declare their operands only in configs, so another chip's has to serve.
+        usable = configs or ([] if defined["inputs"] else defined["configs"])
+        definition = Definition(operator, usable[-1] if usable else None)
         functions = Functions(runner, operator, definition, platform)
         tiler = (
             _start(functions.prototype, platform, operator["tiling_files"][-1])

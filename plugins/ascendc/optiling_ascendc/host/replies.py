@@ -37,6 +37,12 @@ _LIMITS = {
 }
 
 
+class TilerHung(TilerCrashed):
+    """It ran out of time. A sweep sees `hung`, and spares itself the larger cases."""
+
+    hung = True
+
+
 def raise_fault(reply: Reply, program: Path, who: str, advice: str = "") -> None:
     """Raises if `who` died, hung, or needed what we lack."""
     if "fault" not in reply:
@@ -50,9 +56,9 @@ def raise_fault(reply: Reply, program: Path, who: str, advice: str = "") -> None
     message = "; ".join(filter(None, [f"{who} {what.format(detail)}{where}", own_advice, advice]))
     if kind in _LIMITS:
         raise BuildFailed(message)
-    if kind == "null" and (needs := absent(reply)):
+    if needs := absent(reply):  # the call is at fault, as CANN would have given these
         raise TilingRefused(f"{needs} (without that, {message})")
-    raise TilerCrashed(message, file=file, line=line)
+    raise (TilerHung if kind == "time" else TilerCrashed)(message, file=file, line=line)
 
 
 def failure(reply: Reply) -> str:

@@ -75,12 +75,13 @@ namespace ops {
 class Probe : public OpDef {
  public:
   explicit Probe(const char* name) : OpDef(name) {
-    Input("x").DataType({ge::DT_FLOAT16});
-    Output("y").DataType({ge::DT_FLOAT16});
+    OpAICoreConfig config;  // Operands may be declared in a config alone.
+    config.Input("x").DataType({ge::DT_FLOAT16});
+    config.Output("y").DataType({ge::DT_FLOAT16});
     Attr("deed").AttrType(OPTIONAL).String("divide");
     Attr("extra").AttrType(OPTIONAL).Int();
     SetInferShape(optiling::InferShape);
-    AICore().SetTiling(optiling::Tile).AddConfig("ascend910b");
+    AICore().SetTiling(optiling::Tile).AddConfig("ascend910b", config);
   }
 };
 OP_ADD(Probe);

@@ -24,6 +24,13 @@ _NEAR = 0.25
 _SHRINK_SHARE = 0.2  # of a time limit
 
 
+Progress = Callable[[], object]
+
+
+def no_progress() -> None:
+    pass
+
+
 class Effort(NamedTuple):
     """How much of each kind of work is done."""
 
@@ -75,7 +82,7 @@ class Campaign:
         self._sizes: set[int] = set()
         self._bisected: Counter[Hashable] = Counter()
 
-    def try_plain(self, examples_given: bool, progress: Callable[[], object] | None = None) -> None:
+    def try_plain(self, examples_given: bool, progress: Progress = no_progress) -> None:
         """Each form at its own shape, in each row of dtypes."""
         calls = _calls(self._search.lanes, every_platform=examples_given)
         cases = [(at, form.script(form.plain, row)) for at, form, row in calls]
@@ -84,10 +91,9 @@ class Campaign:
         for haul in self._run(steering.try_listed, tasks):
             for trial in haul.trials:
                 self.plain = dict.fromkeys(trial.outcome.problems, trial) | self.plain
-                if progress:
-                    progress()
+                progress()
 
-    def search(self, cases: int, seed: int, progress: Callable[[], object] | None) -> None:
+    def search(self, cases: int, seed: int, progress: Progress) -> None:
         """The listed shapes, then rounds of random cases and of steering from them."""
         self._gather(steering.try_listed, [(each, False) for each in _listed(self._search.lanes)])
         for first in range(0, cases, _ROUND_CASES):
@@ -97,8 +103,8 @@ class Campaign:
             for (_, count), haul in zip(calls, self._run(steering.explore, calls), strict=True):
                 trials += haul.trials
                 pairs += haul.pairs
-                for _ in range(count if progress else 0):
-                    progress()  # type: ignore[misc]
+                for _ in range(count):
+                    progress()
             self._gather(steering.find_boundary, list(self._boundaries(pairs)))
             climbs = (stop - first) // self.effort.cases_per_climb
             self._gather(steering.climb, _starts(trials, climbs, f"{seed}/{first}"))

@@ -11,7 +11,7 @@ from optiling._model.errors import OptilingError, TilingRefused
 from optiling._model.integers import whole_number
 from optiling._model.platform import Platform
 from optiling._registry.registry import Registry
-from optiling._searching.campaign import Campaign, Clock, Found
+from optiling._searching.campaign import Campaign, Clock, Found, no_progress
 from optiling._searching.comparison import Comparison, Difference
 from optiling._searching.lanes import Examples, example_lanes, generated_lanes, read_examples
 from optiling._searching.pairing import PairProbe
@@ -65,10 +65,10 @@ def compare(
     with Workers(executor, all(side.target.is_reproducible() for side in sides)) as workers:
         campaign = Campaign(search, workers, clock)
         varies = examples is None or cases is not None
-        campaign.try_plain(examples is not None, None if varies else progress)
+        campaign.try_plain(examples is not None, no_progress if varies else progress or no_progress)
         if varies:
             count = campaign.effort.cases if cases is None else whole_number(cases, "cases", 0)
-            campaign.search(count, seed, progress)
+            campaign.search(count, seed, progress or no_progress)
         found = campaign.found(unshrunk=("unchecked",))
     differences = _differences(search, probe, [f for f in found if f.problem.kind == "differs"])
     if not (differences or campaign.keys) and campaign.complete:

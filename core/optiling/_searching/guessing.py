@@ -8,16 +8,17 @@ from attrs import evolve
 from optiling._model.call import tensors_in
 from optiling._model.prototype import Signature, Slot
 from optiling._model.result import Tiling
+from optiling._searching.candidates import candidates
 from optiling._searching.conventions import relation_for
 from optiling._searching.forms import inferred_outputs
-from optiling._searching.recipes import Recipe, candidates
+from optiling._searching.recipes import Recipe
 from optiling._searching.sizes import PLAIN_SHAPES
 from optiling._searching.trials import Lane, Probe, Search, Trial, is_past
 from optiling.sampling import Sampler
 
 _ROWS_TRIED = 3
-# After so many calls that are tiled but faulty, the fault is taken to be the operator's.
-_MAX_FAULTY = 24
+# After so many calls that fail, the fault is taken to be the operator's. A hang counts as several.
+_MAX_FAULTY, _SLOW_WEIGHT = 24, 8
 _ILLEGAL, _REFUSED, _CRASHES, _FAULTY, _CLEAN = range(5)
 
 
@@ -64,6 +65,7 @@ class _Guesser:
         self.lane, self._probe = lane, probe
         self._prototype = lane.target.tilers(lane.platform)[0].prototype
         self._known: dict[str, tuple[int, Trial | None]] = {}
+        self._faulty = 0
 
     def best_recipe(
         self, rows: Sequence[Signature], deadline: float | None
@@ -83,8 +85,7 @@ class _Guesser:
                 graded = self.grade(recipe, row)
                 best = graded if best is None or graded.grade > best.grade else best
                 first = first or (graded.trial if graded.grade > _REFUSED else None)
-                faulty = sum(grade in (_CRASHES, _FAULTY) for grade, _ in self._known.values())
-                if best.grade == _CLEAN or faulty >= _MAX_FAULTY or is_past(deadline):
+                if best.grade == _CLEAN or self._faulty >= _MAX_FAULTY or is_past(deadline):
                     return best, first
             if best and best.grade > _REFUSED:
                 break
@@ -99,6 +100,8 @@ class _Guesser:
         if (call := repr(generated[1])) not in self._known:
             trial = search.run(0, *generated)
             self._known[call] = self._grade_of(trial), trial
+            if trial and trial.outcome.has("crash", "fault"):
+                self._faulty += _SLOW_WEIGHT if trial.outcome.slow else 1
         grade, trial = self._known[call]
         return _Graded(grade, recipe, row, trial)
 

@@ -11,7 +11,7 @@ from optiling._model.errors import OptilingError, TilingRefused, listed
 from optiling._model.integers import whole_number
 from optiling._model.notation import case_words
 from optiling._registry.registry import Registry
-from optiling._searching.campaign import Campaign, Clock, Found
+from optiling._searching.campaign import Campaign, Clock, Found, no_progress
 from optiling._searching.guessing import Guess
 from optiling._searching.lanes import Examples, example_lanes, generated_lanes, read_examples
 from optiling._searching.probing import CheckProbe
@@ -71,7 +71,7 @@ def sweep(
         campaign = Campaign(search, workers, clock)
         count = campaign.effort.cases if cases is None else whole_number(cases, "cases", 0)
         campaign.try_plain(examples is not None)
-        campaign.search(count, seed, progress)
+        campaign.search(count, seed, progress or no_progress)
         _require_a_legal_call(campaign, search, examples is not None, bool(guesses), count)
         found = campaign.found(unshrunk=("unchecked", "unbuilt"))
     return _report(campaign, search, found, guesses)

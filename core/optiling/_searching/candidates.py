@@ -1,0 +1,75 @@
+"""The recipes that are worth trying for a prototype, in order."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from attrs import evolve
+
+from optiling._model.dtypes import DType
+from optiling._model.prototype import Operand, Prototype, Signature
+from optiling._searching import conventions
+from optiling._searching.conventions import RELATIONS
+from optiling._searching.recipes import ABSENT, VALUES, AttrStyle, Recipe, when_present
+from optiling._searching.sizes import PLAIN_SHAPES
+
+_ATTR_STYLES: tuple[AttrStyle, ...] = ("by name", "image", "one")
+_RANKS = (2, 1, 4, 3, 5)
+_OUTPUT_RELATIONS = ("one", "leading", "column", "last")
+# With no more inputs than this, every combination of their shapes is tried.
+_COMBINED_INPUTS = 3
+
+
+def candidates(prototype: Prototype, row: Signature) -> Iterator[Recipe]:
+    """Every recipe to try, the likeliest first. Several may give the same call."""
+    outputs = ("same",) * len(prototype.outputs)
+    relations = list(dict.fromkeys(_input_relations(prototype.inputs, row)))
+    has_names = any(
+        conventions.relation_for(o.name) != "same" for o in prototype.inputs[1:] if not o.optional
+    )
+    styles = _ATTR_STYLES if any(attr.required for attr in prototype.attrs) else _ATTR_STYLES[:1]
+    # At rank 1 a `bias` has the shape of its input, which works but leaves only a single row.
+    early = itertools.product(relations[: 1 + has_names], _ATTR_STYLES[:1], _RANKS[:1])
+    for inputs, style, rank in (*early, *itertools.product(relations, styles, _RANKS)):
+        plain = PLAIN_SHAPES[rank]
+        recipe = Recipe(
+            plain=plain, ranks=(rank,), inputs=inputs, outputs=outputs, attr_style=style
+        )
+        yield recipe
+        for changed in _one_changed(outputs, _OUTPUT_RELATIONS) if rank == _RANKS[0] else ():
+            yield evolve(recipe, outputs=changed)
+
+
+def _input_relations(operands: Sequence[Operand], row: Signature) -> Iterator[tuple[str, ...]]:
+    def alike(operand: Operand, dtype: DType) -> str:
+        # A tiler may read the values of an integer input without having declared that.
+        is_series = dtype.startswith("int") and conventions.series_for(operand.name)
+        return VALUES if is_series and operand.may_read_values else when_present(operand, "same")
+
+    def required(relations: Sequence[str]) -> tuple[str, ...]:
+        return tuple(ABSENT if o.optional else r for o, r in zip(operands, relations, strict=True))
+
+    same = tuple(map(alike, operands, row))
+    named = same[:1] + tuple(
+        conventions.relation_for(operand.name) if relation == "same" else relation
+        for operand, relation in zip(operands[1:], same[1:], strict=True)
+    )
+    yield from (required(same), required(named), named, same)
+    for start in (required(named), required(same)):
+        for changed in _one_changed(start, (*RELATIONS, VALUES)):
+            pairs = zip(operands, changed, start, strict=True)
+            if all(new == old or _may_be(operand, new) for operand, new, old in pairs):
+                yield changed
+    for relation in RELATIONS:  # as in an optimiser or a normalisation
+        yield required([*same[:1], *(when_present(operand, relation) for operand in operands[1:])])
+    if len(operands) <= _COMBINED_INPUTS:  # as in an outer product
+        for each in itertools.product(("same", "leading", "last", "one"), repeat=len(operands)):
+            yield required(list(map(when_present, operands, each)))
+
+
+def _may_be(operand: Operand, relation: str) -> bool:
+    return operand.may_read_values if relation == VALUES else not operand.value_dependent
+
+
+def _one_changed(start: tuple[str, ...], relations: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    for relation, at in itertools.product(relations, reversed(range(len(start)))):
+        yield (*start[:at], relation, *start[at + 1 :])

@@ -118,6 +118,36 @@ def test_an_input_of_which_one_element_is_read_gets_the_shape_that_its_name_sugg
     assert (report.guessed_call, report.status) == ("float32:96x256 float32:1 float32:96x256", "ok")
 
 
+def sweep_of_two_inputs(sizes, infer_shapes):
+    def trace(subject):
+        regions = regions_of(subject.call)
+        moved = zip(regions, sizes(*(region.nbytes for region in regions)), strict=True)
+        return Schedule(regions, [Family(r, r.role == "output", 0, n) for r, n in moved if n > 0])
+
+    declared = prototype(inputs=["x1", "x2"], infer_shapes=infer_shapes)
+    tiler = impl_op_optiling(declared).tiling(lambda c: Tiling(Count(0), 0, 1))
+    return optiling.sweep("Op", registry=registry_of(tiler, Kernel("Op", trace=trace)), socs=B1)
+
+
+def test_a_fault_is_not_hidden_by_making_an_input_small():
+    report = sweep_of_two_inputs(
+        lambda x1, x2, y: (x1, x2, y if x1 != x2 else y - 4), lambda call: [call.input(0).shape]
+    )
+    assert report.guessed_call == "float32:96x256 float32:96x256"
+    assert [failure.rule for failure in report.failures] == ["output-unwritten"]
+
+
+def test_an_output_that_joins_the_inputs_is_guessed_before_these_are_changed():
+    report = sweep_of_two_inputs(lambda x1, x2, y: (x1, x2, x1 + x2), lambda call: None)
+    assert report.guessed_call == "float32:96x256 float32:96x256 --output float32:192x256"
+    assert report.failures == ()
+
+
+def test_a_fault_that_a_huge_case_shows_first_is_also_sought_below_it():
+    report, _ = sweep(failing_at(lambda x: 7, lambda x: x.elements > 2**26))
+    assert [failure.shapes for failure in report.failures] == ["ordinary"]
+
+
 def test_runs_that_do_not_finish_are_unchecked():
     report, _ = sweep(lambda call: copy_of(call, finished=call.input(0).elements < 2**32))
     assert (report.ok, report.strictly_ok, report.unchecked) == (True, False, 1)

@@ -41,7 +41,7 @@ class Effort(NamedTuple):
     cases_per_climb: int
 
 
-USUAL, FRUGAL = Effort(500, 25, 4, 8), Effort(40, 10, 1, 10)
+USUAL, FRUGAL = Effort(500, 25, 4, 11), Effort(40, 10, 1, 10)
 _LISTED_CALLS, _HUGE_CALLS = 32, 2
 
 

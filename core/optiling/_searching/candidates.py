@@ -8,13 +8,12 @@ from attrs import evolve
 from optiling._model.dtypes import DType
 from optiling._model.prototype import Operand, Prototype, Signature
 from optiling._searching import conventions
-from optiling._searching.conventions import RELATIONS
+from optiling._searching.conventions import OUTPUT_RELATIONS, RELATIONS
 from optiling._searching.recipes import ABSENT, VALUES, AttrStyle, Recipe, when_present
 from optiling._searching.sizes import PLAIN_SHAPES
 
 _ATTR_STYLES: tuple[AttrStyle, ...] = ("by name", "image", "one")
 _RANKS = (2, 1, 4, 3, 5)
-_OUTPUT_RELATIONS = ("one", "leading", "column", "last")
 # With no more inputs than this, every combination of their shapes is tried.
 _COMBINED_INPUTS = 3
 
@@ -26,6 +25,8 @@ def candidates(prototype: Prototype, row: Signature) -> Iterator[Recipe]:
     has_names = any(
         conventions.relation_for(o.name) != "same" for o in prototype.inputs[1:] if not o.optional
     )
+    # The length of a list varies, so its tensors are not joined two at a time.
+    results = list(RELATIONS if any(o.dynamic for o in prototype.inputs) else OUTPUT_RELATIONS)
     styles = _ATTR_STYLES if any(attr.required for attr in prototype.attrs) else _ATTR_STYLES[:1]
     # At rank 1 a `bias` has the shape of its input, which works but leaves only a single row.
     early = itertools.product(relations[: 1 + has_names], _ATTR_STYLES[:1], _RANKS[:1])
@@ -35,7 +36,7 @@ def candidates(prototype: Prototype, row: Signature) -> Iterator[Recipe]:
             plain=plain, ranks=(rank,), inputs=inputs, outputs=outputs, attr_style=style
         )
         yield recipe
-        for changed in _one_changed(outputs, _OUTPUT_RELATIONS) if rank == _RANKS[0] else ():
+        for changed in _one_changed(outputs, results) if rank == _RANKS[0] else ():
             yield evolve(recipe, outputs=changed)
 
 

@@ -14,6 +14,11 @@ RELATIONS: dict[str, Callable[[Shape], Shape]] = {
     "channels": lambda shape: shape[1:2] or shape,
     "column": lambda shape: (*shape[:-1], 1),
 }
+# An output may also be two inputs, joined.
+OUTPUT_RELATIONS: dict[str, Callable[[Shape], Shape]] = RELATIONS | {
+    "two on top": lambda shape: (2 * shape[0], *shape[1:]) if shape else (2,),
+    "two abreast": lambda shape: (*shape[:-1], 2 * shape[-1]) if shape else (2,),
+}
 _RELATION_BY_WORD = {
     "one": "lr rate alpha epsilon eps min max lower upper momentum rho decay power beta1 beta2"
     " l1 l2 scalar scalars value threshold step seed",

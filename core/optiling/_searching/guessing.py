@@ -11,14 +11,15 @@ from optiling._model.result import Tiling
 from optiling._searching.candidates import candidates
 from optiling._searching.conventions import relation_for
 from optiling._searching.forms import inferred_outputs
-from optiling._searching.recipes import Recipe
-from optiling._searching.sizes import PLAIN_SHAPES
+from optiling._searching.recipes import ABSENT, VALUES, Recipe
+from optiling._searching.sizes import PLAIN_SHAPES, tensors_of
 from optiling._searching.trials import Lane, Probe, Search, Trial, is_past
-from optiling.sampling import Sampler
+from optiling.sampling import Example, Sampler
 
 _ROWS_TRIED = 3
 # After so many calls that fail, the fault is taken to be the operator's. A hang counts as several.
 _MAX_FAULTY, _SLOW_WEIGHT = 24, 8
+_READ_SHARE = 0.9
 _ILLEGAL, _REFUSED, _CRASHES, _FAULTY, _CLEAN = range(5)
 
 
@@ -74,16 +75,11 @@ class _Guesser:
         best, first = None, None
         for row in rows[:_ROWS_TRIED]:
             for recipe in candidates(self._prototype, row):
-                # With no input of the full shape, a call may be clean only because it is small.
-                if (
-                    "same" not in recipe.inputs
-                    and best
-                    and best.grade > _REFUSED
-                    and "same" in best.recipe.inputs
-                ):
+                if best and best.grade > _REFUSED and not self._may_excuse(recipe, best):
                     continue
                 graded = self.grade(recipe, row)
-                best = graded if best is None or graded.grade > best.grade else best
+                if best is None or (graded.grade > best.grade and self._is_fair(graded, best)):
+                    best = graded
                 first = first or (graded.trial if graded.grade > _REFUSED else None)
                 if best.grade == _CLEAN or self._faulty >= _MAX_FAULTY or is_past(deadline):
                     return best, first
@@ -91,6 +87,35 @@ class _Guesser:
                 break
         assert best
         return best, first
+
+    def _may_excuse(self, recipe: Recipe, failing: _Graded) -> bool:
+        """Whether other inputs could show that a failing call was illegal, and not just hide it.
+
+        Those that follow their names can. Any others can only where they were themselves at fault.
+        """
+        if "same" in failing.recipe.inputs and "same" not in recipe.inputs:
+            return False
+        changes = zip(self._prototype.inputs, failing.recipe.inputs, recipe.inputs, strict=True)
+        unnamed = {
+            operand.name
+            for operand, old, new in changes
+            if new != old and old != ABSENT and new not in (VALUES, relation_for(operand.name))
+        }
+        if not unnamed or failing.grade == _CRASHES or failing.trial is None:
+            return True
+        problems = failing.trial.outcome.problems
+        return all(problems[each].operand in unnamed for each in problems if each.kind == "fault")
+
+    def _is_fair(self, graded: _Graded, failing: _Graded) -> bool:
+        """A call with other inputs takes the place of a failing one only if it uses them."""
+        trial = graded.trial
+        if failing.grade <= _REFUSED or graded.recipe.inputs == failing.recipe.inputs or not trial:
+            return True
+        if any(problem.rule == "input-unread" for problem in trial.outcome.problems):
+            return False
+        inputs = tensors_of(Example(trial.example.inputs))
+        nbytes = sum(each.elements * each.dtype.bits // 8 for each in inputs)
+        return trial.outcome.read_bytes is None or trial.outcome.read_bytes >= _READ_SHARE * nbytes
 
     def grade(self, recipe: Recipe, row: Signature) -> _Graded:
         search = Search([evolve(self.lane, form=recipe, rows=(row,))], self._probe)

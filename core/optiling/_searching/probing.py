@@ -87,7 +87,9 @@ class CheckProbe:
             "tiles": report.traffic and report.traffic.tiles,
         }
         slow = any(finding.rule == "not-finished" for finding in report.findings)
-        return Outcome(key, problems, steps, report.margins, signature, wrong is not None, slow)
+        read = report.traffic.read_bytes if report.traffic else None
+        deep = wrong is not None
+        return Outcome(key, problems, steps, report.margins, signature, deep, slow, read)
 
 
 def _replay(

@@ -13,7 +13,7 @@ from optiling._model.prototype import Operand, Prototype, Signature, Slot
 from optiling._model.shapes import Shape
 from optiling._model.tensor import Tensor
 from optiling._searching import conventions
-from optiling._searching.conventions import RELATIONS, SERIES
+from optiling._searching.conventions import OUTPUT_RELATIONS, RELATIONS, SERIES
 from optiling._searching.forms import Form, inferred_outputs
 from optiling.sampling import Example, Sampler
 
@@ -84,7 +84,7 @@ class Recipe(Form):
         described = zip(prototype.outputs, self.outputs, inferred, strict=True)
         for at, (operand, relation, slot) in enumerate(described, len(prototype.inputs)):
             shapes = [tensor.shape for tensor in tensors_in(slot)]
-            shapes = shapes or [RELATIONS[relation](draft.shape)] * draft.length
+            shapes = shapes or [OUTPUT_RELATIONS[relation](draft.shape)] * draft.length
             tensors = tuple(Tensor(s, draft.row[at], format=draft.formats[at]) for s in shapes)
             yield tensors if operand.dynamic else tensors[0]
 

@@ -6,7 +6,7 @@ from optiling._searching.forms import Script
 from optiling._searching.sizes import is_same
 from optiling._searching.trials import Problem, Search, Trial, is_past
 
-_PASSES = 3
+_PASSES, _STRIDE = 3, 32
 # A shrink may spend this much: 1 for a run of a real kernel, and more if it is large or hangs.
 _BUDGET, _ELEMENTS_PER_UNIT, _DEAREST = 64, 2**18, 16
 
@@ -14,6 +14,11 @@ _BUDGET, _ELEMENTS_PER_UNIT, _DEAREST = 64, 2**18, 16
 def shrink(search: Search, trial: Trial, problem: Problem, deadline: float | None) -> Trial:
     """The smallest case found with the same problem. One that is not empty does not become so."""
     shrinker = _Shrinker(search, trial, problem, deadline)
+    if search.lanes[trial.lane].costly:
+        shrinker.stride_down()
+        # Each try of a huge case takes a real kernel about a second, and gains little.
+        if shrinker.best.shapes == "huge":
+            return shrinker.best
     for _ in range(_PASSES):
         before = shrinker.best[:2]
         shrinker.move_to_usual_platform()
@@ -32,6 +37,16 @@ class _Shrinker:
         self.best = trial
         self._tried: set[tuple[int, Script]] = set()
         self._budget = _BUDGET
+
+    def stride_down(self) -> None:
+        """Cuts the longest extent in large steps, which saves tries at costly sizes."""
+        while self.best.elements > _ELEMENTS_PER_UNIT and self.best.extents:
+            script = self.best.script
+            at = max(self.best.extents, key=script.__getitem__)
+            if script[at] < _STRIDE or not self._adopt(
+                self.best.changed({at: script[at] // _STRIDE})
+            ):
+                return
 
     def move_to_usual_platform(self) -> None:
         lanes = self._search.lanes
@@ -74,7 +89,7 @@ class _Shrinker:
             return True
         trial = search.run(lane, picks, example, best.outcome.problems[self._problem].deep)
         if trial and trial.outcome.slow:
-            self._budget -= _DEAREST
+            self._budget -= _BUDGET if search.lanes[lane].costly else _DEAREST
         elif trial and search.lanes[lane].costly:
             self._budget -= min(1 + trial.elements // _ELEMENTS_PER_UNIT, _DEAREST)
         if (

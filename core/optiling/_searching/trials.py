@@ -49,6 +49,11 @@ class Detail(NamedTuple):
     # Whether only the deeper judgement shows it.
     deep: bool = False
 
+    @property
+    def operand(self) -> str:
+        """The `tensor`, or the list that it is a member of."""
+        return (self.tensor or "").partition("[")[0]
+
 
 def wording(message: object) -> str:
     """A message without the numbers and shapes that differ from case to case."""
@@ -72,6 +77,7 @@ class Outcome:
     deep: bool = False
     # Whether the tiler or the kernel ran into its time limit.
     slow: bool = False
+    read_bytes: int | None = None
 
     def has(self, *kinds: str) -> bool:
         return any(problem.kind in kinds for problem in self.problems)
@@ -208,7 +214,7 @@ def _without_findings_on(outputs: Sequence[str], outcome: Outcome) -> Outcome:
     kept = {
         problem: detail
         for problem, detail in outcome.problems.items()
-        if (detail.tensor or "").partition("[")[0] not in outputs
+        if detail.operand not in outputs
     }
     return evolve(outcome, problems=kept)
 

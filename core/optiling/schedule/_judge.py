@@ -1,5 +1,6 @@
 """`judge`: from a schedule to a report."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -104,6 +105,8 @@ class _Trial:
             self._add(bounds_findings(schedule))
             if schedule.finished:
                 self._judge_regions()
+            elif schedule.traced:
+                self._judge_writers()
         if not schedule.finished and not any(
             finding.severity == "error" or finding.rule == "not-finished"
             for finding in self._findings
@@ -141,6 +144,7 @@ class _Trial:
             if invented and finding.rule not in _WHATEVER_THE_VALUES:
                 message = f"{finding.message}; this may follow from invented input values"
                 lowered = invented == "integers" and finding.severity == "error"
+                lowered = lowered and (finding.tensor or "") not in self._schedule.unsteered
                 severity = "warning" if lowered else finding.lowered_to
                 finding = evolve(finding, message=message, lowered_to=severity)
             self._findings.append(waive(finding, self._waivers))
@@ -170,6 +174,16 @@ class _Trial:
         if any(family.writes for family in schedule.families):
             used = {region for region, families in users.items() if families}
             self._add(_unread_inputs(schedule, used))
+
+    def _judge_writers(self) -> None:
+        """Two cores that write one place are a fault even in a beginning. A wrap shows so."""
+        writes: defaultdict[Region, list[Family]] = defaultdict(list)
+        for family in self._schedule.families:
+            if family.writes and family.region.role == "output" and family.region.elements:
+                writes[family.region].append(family)
+        for region, families in writes.items():
+            found = Ownership(self._schedule, region._replace(initialised=True), families)
+            self._add(itertools.islice(found.findings(), 1))
 
     def _judge_owners(self, region: Region, families: list[Family]) -> None:
         for finding in Ownership(self._schedule, region, families).findings():

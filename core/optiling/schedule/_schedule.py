@@ -64,6 +64,8 @@ class Schedule:
     - `traced` says that it was recorded from a real kernel, which cannot state its intent, so the
       usual habits are tolerated. `ub_touched` is then one past the highest UB byte that it touched.
       `invented` says that the kernel read made-up input values, which its addresses may follow.
+      `unsteered` names the regions and buffers whose use was seen to stay the same under other
+      values; an empty name stands for the launch as a whole.
     """
 
     regions: tuple[Region, ...] = field(default=(), converter=_kept)
@@ -85,6 +87,7 @@ class Schedule:
     traced: bool = field(default=False, kw_only=True)
     ub_touched: int | None = field(default=None, kw_only=True)
     invented: Invented | None = field(default=None, kw_only=True)
+    unsteered: tuple[str, ...] = field(default=(), converter=_kept, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         _require_among("barrier", [self.barrier], (None, *get_args(Barrier)))

@@ -108,6 +108,10 @@ def test_a_wrap_shows_on_a_tensor_that_takes_no_memory(call):
     assert call("wrap", False, length=2**34).passes(strict=True)
     assert call("wrap", True, length=2**32).passes(strict=True)
     assert call("wrap", True, length=2**34).faults[0].rule == "output-written-twice"
+    unfinished = call(
+        "wrap", True, length=2**34, result=Tiling(FaultsData(CASES.index("wrap"), 1, 2**38), 1, 256)
+    )
+    assert "output-written-twice" in [finding.rule for finding in unfinished.faults]
 
 
 def test_a_run_that_does_not_finish_is_never_ok(call):
@@ -161,6 +165,14 @@ def test_given_indices_reach_the_kernel_and_invented_ones_are_named(call):
     (finding,) = (each for each in report.findings if each.rule == "out-of-bounds")
     assert (finding.severity, "invented" in finding.message) == ("warning", True)
     assert "give the values" in report.unchecked[0]
+    # What the indices do not steer stays an error.
+    report = call(
+        "gather",
+        False,
+        Tensor([128], "int32"),
+        result=Tiling(FaultsData(CASES.index("gather"), 0, 4096), 1, 4),
+    )
+    assert [(each.rule, each.element) for each in report.faults] == [("output-unwritten", 4096)]
 
 
 @pytest.mark.parametrize(

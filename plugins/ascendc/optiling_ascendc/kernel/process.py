@@ -13,7 +13,7 @@ from optiling import PluginError
 from optiling.kernel import Subject
 
 # About what a laptop does in a second.
-STEPS_PER_SECOND = 12_000_000
+STEPS_PER_SECOND = 16_000_000
 # The steps decide. The clock only stops code that takes none, or a machine that is overloaded.
 _CLOCK_ALLOWANCE = 4
 _WALL_ALLOWANCE, _LEAST_WALL_SECONDS = 20, 60

@@ -49,23 +49,34 @@ class Record:
     ) -> Schedule:
         """`memories` has the region of each of the runtime's numbers."""
         record = self._record
-        uses = [
-            VectorUse(
-                self._buffers[at], offset, nbytes, name, core, self._sites[site], *map(bool, flags)
-            )
-            for site, at, offset, nbytes, name, core, *flags in record["uses"]
-        ]
         return Schedule(
             regions,
             self.families(memories),
             self._staged,
-            vector_uses=uses,
+            vector_uses=self._vector_uses(),
             barrier=record["barrier"] or None,
             traced=True,
             # Skipped code may touch any part of its buffers.
             ub_touched=None if record["skipped"] else record["ub_touched"],
             **more,
         )
+
+    def uses(self, memories: Sequence[Region]) -> dict[str, set[object]]:
+        """All that was done with each region and buffer, by name. The rest has an empty name."""
+        uses: dict[str, set[object]] = {each.name: set() for each in (*memories, *self._staged)}
+        uses[""] = set(self._staged)
+        for family in self.families(memories):
+            uses[family.region.name].add(family)
+        for use in self._vector_uses():
+            uses.setdefault(use.buffer.name, set()).add(use)
+        for finding in self.findings():
+            uses.setdefault(finding.tensor or "", set()).add(finding)
+        return uses
+
+    def _vector_uses(self) -> Iterator[VectorUse]:
+        for site, at, offset, nbytes, name, core, scratch, aligned in self._record["uses"]:
+            place = self._buffers[at], offset, nbytes
+            yield VectorUse(*place, name, core, self._sites[site], bool(scratch), bool(aligned))
 
     def findings(self) -> Iterator[Finding]:
         for rule, is_warning, message, core, at, addresses in self._record["findings"]:

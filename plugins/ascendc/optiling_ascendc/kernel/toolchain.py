@@ -77,9 +77,7 @@ def runtime_steps() -> list[Callable[[], Path]]:
     def compiled(part: list[str]) -> Path:
         text = "".join(f'#include "runtime/{name}"\n' for name in part)
         unit = cache.written({"kernel_runtime.cpp": text}) / "kernel_runtime.cpp"
-        return compiler.compile_object(
-            unit, Options((*_LANGUAGE, "-O1", "-finline-functions"), (CPP,))
-        )
+        return compiler.compile_object(unit, Options((*_LANGUAGE, "-O2"), (CPP,)))
 
     return [functools.partial(compiled, names[half::2]) for half in (0, 1)]
 

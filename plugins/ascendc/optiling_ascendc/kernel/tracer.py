@@ -25,8 +25,6 @@ _VALUES_ALLOWANCE, _RUN_ALLOWANCE = 2, 60
 _WHOLE_ARCHS = (2201, 3510)
 _INTEGERS = Doubt.INVENTED_INTEGERS | Doubt.GIVEN_INTEGERS
 
-Invented = Literal["floats", "integers"] | None
-
 
 class _Run(NamedTuple):
     program: Program
@@ -36,9 +34,12 @@ class _Run(NamedTuple):
     def steered(self) -> Doubt:
         return Doubt(self.reply.record["steered"])
 
-    def does_as(self, other: "_Run") -> bool:
-        parts = ("outcome", "families", "shapes", "uses", "findings")
-        return all(self.reply.record[part] == other.reply.record[part] for part in parts)
+
+class _Trust(NamedTuple):
+    """What a record may owe to values that we made up. `other` is the launch on other ones."""
+
+    invented: Literal["floats", "integers"] | None = None
+    other: _Run | None = None
 
 
 class Tracer:
@@ -62,10 +63,10 @@ class Tracer:
     def trace(self, subject: Subject) -> Schedule:
         operands = Operands(subject, self._initial_values)
         try:
-            run, invented = self._trusted_run(subject, operands)
+            run, trust = self._trusted_run(subject, operands)
         except (NoKernel, Died) as failure:
             return _failed(failure)
-        return self._schedule(subject, operands, run, invented)
+        return self._schedule(subject, operands, run, trust)
 
     def run(self, subject: Subject, inputs: Sequence[Sequence[bytes]], poison: int) -> Execution:
         operands = Operands(subject, self._initial_values)
@@ -75,7 +76,7 @@ class Tracer:
             run = self._launch(subject, operands, memories, mode)
         except (NoKernel, Died) as failure:
             return Execution(_failed(failure))
-        schedule = self._schedule(subject, operands, run, None)
+        schedule = self._schedule(subject, operands, run, _Trust())
         skipped = Record(run.reply.record, run.program, 0).named("skipped")
         if skipped or not schedule.finished:
             return Execution(schedule, skipped=tuple(skipped))
@@ -86,8 +87,7 @@ class Tracer:
                 rest = rest[memory.nbytes :]
         return Execution(schedule, outputs, reads_integers=bool(run.steered & _INTEGERS))
 
-    def _trusted_run(self, subject: Subject, operands: Operands) -> tuple[_Run, Invented]:
-        """A launch, and what its addresses may owe to values that we made up."""
+    def _trusted_run(self, subject: Subject, operands: Operands) -> tuple[_Run, _Trust]:
         given = given_values(subject)
 
         def on(whole_number: int) -> _Run:
@@ -95,14 +95,18 @@ class Tracer:
 
         run = on(0)
         if run.steered & Doubt.UNCOMPUTED:
-            return run, "integers"
+            return run, _Trust("integers")
         if not run.steered & Doubt.INVENTED_INTEGERS:
-            return run, "floats" if run.steered & Doubt.INVENTED_FLOATS else None
+            return run, _Trust("floats" if run.steered & Doubt.INVENTED_FLOATS else None)
         # Integers that are only data, and no indices or counts, leave the record as it is.
         other = on(1)
-        if run.reply.outcome == "stopped" and not run.does_as(other):  # 0 may be a divisor
+        if (
+            run.reply.outcome == "stopped" and run.reply.record != other.reply.record
+        ):  # 0 may be a divisor
             run, other = other, on(2)
-        return run, "floats" if run.does_as(other) else "integers"
+        if run.reply.record == other.reply.record:
+            return run, _Trust("floats")
+        return run, _Trust("integers", other)
 
     def _checked(self, subject: Subject, operands: Operands, memories: list[Memory]) -> _Run:
         small = operands.elements <= _MOST_ELEMENTS_WITH_VALUES
@@ -132,9 +136,7 @@ class Tracer:
             )
         return _Run(program, reply)
 
-    def _schedule(
-        self, subject: Subject, operands: Operands, run: _Run, invented: Invented
-    ) -> Schedule:
+    def _schedule(self, subject: Subject, operands: Operands, run: _Run, trust: _Trust) -> Schedule:
         platform, outcome = subject.platform, run.reply.outcome
         record = Record(run.reply.record, run.program, platform.ub_bytes)
         findings = list(record.findings())
@@ -145,7 +147,7 @@ class Tracer:
             findings.append(Finding("not-finished", message))
         unchecked = [f"what {what} does in the UB" for what in record.named("skipped")]
         unchecked += record.named("unchecked")
-        if invented == "integers":
+        if trust.invented == "integers":
             unchecked.append("the copies that other input values would lead to; give the values")
         if platform.npu_arch not in _WHOLE_ARCHS:
             unchecked.append(f"what architecture {platform.npu_arch} does otherwise than 2201")
@@ -160,9 +162,20 @@ class Tracer:
             findings=findings,
             unchecked=unchecked,
             finished=outcome == "finished",
-            invented=invented,
+            invented=trust.invented,
+            unsteered=_unsteered(operands, run, trust.other) if trust.other else (),
             simt=self._hooks and platform.npu_arch == 3510 and self._programs.has_threads,
         )
+
+
+def _unsteered(operands: Operands, *runs: _Run) -> list[str]:
+    """The regions and buffers that two launches on different values use alike."""
+    if len({run.reply.outcome for run in runs}) > 1:
+        return []
+    first, second = (
+        Record(run.reply.record, run.program, 0).uses(operands.memories) for run in runs
+    )
+    return [name for name in first if first[name] == second.get(name)]
 
 
 def _partly_updated(operands: Operands, run: _Run) -> set[Region]:

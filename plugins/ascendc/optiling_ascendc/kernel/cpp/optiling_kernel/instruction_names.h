@@ -40,13 +40,17 @@
 // One definition for each way in which explicit template arguments mix types and values.
 // `define` gets the name, the template's parameters and its arguments, the last two in parentheses.
 #define OPTILING_LIST(...) __VA_ARGS__
-#define OPTILING_FOR_TEMPLATE_ARGUMENTS(define, name)                                              \
-  define(name, (typename... Ts), (Tag<Ts>()...)) define(name, (auto V, auto... Vs), (V, Vs...))    \
-      define(name, (auto V, typename T, typename... Ts), (V))                                      \
-          define(name, (auto V, auto W, typename T, typename... Ts), (V, W))                       \
-              define(name, (typename T, auto V, auto... Vs), (V, Vs...))                           \
-                  define(name, (typename T, typename U, auto V, auto... Vs), (Tag<U>(), V, Vs...)) \
-                      define(name, (typename T, typename U, typename W, auto V, auto... Vs),       \
-                             (V, Vs...))
+// clang-format off
+#define OPTILING_FOR_TEMPLATE_ARGUMENTS(define, name)                              \
+  define(name, (typename... Ts), (Tag<Ts>()...))                                   \
+  define(name, (auto V, auto... Vs), (V, Vs...))                                   \
+  define(name, (auto V, typename T, typename... Ts), (V))                          \
+  define(name, (auto V, auto W, typename T, typename... Ts), (V, W))               \
+  define(name, (typename T, auto V, auto... Vs), (V, Vs...))                       \
+  define(name, (typename T, auto V, typename U, typename... Us), (V))              \
+  define(name, (typename T, auto V, auto W, typename U, typename... Us), (V, W))   \
+  define(name, (typename T, typename U, auto V, auto... Vs), (Tag<U>(), V, Vs...)) \
+  define(name, (typename T, typename U, typename W, auto V, auto... Vs), (V, Vs...))
+// clang-format on
 
 #endif  // OPTILING_KERNEL_INSTRUCTION_NAMES_H_

@@ -16,6 +16,7 @@ int64_t block_num = 1;
 
 namespace optiling_kernel {
 
+Core* running_core = nullptr;
 const char* barrier_form = "";
 
 namespace {
@@ -72,6 +73,7 @@ void RunToEnd() {
 
 void Resume(Seat& seat) {
   running = &seat;
+  running_core = &seat.core;
   block_idx = seat.number;
   swapcontext(&scheduler, &seat.context);
 }
@@ -109,10 +111,7 @@ std::vector<Seat*> Waiting() {
 
 }  // namespace
 
-Core& CurrentCore() {
-  if (running != nullptr) {
-    return running->core;
-  }
+Core& IdleCore() {
   static Core idle;
   return idle;
 }

@@ -40,8 +40,12 @@ struct Core {
   int64_t copies_without_progress = 0;
 };
 
+extern Core* running_core;
+Core& IdleCore();
+
 // The one that runs. Before the launch it is an idle one, for a kernel's global objects.
-Core& CurrentCore();
+inline Core& CurrentCore() { return running_core != nullptr ? *running_core : IdleCore(); }
+
 extern const char* barrier_form;
 
 void RunCores(uint8_t* const* arguments);

@@ -18,6 +18,7 @@ namespace {
 
 constexpr int64_t kPageBytes = 1 << 16;
 constexpr int64_t kWidestMargin = int64_t{1} << 37;
+constexpr int64_t kNarrowestMargin = int64_t{1} << 24;
 constexpr int64_t kAllMargins = int64_t{1} << 44;
 // Inputs this small hold scalars and shapes, so their values are kept in any case.
 constexpr int64_t kSmallInputBytes = 4096;
@@ -32,6 +33,14 @@ int64_t margin = 0;
 std::vector<uint8_t> tiling_data;
 std::vector<std::vector<uint64_t>> lists;
 uint8_t* system_workspace = nullptr;
+
+int64_t WholePages(int64_t nbytes) { return CeilDiv(nbytes, kPageBytes) * kPageBytes; }
+
+uint8_t* TryToReserve(size_t nbytes, bool accessible) {
+  void* start = mmap(nullptr, nbytes, accessible ? PROT_READ | PROT_WRITE : PROT_NONE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return start == MAP_FAILED ? nullptr : static_cast<uint8_t*>(start);
+}
 
 void FillPattern(const Region& region, int64_t offset, int64_t nbytes, uint8_t* into) {
   for (int64_t at = 0; at < nbytes; ++at) {
@@ -57,21 +66,25 @@ void LoadValues(Region& region, int64_t given_bytes) {
 
 void ReadRegions() {
   regions.resize(ReadWord());
-  margin = std::min(kWidestMargin, kAllMargins / static_cast<int64_t>(regions.size())) /
-           kPageBytes * kPageBytes;
-  const auto window = [](const Region& region) {
-    return CeilDiv(region.nbytes, kPageBytes) * kPageBytes + 2 * margin;
-  };
   size_t total = 0;
   for (Region& region : regions) {
     region.nbytes = ReadWord();
-    total += window(region);
+    total += WholePages(region.nbytes);
   }
-  uint8_t* next = Reserve(total, request.with_hooks != 0);
+  // Where address space is limited, as by `ulimit -v`, narrower margins must do.
+  const auto count = static_cast<int64_t>(regions.size());
+  margin = WholePages(std::min(kWidestMargin, kAllMargins / count));
+  uint8_t* next = nullptr;
+  while ((next = TryToReserve(total + 2 * count * margin, request.with_hooks != 0)) == nullptr) {
+    if (margin <= kNarrowestMargin) {
+      End("memory");
+    }
+    margin = WholePages(margin / 4);
+  }
   for (Region& region : regions) {
     region.id = static_cast<int32_t>(&region - regions.data());
     region.start = next + margin;
-    next += window(region);
+    next += WholePages(region.nbytes) + 2 * margin;
     region.pattern = ReadWord();
     region.doubt = static_cast<Doubt>(ReadWord());
     region.is_input = ReadWord() != 0;
@@ -133,12 +146,11 @@ void WatchMemory() {
 }  // namespace
 
 uint8_t* Reserve(size_t nbytes, bool accessible) {
-  void* start = mmap(nullptr, nbytes, accessible ? PROT_READ | PROT_WRITE : PROT_NONE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (start == MAP_FAILED) {
+  uint8_t* start = TryToReserve(nbytes, accessible);
+  if (start == nullptr) {
     End("memory");
   }
-  return static_cast<uint8_t*>(start);
+  return start;
 }
 
 std::vector<uint8_t*> ReadOperands() {

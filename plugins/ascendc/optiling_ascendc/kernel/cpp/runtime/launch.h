@@ -53,11 +53,12 @@ int64_t ReadWord();
 void ReadBytes(void* into, size_t nbytes);
 
 // printf into a string.
-[[gnu::format(printf, 1, 2)]] std::string Format(const char* format, ...);
+[[gnu::cold, gnu::noinline, gnu::format(printf, 1, 2)]] std::string Format(const char* format, ...);
 
 // Keeps the first finding of each rule and site. `{}` in the message stands for the buffer's name.
-void Find(const char* rule, const std::string& message, Site site, int32_t buffer = kNoBuffer,
-          Severity severity = Severity::kError);
+[[gnu::cold, gnu::noinline]] void Find(const char* rule, const std::string& message, Site site,
+                                       int32_t buffer = kNoBuffer,
+                                       Severity severity = Severity::kError);
 // Notes that the kernel took a scalar from memory with these doubts, and may steer by it.
 void Steer(Doubt doubt, bool is_integer);
 // All that the kernel has steered by. Any scalar that it writes may come from that.
@@ -68,8 +69,8 @@ void LeaveUnchecked(const char* what, Site site);
 // Ends the launch. The outcome is `finished`, `stopped` (by a finding), `limit`, `cube`, or a
 // wish for another run: `values` or `hooks`.
 [[noreturn]] void End(const char* outcome);
-[[noreturn]] void Stop(const char* rule, const std::string& message, Site site,
-                       int32_t buffer = kNoBuffer);
+[[noreturn, gnu::cold, gnu::noinline]] void Stop(const char* rule, const std::string& message,
+                                                 Site site, int32_t buffer = kNoBuffer);
 // The same, at the innermost line of the kernel's own on the present stack.
 [[noreturn]] void StopHere(const char* rule, const std::string& message, bool in_signal);
 

@@ -60,8 +60,9 @@ def _input_relations(operands: Sequence[Operand], row: Signature) -> Iterator[tu
             pairs = zip(operands, changed, start, strict=True)
             if all(new == old or _may_be(operand, new) for operand, new, old in pairs):
                 yield changed
-    for relation in RELATIONS:  # as in an optimiser or a normalisation
-        yield required([*same[:1], *(when_present(operand, relation) for operand in operands[1:])])
+    # All inputs after the first, or the last two, as in an optimiser or a normalisation.
+    for relation, kept in itertools.product(RELATIONS, (1, max(len(operands) - 2, 1))):
+        yield required([*same[:kept], *(when_present(each, relation) for each in operands[kept:])])
     if len(operands) <= _COMBINED_INPUTS:  # as in an outer product
         for each in itertools.product(("same", "leading", "last", "one"), repeat=len(operands)):
             yield required(list(map(when_present, operands, each)))

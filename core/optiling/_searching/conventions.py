@@ -13,6 +13,7 @@ RELATIONS: dict[str, Callable[[Shape], Shape]] = {
     "leading": lambda shape: shape[:-1] or (1,),
     "channels": lambda shape: shape[1:2] or shape,
     "column": lambda shape: (*shape[:-1], 1),
+    "groups": lambda shape: shape[:2],
 }
 # An output may also be two inputs, joined.
 OUTPUT_RELATIONS: dict[str, Callable[[Shape], Shape]] = RELATIONS | {

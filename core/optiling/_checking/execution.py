@@ -34,7 +34,7 @@ def tolerance_of(dtype: "np.dtype[np.generic]") -> float:
 def _as_bytes(array: Array) -> bytes:
     if array.dtype.name in ("int4", "float4_e2m1fn"):  # NumPy keeps each in a byte of its own
         nibbles = np.append(array.ravel().view(np.uint8) & 0xF, np.zeros(array.size % 2, np.uint8))
-        return (nibbles[::2] | nibbles[1::2] << 4).tobytes()
+        array = nibbles[::2] | nibbles[1::2] << 4
     return array.tobytes()
 
 

@@ -103,7 +103,7 @@ def _threshold_options(command: Callable[..., int]) -> Callable[..., int]:
     return with_thresholds
 
 
-def _as_json(report: "Report") -> dict[str, Any]:
+def report_as_json(report: "Report") -> dict[str, Any]:
     def stated(record: Any) -> dict[str, Any]:
         return asdict(record, recurse=False, filter=lambda _, value: value is not None)
 
@@ -136,7 +136,7 @@ def _report_on(
         nonlocal latest, all_pass
         latest = judge(**case.arguments())
         all_pass &= latest.passes(strict=strict)
-        return _as_json(latest)
+        return report_as_json(latest)
 
     def show(case: Case, line: dict[str, Any]) -> None:
         assert latest is not None

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from optiling._cases.results import write_together
-from optiling._cli.checking import _as_json as report_as_json
+from optiling._cli.checking import report_as_json
 from optiling._cli.running import (
     Command,
     json_option,
@@ -52,7 +52,7 @@ def _read_array(path: Path) -> Any:
 
 
 def _named(arrays: Mapping[str, Any]) -> dict[str, Any]:
-    named = {}
+    named: dict[str, Any] = {}
     for name, value in arrays.items():
         members = enumerate(value) if isinstance(value, list) else ()
         named |= {f"{name}[{at}]": each for at, each in members} or {name: value}

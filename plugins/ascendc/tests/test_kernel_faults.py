@@ -28,9 +28,8 @@ def tile(context):
     return Tiling(data, 1, cores, [WORKSPACE], schedule_mode=1)
 
 
-@pytest.fixture(scope="module")
-def call():
-    registry = with_tiler(
+def faults_registry():
+    return with_tiler(
         "faults",
         "Faults",
         tile,
@@ -40,6 +39,11 @@ def call():
         attrs=[Attr("case", str), Attr("faulty", bool)],
         infer_shapes=lambda call: [call.input("x").shape],
     )
+
+
+@pytest.fixture(scope="module")
+def call():
+    registry = faults_registry()
 
     def call(case, faulty, *more, length=8192, how=optiling.check, **options):
         inputs = [Tensor([length], "float32") if isinstance(length, int) else length, *more]

@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from optiling import Call, DType, OptilingError, Tensor, TilingRefused
@@ -130,7 +130,7 @@ class Programs:
             unit.entry_call(entry, instance.arguments, len(operands)),
         ]
         source = cache.written({self._name: "".join(code)}) / self._name
-        steps = [
+        steps: list[Callable[[], Path]] = [
             *toolchain.runtime_steps(),
             lambda: compiler.compile_object(
                 source, toolchain.build_options(self._project, self._folders, arch, hooks)

@@ -63,8 +63,8 @@ class Record:
 
     def uses(self, memories: Sequence[Region]) -> dict[str, set[object]]:
         """All that was done with each region and buffer, by name. The rest has an empty name."""
-        uses: dict[str, set[object]] = {each.name: set() for each in (*memories, *self._staged)}
-        uses[""] = set(self._staged)
+        uses: dict[str, set[object]] = {region.name: set() for region in memories}
+        uses |= {buffer.name: set() for buffer in self._staged} | {"": set(self._staged)}
         for family in self.families(memories):
             uses[family.region.name].add(family)
         for use in self._vector_uses():
@@ -128,15 +128,8 @@ class Record:
         site, region, at, phase, kind, writes, atomic, length, bursts, pitch, *rest = row
         ub_offset, ub_pitch, *loops = rest
         buffer = None if _KINDS[kind] in _WITHOUT_BUFFER else self._buffers[at]
-        after_loops = (
-            bursts,
-            pitch,
-            _KINDS[kind],
-            buffer,
-            ub_offset,
-            ub_pitch if bursts > 1 else None,
-        )
-        after_loops += (phase, _ATOMICS[atomic], self._sites[site])
+        in_ub = buffer, ub_offset, ub_pitch if bursts > 1 else None
+        after_loops = bursts, pitch, _KINDS[kind], *in_ub, phase, _ATOMICS[atomic], self._sites[site]
         return memories[region], bool(writes), length, _loops(loops), after_loops
 
 

@@ -107,7 +107,8 @@ def stand_in_headers(project: Project, sources: list[Path]) -> tuple[Path, list[
 
     Beside it come the sources and all the headers of the user's that they may include.
     """
-    made, read, waiting = {f"{_DEPTH}/.keep": ""}, {}, [*sources]
+    made, waiting = {f"{_DEPTH}/.keep": ""}, [*sources]
+    read: dict[Path, None] = {}
     while waiting:
         path = waiting.pop()
         if path in read:

@@ -182,6 +182,8 @@ struct SelectWithBytesMaskShapeInfo {
 };
 
 #if __NPU_ARCH__ == 3510
+struct BroadcastTiling {};
+
 // The choice of an algorithm changes only the precision, and we compute exactly.
 #define OPTILING_CONFIG(name)                                          \
   enum class name##Algo : uint8_t{INTRINSIC,                           \

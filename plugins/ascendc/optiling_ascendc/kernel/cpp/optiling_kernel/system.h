@@ -145,6 +145,18 @@ inline void InitSocState() {}
 inline void SetNextTaskStart() {}
 inline void WaitPreTaskEnd() {}
 
+#if __NPU_ARCH__ == 3510
+using MutexID = uint8_t;
+struct Mutex {
+  template <pipe_t>
+  static void Lock(MutexID) {}
+  template <pipe_t>
+  static void Unlock(MutexID) {}
+};
+inline MutexID AllocMutexID() { return 0; }
+inline void ReleaseMutexID(MutexID) {}
+#endif
+
 // What a kernel prints is for debugging on the device.
 template <typename... Arguments>
 void printf(const char*, const Arguments&...) {}

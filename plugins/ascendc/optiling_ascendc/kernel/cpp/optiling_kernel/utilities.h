@@ -38,6 +38,7 @@ constexpr T abs(T value) {
 namespace AscendC {
 
 inline constexpr uint16_t ONE_BLK_SIZE = 32;
+inline constexpr uint32_t ONE_BLOCK_SIZE = 32;
 inline constexpr int32_t DEFAULT_BLOCK_SIZE = 256;
 inline constexpr int32_t DEFAULT_C0_SIZE = 32;
 inline constexpr int32_t DEFAULT_BLK_NUM = 8;
@@ -161,6 +162,8 @@ using std::is_floating_point, std::is_floating_point_v, std::is_integral, std::i
 using std::remove_const_t, std::remove_cv, std::remove_cv_t, std::remove_reference,
     std::remove_reference_t;
 
+template <typename T, typename U>
+using IsSame = std::is_same<T, U>;
 template <typename T, typename... Us>
 inline constexpr bool is_one_of_v = SupportType<T, Us...>();
 template <typename T, typename U>

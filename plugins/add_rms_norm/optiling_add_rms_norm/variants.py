@@ -23,9 +23,11 @@ WORKSPACES = (16 * 2**20 + 256,)
 
 
 def variant_of(call: Call) -> int:
-    if call.wants("rstd") and not call.wants("x"):
+    # By position, as InplaceAddRmsNorm has another name for x.
+    wants_rstd, wants_x = call.wants(1), call.wants(2)
+    if wants_rstd and not wants_x:
         raise TilingRefused("output x is dropped, but rstd is not; accepted: rstd alone, or both")
-    return PLAIN if call.wants("rstd") else PRE if call.wants("x") else POST
+    return PLAIN if wants_rstd else PRE if wants_x else POST
 
 
 def _infer_shapes(call: Call) -> list[Shape]:
@@ -56,6 +58,15 @@ PROTOTYPE = Prototype(
     dtypes=[(t, t, t, t, "float32", t) for t in ("float16", "bfloat16", "float32")],
     infer_shapes=_infer_shapes,
 )
+# Its kernel has only the plain variant, so no output may be dropped.
+IN_PLACE = Prototype(
+    "InplaceAddRmsNorm",
+    inputs=PROTOTYPE.inputs,
+    outputs=["x1", "rstd", "x2"],
+    attrs=PROTOTYPE.attrs,
+    dtypes=PROTOTYPE.dtypes,
+    infer_shapes=_infer_shapes,
+)
 
 
 def average_factor(count: int) -> float:
@@ -63,7 +74,15 @@ def average_factor(count: int) -> float:
 
 
 def generate(sampler: Sampler) -> Example:
-    dtype, variant = sampler.dtypes()[0], sampler.choice((PLAIN, PLAIN, PRE, POST))
+    return _example(sampler, (PLAIN, PLAIN, PRE, POST))
+
+
+def generate_in_place(sampler: Sampler) -> Example:
+    return _example(sampler, (PLAIN,))
+
+
+def _example(sampler: Sampler, variants: tuple[int, ...]) -> Example:
+    dtype, variant = sampler.dtypes()[0], sampler.choice(variants)
     x = Tensor((*sampler.shape(1, 2, 2**24), sampler.extent(1, 2**18)), dtype)
     if variant == PLAIN:
         return Example([x, x, Tensor(x.shape[-sampler.choice((1, 1, 1, 2)) :], dtype)])

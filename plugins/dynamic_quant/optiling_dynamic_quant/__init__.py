@@ -2,7 +2,7 @@
 
 from optiling import impl_op_optiling
 
-from . import ascend310p, ascend910b, kernel
+from . import ascend310p, ascend910b, kernel_310p, kernel_910b
 from .rows import DynamicQuantTilingData, generate, prepare
 
 SOURCE = "ops-nn/quant/dynamic_quant"
@@ -12,12 +12,12 @@ tilers = [
     .tiling_parse(prepare)
     .tiling(ascend910b.tile)
     .layout(DynamicQuantTilingData, ascend910b.KEYS)
-    .kernel(kernel.describe_910b)
+    .kernel(kernel_910b.describe)
     .cases(generate),
     impl_op_optiling(ascend310p.PROTOTYPE, "row_tiles", archs=[2002], source=SOURCE)
     .tiling_parse(prepare)
     .tiling(ascend310p.tile)
     .layout(DynamicQuantTilingData, ascend310p.KEYS)
-    .kernel(kernel.describe_310p)
+    .kernel(kernel_310p.describe)
     .cases(generate),
 ]

@@ -1,11 +1,16 @@
+import attrs
 import pytest
 
 import optiling
-from optiling import Tensor, TilingRefused
+from optiling import Tensor, Tiling, TilingRefused
 from optiling.testing import assert_conforms
 
 B1, P3 = "Ascend910B1", "Ascend310P3"
 X = Tensor((4, 64), "float16")
+
+
+def faults(report):
+    return [finding.rule for finding in report.faults]
 
 
 @pytest.mark.optiling_cases("cases.jsonl")
@@ -14,11 +19,58 @@ def test_agrees_with_cann(optiling_case):
 
 
 @pytest.mark.optiling_cases("cases.jsonl", status="ok")
-def test_only_tiles_of_no_rows_fail_the_check(optiling_case):
-    report = optiling_case.check()
-    divides = 0 in optiling_case.inputs[0]["shape"] and report.tiling.tiling_key in (0, 1, 2, 3, 7)
-    assert [finding.rule for finding in report.faults] == ["no-progress"] * divides
-    assert "unchecked" in {finding.rule for finding in report.findings}
+def test_only_the_known_faults_fail_the_check(optiling_case):
+    report, shape = optiling_case.check(), optiling_case.inputs[0]["shape"]
+    data, key, expected = report.tiling.data, report.tiling.tiling_key, []
+    if 0 in shape and key in (0, 1, 2, 3, 7):
+        expected = ["no-progress"]
+    elif key in (0, 1) and shape[-1] >= 16448:
+        expected = ["operand-mismatch"]
+    elif key == 10 and data.row_per_head_core * data.row_len > 2**32:
+        expected = ["integer-wrap"]
+    assert faults(report) == expected
+    assert bool(report.unchecked) == ("310P" in optiling_case.soc)
+
+
+def grouped(rows, length, last=None):
+    groups = Tensor((2,), "int32", last and [1, last])
+    return [Tensor((rows, length), "float16"), Tensor((2, length), "float16"), groups]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "key", "expected"),
+    [
+        ([Tensor((2, 16447), "float16")], 1, []),
+        ([Tensor((2, 16448), "float16")], 1, ["operand-mismatch"]),
+        ([Tensor((48 * 2**17, 2**15), "float16")], 6, []),
+        ([Tensor((48 * 2**17 + 1, 2**15), "float16")], 6, ["integer-wrap"]),
+        ([Tensor((0, 20000), "float16")], 6, ["out-of-bounds"]),
+        (grouped(2**31 - 1, 16), 7, []),
+        (grouped(2**31, 16), 7, ["integer-wrap"]),
+        (grouped(10, 16, last=10), 7, []),
+        (grouped(10, 16, last=9), 7, ["operand-mismatch"]),
+        (grouped(10, 20000, last=9), 8, ["operand-mismatch"]),
+    ],
+)
+def test_each_fault_of_the_kernels_starts_where_it_should(inputs, key, expected):
+    report = optiling.check("DynamicQuant", inputs, soc=B1)
+    assert (report.tiling.tiling_key, faults(report)) == (key, expected)
+
+
+@pytest.mark.parametrize(
+    ("shape", "change", "rule"),
+    [
+        ((1000, 1001), {"multi_row_num_tail_core": 40}, "ub-overflow"),
+        ((1000, 1024), {"multi_row_num_head_core": 20}, "tile-over-buffer"),
+        ((100, 4096), {"row_per_tail_core": 1}, "output-unwritten"),
+        ((10, 20000), {"inner_loop_tail": 9761}, "out-of-bounds"),
+    ],
+)
+def test_a_wrong_field_is_found(shape, change, rule):
+    inputs = [Tensor(shape, "float16")]
+    right = optiling.tile("DynamicQuant", inputs, soc=B1)
+    wrong = Tiling(attrs.evolve(right.data, **change), right.tiling_key, right.block_dim)
+    assert rule in faults(optiling.check("DynamicQuant", inputs, soc=B1, result=wrong))
 
 
 def test_conforms():

@@ -312,7 +312,9 @@ def test_json_has_the_site_the_waivers_and_the_figures(cli):
     line = json.loads(cli("check", *words).stdout)
     (waiver,) = line["waivers"]
     assert line["findings"][-1]["waived"] == waiver["reason"]
-    assert (len(line["unchecked"]), line["traffic"]["written_bytes"]) == (1, 2 * 8 * 64 * 2)
+    assert (line["unchecked"], line["traffic"]["written_bytes"]) == ([], 2 * 8 * 64 * 2)
+    words[2] = "Ascend950PR_9589"
+    assert len(json.loads(cli("check", *words).stdout)["unchecked"]) == 1
     line = json.loads(cli("check", "Equal", "--soc", B1, "fp16:5", "fp16:5", "--json").stdout)
     with open(line["findings"][0]["file"], encoding="utf-8") as source:
         assert 'launch.read("x1"' in source.readlines()[line["findings"][0]["line"] - 1]

@@ -23,6 +23,8 @@ WORKSPACES = (16 * 2**20 + 256,)
 
 
 def variant_of(call: Call) -> int:
+    if call.given_outputs is None:
+        return PLAIN
     # By position, as InplaceAddRmsNorm has another name for x.
     wants_rstd, wants_x = call.wants(1), call.wants(2)
     if wants_rstd and not wants_x:
@@ -32,8 +34,9 @@ def variant_of(call: Call) -> int:
 
 def _infer_shapes(call: Call) -> list[Shape]:
     x1, x2, gamma = call.input("x1"), call.input("x2"), call.input("gamma")
-    if not 1 <= x1.rank <= MAX_RANK:
-        raise TilingRefused(f"input x1 has rank {x1.rank}; accepted: 1 to {MAX_RANK}")
+    rank, row_rank = len(x1.shape), len(gamma.shape)
+    if not 1 <= rank <= MAX_RANK:
+        raise TilingRefused(f"input x1 has rank {rank}; accepted: 1 to {MAX_RANK}")
     if x1.elements == 0:
         raise TilingRefused(f"input x1 is {x1}, which is empty; accepted: one element or more")
     if x2.shape != x1.shape:
@@ -45,9 +48,9 @@ def _infer_shapes(call: Call) -> list[Shape]:
             raise TilingRefused(
                 f"input gamma is {gamma}; accepted where rstd is dropped: [1, {x1.shape[-1]}]"
             )
-    elif gamma.shape != x1.shape[-gamma.rank :] or not gamma.rank:
+    elif gamma.shape != x1.shape[-row_rank:] or not row_rank:
         raise TilingRefused(f"input gamma is {gamma}; accepted: the last axes of {list(x1.shape)}")
-    return [x1.shape, (*x1.shape[: -gamma.rank], *[1] * gamma.rank), x1.shape]
+    return [x1.shape, x1.shape[:-row_rank] + (1,) * row_rank, x1.shape]
 
 
 PROTOTYPE = Prototype(

@@ -96,7 +96,7 @@ def _best_tile(
         return 0, 0, 0
     most_rows = 1 if width < narrowest else min(rows, MAX_BURSTS)
 
-    best, best_merit = (0, 0, 0), (0, 0, 0, 0)
+    best_tiles, best_height, best_width, best_merit = 0, 0, 0, (0, 0, 0, 0)
     # This loop is most of a call's time, so it rounds with `//` and not with the helpers.
     while width > 0:
         height = capacity // ((width + block - 1) // block * block)
@@ -109,10 +109,11 @@ def _best_tile(
         else:
             tiles_across = (columns + width - 1) // width
             tiles = (rows + height - 1) // height * tiles_across
-            whole_tiles = (rows // height) * (columns // width)
-            merit = (tiles if tiles < cores else cores, -tiles, height * width, whole_tiles)
-            if merit > best_merit:
-                best, best_merit = (tiles, height, width), merit
+            if tiles <= best_tiles or best_tiles < cores:
+                whole_tiles = (rows // height) * (columns // width)
+                merit = (tiles if tiles < cores else cores, -tiles, height * width, whole_tiles)
+                if merit > best_merit:
+                    best_tiles, best_height, best_width, best_merit = tiles, height, width, merit
             # A narrower tile is better only if it is higher, or gives work to an idle core.
             next_width = capacity // (height + 1)
             if tiles < cores:
@@ -120,4 +121,4 @@ def _best_tile(
         if height == most_rows:
             break
         width = next_width // line * line
-    return best
+    return best_tiles, best_height, best_width

@@ -60,6 +60,7 @@ def call():
         ("past_end", "out-of-bounds", "error", "of x, which has 8192"),
         ("overlap", "output-written-twice", "error", "element 2048 of y"),
         ("rounded_down", "misaligned", "error", "leaves out the last 16"),
+        ("rounded_down_and_mended", "misaligned", "warning", "leaves out the last 16"),
         ("too_many_bursts", "copy-limit", "error", "4096 bursts"),
         (
             "ub_overflow",

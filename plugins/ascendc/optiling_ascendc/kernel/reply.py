@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from optiling import Finding
+from optiling import BLOCK_BYTES, Finding
 from optiling.schedule import Allocation, Family, Loop, Region, Schedule, Site, VectorUse
 from optiling_ascendc.kernel.programs import Program
 
@@ -35,7 +35,7 @@ class Record:
         self._record = record
         self._sites = program.sites(
             itertools.chain(
-                (row[0] for part in ("shapes", "uses") for row in record[part]),
+                (row[0] for part in ("shapes", "uses", "rounded_down") for row in record[part]),
                 (row[1] for part in ("buffers", "skipped", "unchecked") for row in record[part]),
                 (address for row in record["findings"] for address in row[-1]),
             )
@@ -91,6 +91,29 @@ class Record:
                 lowered_to="warning" if is_warning else None,
             )
 
+    def rounded_down(self, memories: Sequence[Region]) -> Iterator[Finding]:
+        """Block copies of a ragged length: faults, unless the rest is moved by another copy."""
+        rows = self._record["rounded_down"]
+        families = list(self.families(memories)) if rows else []
+        for site, at, first, nbytes, writes, core in rows:
+            region, rest = memories[at] if at >= 0 else None, nbytes % BLOCK_BYTES
+            missed = first + nbytes - rest
+            others = (each for each in families if each.region == region and each.writes == writes)
+            is_lost = region is not None and missed < (region.nbytes or 0)
+            is_lost = is_lost and not any(
+                next(f.turns_at(missed), None) is not None for f in others
+            )
+            what = f" of {region.name}" if region else ""
+            yield Finding(
+                "misaligned",
+                f"core {core}: a DataCopy of {nbytes} bytes{what} moves only whole blocks of 32,"
+                f" and leaves out the last {rest}",
+                core,
+                tensor=region.name if region else None,
+                site=self._sites[site],
+                lowered_to=None if is_lost else "warning",
+            )
+
     def named(self, part: str) -> list[str]:
         """What was `skipped` or left `unchecked`, each with its first place."""
         return [
@@ -129,7 +152,15 @@ class Record:
         ub_offset, ub_pitch, *loops = rest
         buffer = None if _KINDS[kind] in _WITHOUT_BUFFER else self._buffers[at]
         in_ub = buffer, ub_offset, ub_pitch if bursts > 1 else None
-        after_loops = bursts, pitch, _KINDS[kind], *in_ub, phase, _ATOMICS[atomic], self._sites[site]
+        after_loops = (
+            bursts,
+            pitch,
+            _KINDS[kind],
+            *in_ub,
+            phase,
+            _ATOMICS[atomic],
+            self._sites[site],
+        )
         return memories[region], bool(writes), length, _loops(loops), after_loops
 
 

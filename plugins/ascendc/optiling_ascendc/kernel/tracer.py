@@ -139,7 +139,7 @@ class Tracer:
     def _schedule(self, subject: Subject, operands: Operands, run: _Run, trust: _Trust) -> Schedule:
         platform, outcome = subject.platform, run.reply.outcome
         record = Record(run.reply.record, run.program, platform.ub_bytes)
-        findings = list(record.findings())
+        findings = [*record.findings(), *record.rounded_down(operands.memories)]
         if outcome in ("limit", "memory"):
             cause = f"within its limit of about {self._seconds:g} s"
             cause = "for lack of address space" if outcome == "memory" else cause

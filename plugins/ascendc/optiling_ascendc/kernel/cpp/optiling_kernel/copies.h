@@ -110,8 +110,9 @@ struct Axis {
 
 enum class Atomic : uint8_t { kNone, kAdd, kMax, kMin };
 
-// A block copy of `count` elements, rounded down to whole blocks as on the device.
-Bursts CountedBursts(uint32_t count, Type type, Site site);
+// A block copy of `count` elements, rounded down to whole blocks as on the device. `global`
+// is its end in global memory, if it has one.
+Bursts CountedBursts(uint32_t count, Type type, const void* global, bool writes, Site site);
 void CopyIn(const Tensor& dst, const void* src, const Bursts& bursts, const Padding& padding,
             Site site);
 void CopyOut(const void* dst, const Tensor& src, const Bursts& bursts, Site site);
@@ -146,16 +147,19 @@ namespace AscendC {
 // DataCopy moves whole blocks of 32 bytes, and its lengths and gaps count those.
 template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, uint32_t count) {
-  CopyIn(dst, src.GetPhyAddr(), CountedBursts(count, dst.element, OPTILING_SITE), {},
+  CopyIn(dst, src.GetPhyAddr(),
+         CountedBursts(count, dst.element, src.GetPhyAddr(), false, OPTILING_SITE), {},
          OPTILING_SITE);
 }
 template <typename T>
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
-  CopyOut(dst.GetPhyAddr(), src, CountedBursts(count, src.element, OPTILING_SITE), OPTILING_SITE);
+  CopyOut(dst.GetPhyAddr(), src,
+          CountedBursts(count, src.element, dst.GetPhyAddr(), true, OPTILING_SITE), OPTILING_SITE);
 }
 template <typename T, typename U>
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, uint32_t count) {
-  CopyWithin(dst, src, CountedBursts(count, src.element, OPTILING_SITE), OPTILING_SITE);
+  CopyWithin(dst, src, CountedBursts(count, src.element, nullptr, true, OPTILING_SITE),
+             OPTILING_SITE);
 }
 template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params) {

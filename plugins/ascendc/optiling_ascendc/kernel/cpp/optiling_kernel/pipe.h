@@ -78,7 +78,7 @@ class TQueBind {
     return true;
   }
 
-  template <typename T>
+  template <typename T = uint8_t>
   LocalTensor<T> DeQue() {
     return As<T>(optiling_kernel::Dequeue(id_, OPTILING_SITE));
   }

@@ -157,15 +157,11 @@ void CopyAxis(const Place& place, uint8_t* dst, int64_t skip, const Axis* axes, 
 
 }  // namespace
 
-Bursts CountedBursts(uint32_t count, Type type, Site site) {
+Bursts CountedBursts(uint32_t count, Type type, const void* global, bool writes, Site site) {
   const int64_t nbytes = int64_t{count} * type.bits / 8;
   const auto blocks = static_cast<uint16_t>(nbytes / kBlockBytes);
   if (nbytes % kBlockBytes != 0) {
-    Find("misaligned",
-         Format("DataCopy of %u elements (%" PRId64
-                " bytes) moves only whole blocks of 32 bytes, and leaves out the last %" PRId64,
-                count, nbytes, nbytes % kBlockBytes),
-         site);
+    NoteRoundedDown(global, nbytes, writes, site);
   } else if (blocks != nbytes / kBlockBytes) {
     Find("copy-limit", Format("DataCopy of %u elements has more than 65535 blocks", count), site);
   }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cinttypes>
 #include <cstring>
+#include <map>
 
 #include "optiling_kernel/tiling.h"
 #include "runtime/cores.h"
@@ -33,6 +34,16 @@ int64_t margin = 0;
 std::vector<uint8_t> tiling_data;
 std::vector<std::vector<uint64_t>> lists;
 uint8_t* system_workspace = nullptr;
+
+struct RoundedDown {
+  int32_t region;
+  int64_t first;
+  int64_t nbytes;
+  bool writes;
+  int64_t core;
+};
+// For each site, the first few and the latest.
+std::map<Site, std::vector<RoundedDown>> rounded_down;
 
 int64_t WholePages(int64_t nbytes) { return CeilDiv(nbytes, kPageBytes) * kPageBytes; }
 
@@ -285,6 +296,28 @@ void* GlobalElement(const void* address, uint32_t nbytes, Access access, Site si
   static uint8_t element[kRepeatBytes];
   place.Read(0, std::min<int64_t>(nbytes, sizeof(element)), element);
   return element;
+}
+
+void NoteRoundedDown(const void* address, int64_t nbytes, bool writes, Site site) {
+  constexpr size_t kKept = 8;
+  const Region* region = RegionAt(address);
+  const int64_t first =
+      region != nullptr ? static_cast<const uint8_t*>(address) - region->start : 0;
+  std::vector<RoundedDown>& kept = rounded_down[site];
+  kept.resize(std::min(kept.size(), kKept));
+  kept.push_back({region != nullptr ? region->id : -1, first, nbytes, writes, block_idx});
+}
+
+std::string RoundedDownAsJson() {
+  std::string text;
+  for (const auto& [site, kept] : rounded_down) {
+    for (const RoundedDown& each : kept) {
+      text += Format("[%" PRIdPTR ",%d,%" PRId64 ",%" PRId64 ",%d,%" PRId64 "],",
+                     reinterpret_cast<intptr_t>(site), each.region, each.first, each.nbytes,
+                     static_cast<int>(each.writes), each.core);
+    }
+  }
+  return text;
 }
 
 void RequireBarrierFlags(const void* address, int64_t nbytes, Site site) {

@@ -44,6 +44,9 @@ Region* RegionAt(const void* address);
 bool IsNearNull(const void* address);
 // Records a copy of this shape. An address that belongs to nothing ends the launch.
 Place RecordCopy(Shape shape, const void* address, int64_t ub_offset, Doubt written);
+// A block copy leaves out the rest of its last block. Python asks whether another copy moves that.
+void NoteRoundedDown(const void* address, int64_t nbytes, bool writes, Site site);
+std::string RoundedDownAsJson();
 void RequireBarrierFlags(const void* address, int64_t nbytes, Site site);
 
 }  // namespace optiling_kernel

@@ -136,6 +136,7 @@ void End(const char* outcome) {
   WriteList("shapes", ShapesAsJson());
   WriteList("buffers", BuffersAsJson());
   WriteList("uses", UsesAsJson());
+  WriteList("rounded_down", RoundedDownAsJson());
   WriteList("findings", findings);
   WriteList("skipped", skipped);
   WriteList("unchecked", unchecked);

@@ -54,7 +54,13 @@ class Faults {
   }
 
   void rounded_down() {
-    DataCopy(tile_, x_, faulty_ ? 12 : 16);  // rounded_down
+    Move(start_, share_ - kTile);
+    DataCopy(y_[start_ + share_ - kTile], tile_, faulty_ ? kTile - 4 : kTile);  // rounded_down
+  }
+
+  // What this copy leaves out, another one moves.
+  void rounded_down_and_mended() {
+    DataCopy(tile_, x_, faulty_ ? 12 : 16);  // rounded_down_and_mended
     Move();
   }
 
@@ -333,6 +339,7 @@ constexpr void (Faults::* kCases[])() = {
     &Faults::overlap,
     &Faults::wrap,
     &Faults::rounded_down,
+    &Faults::rounded_down_and_mended,
     &Faults::too_many_bursts,
     &Faults::ub_overflow,
     &Faults::no_reset,

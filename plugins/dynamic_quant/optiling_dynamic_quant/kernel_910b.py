@@ -1,9 +1,10 @@
 """What the kernels of Ascend910B and Ascend910_93 do with a tiling."""
 
+import bisect
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from optiling import BLOCK_BYTES, Call, align_down, align_up, ceil_div
+from optiling import BLOCK_BYTES, align_down, align_up, ceil_div
 from optiling.kernel import Buffer, Index, Launch, Steps, cut
 
 from .ascend910b import (
@@ -26,7 +27,10 @@ MULTI_ROW_SCALE_BYTES = 768
 
 
 class _Cores(NamedTuple):
-    """The cores from `first` up to `stop`. From the row `start` on, each takes `rows` rows."""
+    """The cores from `first` up to `stop`. From the row `start` on, each takes `rows` rows.
+
+    They read the `smooth_rows` of smooth_scales. The last stands for each read that is repeated.
+    """
 
     first: int
     stop: int
@@ -34,6 +38,7 @@ class _Cores(NamedTuple):
     pitch: int
     rows: int
     tile_rows: int
+    smooth_rows: tuple[int, ...] = (0,)
 
     def first_rows(self, launch: _Launch) -> Iterator[Index]:
         for core in launch.cores(self.first, self.stop):
@@ -55,10 +60,10 @@ def describe(launch: _Launch) -> None:
     launch.expect("hasSmooth", bool(data.has_smooth), launch.has("smooth_scales"))
     launch.expect("groupNum", data.group_num, group_count)
     launch.expect("'the key has groups'", _is_grouped(launch), launch.has("group_index"))
-    launch.expect("'group_index covers every row'", True, _groups_cover_rows)
     if key < SLICED:
         launch.expect("the key's dtype", ("bfloat16", "float16")[key % 2], launch.dtype("x"))
-    for cores in _head_and_tail(launch):
+    teams = _head_and_tail(launch)
+    for cores in _with_groups(launch, teams) if _is_grouped(launch) else teams:
         if key in (SLICED, SLICED_GROUPED):
             _sliced_rows(launch, cores)
         elif key == MULTI_ROW:
@@ -74,12 +79,6 @@ def _is_grouped(launch: _Launch) -> bool:
     return launch.key in (GROUPED, SLICED_GROUPED)
 
 
-def _groups_cover_rows(call: Call) -> bool:
-    """After the last group the kernel goes on counting, and reads past smooth_scales."""
-    groups = call.optional_input("group_index")
-    return not (groups and groups.const_value and groups.const_value[-1] < rows_and_length(call)[0])
-
-
 def _head_and_tail(launch: _Launch) -> list[_Cores]:
     data, key, stop = launch.data, launch.key, min(launch.data.core_num, launch.block_dim)
     heads, head_rows = min(data.head_core_num, stop), data.row_per_head_core
@@ -91,6 +90,31 @@ def _head_and_tail(launch: _Launch) -> list[_Cores]:
     head = _Cores(0, heads, 0, head_rows, head_rows, head_tile)
     tail = _Cores(heads, stop, heads * head_rows, tail_pitch, tail_rows, tail_tile)
     return [cores for cores in (head, tail) if cores.first < cores.stop]
+
+
+def _with_groups(launch: _Launch, teams: list[_Cores]) -> list[_Cores]:
+    """The same cores, with the rows of smooth_scales that group_index chooses for them."""
+    count = launch.data.group_num if launch.has("group_index") else 0
+    ends = [launch.index("group_index", group, 2**31) for group in range(count)]
+    if not (ends and isinstance(ends[0], int)):
+        # With no values, the last row stands for any, as it reaches furthest.
+        return [cores._replace(smooth_rows=(max(count - 1, 0),)) for cores in teams]
+    # After the last group the kernel goes on counting, into wrong rows or past smooth_scales.
+    launch.expect(
+        "the last of group_index", ends[-1], lambda call: max(ends[-1], rows_and_length(call)[0])
+    )
+    singles = []
+    for cores in teams:
+        for core in range(cores.first, cores.stop):
+            start = cores.start + (core - cores.first) * cores.pitch
+            first, last = (
+                min(bisect.bisect_right(ends, row), count - 1)
+                for row in (start, start + cores.rows - 1)
+            )
+            later = [group for group in range(first + 1, last + 1) if ends[group] > ends[group - 1]]
+            rows = (0, first, *later) if launch.key == GROUPED and first else (first, *later)
+            singles.append(cores._replace(first=core, stop=core + 1, start=start, smooth_rows=rows))
+    return singles
 
 
 def _padded_rows(launch: _Launch, cores: _Cores) -> None:
@@ -123,14 +147,17 @@ def _padded_rows(launch: _Launch, cores: _Cores) -> None:
     for first_row in cores.first_rows(launch):
         if groups:
             _read_groups(launch, groups, first_row + cores.rows)
-        elif smooth:
-            read_rows("smooth_scales", 0, 1, smooth)
+        if smooth:
+            for group in cores.smooth_rows[:-1] if is_grouped else (0,):
+                read_rows("smooth_scales", _smooth_start(launch, group, 0), 1, smooth)
         for tile in launch.loop(cut(cores.rows, cores.tile_rows)):
             row = first_row + tile.start
             if is_int4 and key >= DOUBLE_BUFFERED:
                 launch.held("a tile's offset in y", tile.start * length, "uint32")
             if is_grouped:
-                read_rows("smooth_scales", _smooth_start(launch, 0), 1, smooth)
+                read_rows(
+                    "smooth_scales", _smooth_start(launch, cores.smooth_rows[-1], 0), 1, smooth
+                )
             read_rows("x", row * length, tile.length, x)
             launch.write("y", row * length, _burst(launch, "y", length), y, rows=tile.length)
             launch.write("scale", row, _burst(launch, "scale", tile.length), scale)
@@ -212,18 +239,24 @@ def _sliced_rows(launch: _Launch, cores: _Cores) -> None:
     if not is_grouped:
         launch.expect("'a row has a whole slice'", data.inner_loop_times >= 1, True)
 
+    def read_smooth(group: int, column: Index, elements: int) -> None:
+        if smooth and launch.has("smooth_scales"):
+            launch.read("smooth_scales", _smooth_start(launch, group, column), elements, smooth)
+
     def read_slice(core_start: Index, row: Index, column: Index, elements: int) -> Index:
         offset = launch.held(
             "a slice's offset from the core's start", row * length + column, "uint32"
         )
         launch.read("x", core_start + offset, _burst(launch, "x", elements), x)
-        if smooth and launch.has("smooth_scales"):
-            launch.read("smooth_scales", _smooth_start(launch, column), elements, smooth)
+        read_smooth(cores.smooth_rows[-1], column, elements)
         return core_start + offset
 
     for first_row in cores.first_rows(launch):
         if groups:
             _read_groups(launch, groups, first_row + cores.rows)
+            for group in cores.smooth_rows[:-1]:
+                for piece in launch.loop(slices):
+                    read_smooth(group, piece.start, piece.length)
         elif not cores.rows:  # key 6 reads a slice ahead, before it asks for rows
             read_slice(first_row * length, 0, 0, size)
         for batch in launch.loop(cut(cores.rows, scale_rows)):
@@ -249,9 +282,7 @@ def _read_groups(launch: _Launch, buffer: Buffer, stop_row: Index) -> None:
         launch.read("group_index", 0, _burst(launch, "group_index", launch.data.group_num), buffer)
 
 
-def _smooth_start(launch: _Launch, column: Index) -> Index:
-    """The values of group_index choose the row. The last stands for all, as it reaches furthest."""
-    row = max(launch.data.group_num - 1, 0) if _is_grouped(launch) else 0
+def _smooth_start(launch: _Launch, row: int, column: Index) -> Index:
     return launch.held("an offset in smooth_scales", row * launch.data.row_len + column, "uint32")
 
 

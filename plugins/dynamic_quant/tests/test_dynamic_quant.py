@@ -1,4 +1,5 @@
 import attrs
+import numpy as np
 import pytest
 
 import optiling
@@ -71,6 +72,18 @@ def test_a_wrong_field_is_found(shape, change, rule):
     right = optiling.tile("DynamicQuant", inputs, soc=B1)
     wrong = Tiling(attrs.evolve(right.data, **change), right.tiling_key, right.block_dim)
     assert rule in faults(optiling.check("DynamicQuant", inputs, soc=B1, result=wrong))
+
+
+def test_the_values_of_group_index_choose_the_rows_of_smooth_scales():
+    x, smooth = Tensor((6, 20000), "float16"), Tensor((4, 20000), "float16")
+    chip = optiling.platform(B1).limit_cores(2)
+
+    def read_bytes(*ends):
+        inputs = [x, smooth, np.array(ends, "int32")]
+        return optiling.check("DynamicQuant", inputs, soc=chip).traffic.read_bytes
+
+    # Each core then meets a second group; the empty one is skipped.
+    assert read_bytes(2, 2, 4, 6) - read_bytes(6, 6, 6, 6) == 2 * 40000
 
 
 def test_conforms():

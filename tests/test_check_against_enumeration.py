@@ -217,7 +217,7 @@ def test_altered_results_of_real_kernels_get_the_verdict_of_plain_loops(path):
     small = [
         s
         for s in subjects(path)
-        if 0 < sum(t.elements for t in tensors_in(s.call.outputs[0])) < 20_000
+        if 0 < sum(t.elements for t in tensors_in((s.call.outputs or s.call.inputs)[0])) < 20_000
     ]
     verdicts = Counter()
     for subject in rng.choices(small, k=60):

@@ -13,7 +13,7 @@ from optiling._model.integers import whole_number
 from optiling._model.result import Tiling
 from optiling._model.socs import Soc
 from optiling._registry.registry import Registry
-from optiling.schedule import Schedule
+from optiling.schedule import Schedule, regions_of
 from optiling.schedule._findings import Finding
 from optiling.schedule._judge import with_findings
 from optiling.schedule._report import Report, Status
@@ -84,8 +84,11 @@ def replayed(
         return _not_replayed(report, f"{subject.tiler} has no definition to compare values with")
     if kernel.describe is None:
         return _not_replayed(report, f"{kernel} cannot compute values")
-    require_affordable(kernel.op, schedule, max_bytes)
     launch = subject.launch()
+    declared = {region.name for region in regions_of(launch.call) if region.role == "output"}
+    if any(each.role == "output" and each.name not in declared for each in schedule.regions):
+        return _not_replayed(report, "the kernel overwrites an input, which no definition gives")
+    require_affordable(kernel.op, schedule, max_bytes)
     inputs = values.input_arrays(launch, seed, schedule.indices)
     outputs = simulate(subject, inputs, schedule)
     # The definition knows the operands by the names of whoever gave it.

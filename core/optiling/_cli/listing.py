@@ -7,9 +7,17 @@ from typing import Any
 import click
 
 import optiling
-from optiling._cli.running import Command, json_option, say, source_options, status_of, table
+from optiling._cli.running import (
+    Command,
+    complain,
+    json_option,
+    say,
+    source_options,
+    status_of,
+    table,
+)
 from optiling._model.attributes import Attr
-from optiling._model.errors import listed
+from optiling._model.errors import PluginError, TilingRefused, listed
 from optiling._model.layout import Layout
 from optiling._model.platform import FIGURES
 from optiling._model.prototype import Operand
@@ -21,7 +29,7 @@ from optiling._registry.tiler import Tiler
 @click.command("list", cls=Command)
 @click.argument("op", required=False)
 @click.option("--check", "load_all", is_flag=True, help="Load everything; show what is broken.")
-@click.option("--soc", metavar="SOC", help="Only what there is for this SoC.")
+@click.option("--soc", metavar="SOC", help="Only what this SoC can run.")
 @source_options
 @json_option
 def list_operators(
@@ -30,7 +38,8 @@ def list_operators(
     """List the operators, or describe one.
 
     Listing imports none of them. With OP, it shows that one's tilers, prototypes and layouts.
-    With --from, it lists what that path holds.
+    With --from, it lists what that path holds. With --soc, it loads each operator, and lists those
+    that have a tiler for that SoC and a kernel that is built for it.
     """
     if op:
         for number, tiler in enumerate(registry.tilers(op, soc=soc)):
@@ -50,12 +59,28 @@ def list_operators(
         if not as_json:
             say(f"{len(operators)} operators, {len(problems)} problems")
         return int(bool(problems))
+    if soc is not None:
+        platform = optiling.platform(soc)
+        operators = {op: who for op, who in operators.items() if _runs(registry, op, platform)}
     if as_json:
         for name, providers in operators.items():
             print(json.dumps({"op": name, "providers": providers}))
     else:
         table(("operator", "from"), [(name, listed(each)) for name, each in operators.items()])
     return 0
+
+
+def _runs(registry: Registry, op: str, platform: optiling.Platform) -> bool:
+    """A tiler that says nothing of its kernel is taken to have one wherever it serves."""
+    try:
+        tilers = [each for each in registry.tilers(op, soc=platform) if each.tiling_function]
+        kernels = [registry.kernel_for(tiler, platform) for tiler in tilers]
+    except TilingRefused:
+        return False
+    except PluginError as error:
+        complain(f"warning: {op} is left out: {error}")
+        return False
+    return any(kernel is None or kernel.serves(platform) for kernel in kernels)
 
 
 def keys_by_layout(tiler: Tiler) -> dict[Layout, list[int | None]]:

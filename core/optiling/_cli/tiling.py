@@ -1,5 +1,6 @@
 """`tile` and `verify`."""
 
+import functools
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from optiling._cli.cases import (
 )
 from optiling._cli.running import (
     Command,
+    complain,
     json_option,
     say,
     soc_option,
@@ -29,7 +31,10 @@ from optiling._cli.running import (
     table,
 )
 from optiling._model.errors import OptilingError
+from optiling._model.platform import Platform
+from optiling._model.socs import describe_archs
 from optiling._registry.registry import Registry
+from optiling._registry.tiler import Tiler
 
 _ALWAYS_SHOWN = {"block_dim": "block dim", "tiling_key": "tiling key", "workspaces": "workspace"}
 _SHOWN_IF_SET = {"schedule_mode": "schedule mode", "local_memory_size": "local memory"}
@@ -48,9 +53,11 @@ def tile(source: Source, as_json: bool, explain: bool, words: bool, out: Path | 
     """Tile one case, or each case in a file."""
     if out:
         source = Source([source.only_case("--out")], None)
+    warn_once = functools.cache(_warn_if_no_kernel_is_built)
 
     def outcome(case: Case) -> dict[str, Any]:
-        tiling, tiler, _, passed_over = case.explain()
+        tiling, tiler, context, passed_over = case.explain()
+        warn_once(case.registry, tiler, context.platform)
         line = {"status": "ok", **result_to_json(tiling), "tiler": tiler.name}
         line["fields"] = fields_to_json(tiling.fields)
         if words:
@@ -81,6 +88,15 @@ def tile(source: Source, as_json: bool, explain: bool, words: bool, out: Path | 
             say(f"answered by {line['tiler']!r} from {line['provider']}")
 
     return run_cases(source, outcome, None if as_json else show, {})
+
+
+def _warn_if_no_kernel_is_built(registry: Registry, tiler: Tiler, platform: Platform) -> None:
+    kernel = registry.kernel_for(tiler, platform)  # which compiles nothing
+    if kernel and kernel.archs and not kernel.serves(platform):
+        complain(
+            f"warning: {platform.name} cannot run this tiling of {tiler.prototype.op}: its kernel"
+            f" is built only for {describe_archs(kernel.archs)}"
+        )
 
 
 def field_rows(fields: dict[str, Any]) -> list[tuple[str, str]]:

@@ -100,8 +100,15 @@ class Declarations(Launch[Any]):
             raise PluginError(f"{output} cannot be in place of {input}, whose size differs")
         outputs[:] = [a._replace(in_place_of=b.name) for a, b in zip(outputs, inputs, strict=False)]
 
-    def partly_written(self, output: str) -> None:
-        self._change(output, ("output",), partial=True)
+    def overwritten(self, input: str) -> None:
+        inputs = self.regions[self._key(input, ("input",))]
+        if ("output", input) in self.regions:
+            raise PluginError(f"{input} is an output already; overwritten() is for a mere input")
+        self.regions["output", input] = [each._replace(role="output") for each in inputs]
+        self.in_place(input, input)
+
+    def partly_written(self, output: str, *, unless: Callable[[Call], bool] | None = None) -> None:
+        self._change(output, ("output",), partial=not (unless and unless(self.subject.call)))
 
     def initialised(self, name: str) -> None:
         self._change(name, ("output", "workspace"), initialised=True)

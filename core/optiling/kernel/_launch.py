@@ -92,8 +92,12 @@ class Launch(abc.ABC, Generic[Data]):
         """Says that an output is the same memory as an input. Equal names say so already."""
 
     @abc.abstractmethod
-    def partly_written(self, output: str) -> None:
-        """Says that the kernel is not meant to write all of an output."""
+    def overwritten(self, input: str) -> None:
+        """Says that the kernel writes all of an input, for which the operator has no output."""
+
+    @abc.abstractmethod
+    def partly_written(self, output: str, *, unless: Callable[[Call], bool] | None = None) -> None:
+        """Says that the kernel is not meant to write all of an output, `unless` the call asks."""
 
     @abc.abstractmethod
     def initialised(self, name: str) -> None:

@@ -1,6 +1,7 @@
 """Ways to cut work that tilers share.
 
-The splits are here. The modules `elementwise`, `broadcast` and `reduce` each hold a whole rule.
+The splits are here. The modules `elementwise`, `broadcast`, `reduce` and `foreach` each hold a
+whole rule.
 """
 
 from optiling.strategies._splits import (

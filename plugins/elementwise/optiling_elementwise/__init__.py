@@ -22,4 +22,13 @@ def _build(op: str, row: dict[str, Any]) -> Tiler:
     return declared.tiler(archs=[3510], source=source)
 
 
-__getattr__ = operators_from_table(Path(__file__).with_name("operators.json"), _build)
+_from_table = operators_from_table(Path(__file__).with_name("operators.json"), _build)
+
+
+def __getattr__(op: str) -> Tiler | list[Tiler]:
+    tiler = _from_table(op)
+    if op not in ("IsFinite", "IsInf"):
+        return tiler
+    from .shares import tilers  # these two also run on the earlier chips, by another rule
+
+    return [tiler, *tilers(op, tiler.source)]

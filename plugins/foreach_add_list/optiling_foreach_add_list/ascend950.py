@@ -1,5 +1,7 @@
 """The tiler and kernel of Ascend950: equal shares, on which threads work in global memory."""
 
+import bisect
+import itertools
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -19,11 +21,14 @@ from optiling import (
 )
 from optiling.kernel import Launch
 from optiling.strategies import former_tail
+from optiling.strategies.foreach import Foreach, pieces
 
-from .lists import MAX_TENSORS, Run, core_lists, pieces, prototype
+from .ascend910b import BFLOAT16, INPUTS, NATIVE
 
 KEYS = {"float16": 0, "float32": 1, "int32": 2, "bfloat16": 3}
-PROTOTYPE = prototype(KEYS)
+# Only for its prototype and cases: the rule is another.
+CALLS = Foreach("ForeachAddList", inputs=INPUTS, variants=[NATIVE, BFLOAT16])
+MAX_TENSORS = 256
 MAX_CORES = 80
 DATA_CACHE_BYTES = 128 * 1024
 ELEMENTS_WORTH_A_CORE = 1024
@@ -58,27 +63,42 @@ def prepare(context: TilingParseContext) -> CompileInfo:
 
 
 def tile(context: TilingContext[CompileInfo]) -> Tiling:
-    info, run = context.compile_info, Run(context)
+    info, counts = context.compile_info, [each.elements for each in context.dynamic_input("x1")]
+    *starts, total = itertools.accumulate(counts, initial=0)
     cores = share = 0
-    if run.total:
-        wanted = min(info.cores, ceil_div(run.total, ELEMENTS_WORTH_A_CORE))
-        cores, share, _ = former_tail(run.total, wanted, SHARE_MULTIPLE)
-    firsts = [run.at(core * share) for core in range(cores)]
-    lasts = [run.at(min((core + 1) * share, run.total) - 1) for core in range(cores)]
+    if total:
+        wanted = min(info.cores, ceil_div(total, ELEMENTS_WORTH_A_CORE))
+        cores, share, _ = former_tail(total, wanted, SHARE_MULTIPLE)
+
+    def locate(elements: list[int]) -> tuple[list[int], list[int]]:
+        """The tensor of each element, which is never an empty one, and its offset there."""
+        tensors = [bisect.bisect_right(starts, element) - 1 for element in elements]
+        return tensors, [at - starts[tensor] for at, tensor in zip(elements, tensors, strict=True)]
+
+    firsts, first_offsets = locate([core * share for core in range(cores)])
+    lasts, last_offsets = locate([min((core + 1) * share, total) - 1 for core in range(cores)])
+    data = ForeachAddListTilingData(
+        need_core_num=cores,
+        tensor_count=len(counts),
+        total_elements=total,
+        tensor_data_count_list=counts,
+        tensor_start_list=firsts,
+        tensor_end_list=lasts,
+        tensor_start_offset_list=first_offsets,
+        tensor_end_offset_list=last_offsets,
+    )
     return Tiling(
-        ForeachAddListTilingData(
-            cores, len(run.counts), run.total, run.counts, **core_lists(firsts, lasts)
-        ),
+        data,
         tiling_key=KEYS[context.signature[0]],
         block_dim=max(cores, 1),
         workspaces=[0],
-        local_memory_size=info.local_memory_bytes if run.total else 0,
+        local_memory_size=info.local_memory_bytes if total else 0,
     )
 
 
 def describe(launch: Launch[ForeachAddListTilingData]) -> None:
     launch.expect("the tiling key", launch.key, KEYS[launch.dtype("x1")])
-    for tensor, start, length in pieces(launch, launch.data.need_core_num):
+    for tensor, start, length in pieces(launch, launch.data.need_core_num, INPUTS):
         launch.read(("x1", tensor), start, length, None)
         launch.read(("x2", tensor), start, length, None)
         launch.write(("y", tensor), start, length, None)

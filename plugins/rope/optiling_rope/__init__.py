@@ -1,0 +1,1 @@
+"""The operators of rotary position embedding, each in a package of its own."""

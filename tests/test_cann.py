@@ -48,7 +48,7 @@ def test_recorded_cases_agree_through_the_adapter(path):
     kinds = {int: "int", float: "float", bool: "bool", str: "str", list: "list_int"}
     for case in list(optiling.read_cases(path))[::13]:
         declared = optiling.default_registry.tilers(case.op, soc=case.soc)[0].prototype.attrs
-        values = [case.attrs.get(each.name, each.default) for each in declared]
+        values = [(case.attrs or {}).get(each.name, each.default) for each in declared]
         attrs = [attr(value, kinds[type(value)]) for value in values]
         set_current_compile_soc_info(case.soc)
         if case.expect["status"] == "ok":

@@ -35,7 +35,7 @@ def test_an_overwritten_input_is_held_to_coverage_but_not_replayed():
     case = {"op": "Op", "inputs": [[Tensor([16], "float32")]], "soc": B1}
     case["registry"] = registry_of(tiler.definition(lambda call, x: []))
     report = optiling.replay(**case)
-    assert (report.status, report.faults) == ("unchecked", ())
+    assert (report.status, report.faults) == ("unchecked", [])
     one_core = optiling.Tiling(report.tiling.data, report.tiling.tiling_key, 1)
     (fault,) = optiling.check(**case, result=one_core).faults
     assert (fault.rule, fault.tensor, fault.element) == ("output-unwritten", "x[0]", 8)

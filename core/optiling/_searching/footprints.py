@@ -54,7 +54,8 @@ def differing_bytes(left: Schedule, right: Schedule) -> dict[str, tuple[str, str
 
 
 def _operands(schedule: Schedule) -> list[Region]:
-    return [region for region in schedule.regions if region.role != "workspace"]
+    # One side may drop an optional output that the other has with no elements.
+    return [each for each in schedule.regions if each.role != "workspace" and each.elements != 0]
 
 
 def _footprint(schedule: Schedule) -> Footprint:

@@ -101,6 +101,8 @@ def _replay(
         return None
     if kernel.describe and not (report.traffic and report.traffic.copies <= _REPLAYED_COPIES):
         return None
+    if schedule and schedule.invented == "integers":  # drawn indices could show no sure fault
+        return None
     try:
         extras.require("replay", "numpy", "ml_dtypes")
         report = replayed(subject, report, schedule, 0, MAX_BYTES)

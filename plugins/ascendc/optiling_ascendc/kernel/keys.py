@@ -27,17 +27,35 @@ class NoKernel(Exception):
 
 
 class Instance(NamedTuple):
-    """The entry's template `arguments`, and the tiling `struct` that their selection names."""
+    """The entry's template `arguments`, and the tiling `struct` that their selection names.
+
+    `doubt` says why CANN may have no kernel for the key, although this one was chosen.
+    """
 
     arguments: tuple[str, ...] = ()
     struct: str | None = None
+    doubt: NoKernel | None = None
 
 
 def instance_of(key: int, text: Text, entry: Entry) -> Instance:
-    declarations = text.calls("ASCENDC_TPL_ARGS_DECL")
     if not entry.takes_types:
         _require_named(key, text)
         return Instance()
+    try:
+        return _from_template(key, text, entry)
+    except NoKernel as doubt:
+        # Some kernels keep the template that their project began with, and choose by TILING_KEY_IS.
+        if key not in _named_keys(text):
+            raise
+        return _from_template(0, text, entry)._replace(doubt=doubt)
+
+
+def _named_keys(text: Text) -> list[int]:
+    return integers([arguments[0] for arguments in text.calls("TILING_KEY_IS") if arguments]) or []
+
+
+def _from_template(key: int, text: Text, entry: Entry) -> Instance:
+    declarations = text.calls("ASCENDC_TPL_ARGS_DECL")
     if not declarations:
         raise BuildFailed(
             f"{entry.site}: {entry.name} is a template, but no ASCENDC_TPL_ARGS_DECL says what"
@@ -57,7 +75,7 @@ def instance_of(key: int, text: Text, entry: Entry) -> Instance:
 
 def _require_named(key: int, text: Text) -> None:
     """CANN builds a kernel only for the keys that the source names, even if it has an `else`."""
-    named = integers([arguments[0] for arguments in text.calls("TILING_KEY_IS") if arguments])
+    named = _named_keys(text)
     if named and key not in named:
         built = sorted(set(named))
         shown = ", ".join(map(str, built[:_MOST_LISTED])) + ", ..." * (len(built) > _MOST_LISTED)

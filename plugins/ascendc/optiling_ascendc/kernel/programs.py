@@ -41,6 +41,8 @@ class Program:
         self.path = path
         # Whether an earlier launch needed values, as then the next will too.
         self.steers_by_values = False
+        # Why CANN may have no kernel for some of the keys that this one serves.
+        self.doubts: dict[int, NoKernel | None] = {}
         self._sites: dict[int, Site | None] = {0: None}
 
     def sites(self, addresses: Iterable[int]) -> dict[int, Site | None]:
@@ -137,7 +139,9 @@ class Programs:
             ),
         ]
         path = compiler.link(compiler.in_parallel(lambda step: step(), steps), ["-no-pie"])
-        return self._built.setdefault(path, Program(path))
+        program = self._built.setdefault(path, Program(path))
+        program.doubts[key] = instance.doubt
+        return program
 
     def _macro_names(
         self, operands: tuple[tuple[str, DType, str], ...]

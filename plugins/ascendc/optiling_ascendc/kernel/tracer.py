@@ -140,6 +140,11 @@ class Tracer:
         platform, outcome = subject.platform, run.reply.outcome
         record = Record(run.reply.record, run.program, platform.ub_bytes)
         findings = [*record.findings(), *record.rounded_down(operands.memories)]
+        if doubt := run.program.doubts.get(subject.tiling.tiling_key):
+            message = f"{doubt}; TILING_KEY_IS names it, so it was run all the same"
+            findings.append(
+                Finding("key-without-kernel", message, site=doubt.site, lowered_to="warning")
+            )
         if outcome in ("limit", "memory"):
             cause = f"within its limit of about {self._seconds:g} s"
             cause = "for lack of address space" if outcome == "memory" else cause

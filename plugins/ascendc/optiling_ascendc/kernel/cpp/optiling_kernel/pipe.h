@@ -29,6 +29,8 @@ int32_t OpenPool(int32_t parent, uint32_t nbytes, int32_t shared_with, Site site
 void ResetPool(int32_t pool);
 int32_t OpenQueue(int32_t pool, QueueTraits traits, uint8_t copies, uint32_t nbytes, Site site);
 Tensor Allocate(int32_t queue, Site site);
+// A buffer with no memory gives a tensor with none, which is a fault only if it is used.
+Tensor Whole(int32_t buffer, Site site);
 void Enqueue(int32_t queue, const Tensor& tensor, Site site);
 Tensor Dequeue(int32_t queue, Site site);
 void Free(int32_t queue, const Tensor& tensor, Site site);
@@ -123,7 +125,7 @@ class TBuf : public TQueBind<kPosition, kPosition, 0> {
 
   template <typename T>
   LocalTensor<T> Get() {
-    return this->template As<T>(optiling_kernel::Allocate(this->id_, OPTILING_SITE));
+    return this->template As<T>(optiling_kernel::Whole(this->id_, OPTILING_SITE));
   }
   template <typename T>
   LocalTensor<T> Get(uint32_t count) {
@@ -137,7 +139,7 @@ class TBuf : public TQueBind<kPosition, kPosition, 0> {
  private:
   template <typename T>
   LocalTensor<T> Part(uint32_t count, uint32_t offset_bytes, optiling_kernel::Site site) {
-    LocalTensor<T> part = this->template As<T>(optiling_kernel::Allocate(this->id_, site));
+    LocalTensor<T> part = this->template As<T>(optiling_kernel::Whole(this->id_, site));
     part.ub_address += offset_bytes;
     part.SetSize(count);
     return part;

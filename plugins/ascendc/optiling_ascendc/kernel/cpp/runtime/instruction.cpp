@@ -75,8 +75,8 @@ Lanes Instruction::Masked(int mask_at, int64_t repeats, int widest_bits) const {
 }
 
 Lanes Instruction::LanesFrom(int at, int widest_bits, int64_t whole) const {
-  while (Is(at, Arg::kTensor)) {
-    ++at;
+  for (; Is(at, Arg::kTensor); ++at) {
+    SlotOf(TensorAt(at), name, site);
   }
   if (Is(at + 1, Arg::kScalar)) {
     return Masked(at, Number(at + 1), widest_bits);

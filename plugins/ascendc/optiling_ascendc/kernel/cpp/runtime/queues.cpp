@@ -38,8 +38,8 @@ Queue& QueueOf(int32_t id, const char* method, Site site) {
   Step();
   std::vector<Queue>& queues = CurrentCore().ub.queues;
   if (id < 0 || id >= static_cast<int32_t>(queues.size()) || queues[id].copies == 0) {
-    Stop("unbound-tensor",
-         Format("%s on a queue or buffer that no InitBuffer has given memory", method), site);
+    Stop("unbound-tensor", Format("%s on a queue that no InitBuffer has given memory", method),
+         site);
   }
   return queues[id];
 }
@@ -98,7 +98,7 @@ int32_t OpenQueue(int32_t pool, QueueTraits traits, uint8_t copies, uint32_t nby
 }
 
 Tensor Allocate(int32_t id, Site site) {
-  Queue& queue = QueueOf(id, "a tensor is taken", site);
+  Queue& queue = QueueOf(id, "AllocTensor", site);
   for (int32_t tried = 0; tried < queue.copies; ++tried) {
     const int32_t at = queue.first_slot + queue.next;
     Slot& slot = CurrentCore().ub.slots[at];
@@ -113,6 +113,10 @@ Tensor Allocate(int32_t id, Site site) {
   Stop("queue-misuse",
        Format("AllocTensor never returns: none of the %d buffers of {} was freed", queue.copies),
        site, FirstSlot(queue).buffer);
+}
+
+Tensor Whole(int32_t buffer, Site site) {
+  return buffer == kNoId ? Tensor{} : Allocate(buffer, site);
 }
 
 void Enqueue(int32_t id, const Tensor& tensor, Site site) {

@@ -15,7 +15,7 @@ from .modes import (
     SLICED,
     AddRMSNormTilingData,
 )
-from .variants import PLAIN, POST, PRE, average_factor, variant_of
+from .variants import ARCH_310P, PLAIN, POST, PRE, average_factor, variant_of
 
 _Launch = Launch[AddRMSNormTilingData]
 
@@ -29,7 +29,6 @@ BUILT_KEYS = {
     if variant == PLAIN or figures.key != FLOAT32_KEY
 }
 ONE_ROW_UB_BYTES = 195584
-BLOCK_COPY_ARCH = 2002  # Ascend310P, which has no exact copy
 LANES = 64  # float32 elements in a register
 
 
@@ -56,7 +55,7 @@ def describe(launch: _Launch) -> None:
 
 def describe_in_place(launch: _Launch) -> None:
     data = launch.data
-    if launch.arch == BLOCK_COPY_ARCH and data.block_factor > 1:
+    if launch.arch == ARCH_310P and data.block_factor > 1:
         # A write fills a block. Past a shorter row, that is input which the core has yet to read.
         row_bytes = data.num_col * launch.dtype("x1").bytes
         launch.expect("the size of a write over a row", max(row_bytes, BLOCK_BYTES), row_bytes)
@@ -78,7 +77,7 @@ def _describe(launch: _Launch, outputs: _Outputs) -> None:
     launch.expect("the key's dtype part", launch.key % 100 - mode, FIGURES[launch.dtype("x1")].key)
     expect_constants(launch, reads_average=mode in (MERGED, SEVERAL_ROWS))
     _check_sums(launch, mode)
-    if launch.arch == BLOCK_COPY_ARCH:
+    if launch.arch == ARCH_310P:
         launch.waive("output-unwritten", "CANN's manual says that this chip gives no rstd", "rstd")
     if mode == ONE_ROW:
         _one_row(launch, outputs)
@@ -221,14 +220,14 @@ def _load(
 def _store(
     launch: _Launch, name: str, start: Index, length: int, buffer: Buffer, rows: int = 1
 ) -> None:
-    if launch.has(name) and not (name == "rstd" and launch.arch == BLOCK_COPY_ARCH):
+    if launch.has(name) and not (name == "rstd" and launch.arch == ARCH_310P):
         launch.write(name, start, buffer=buffer, **_bursts(launch, name, length, rows, writes=True))
 
 
 def _bursts(launch: _Launch, name: str, length: int, rows: int, writes: bool) -> dict[str, Any]:
     """How this chip copies `rows` adjacent runs of `length` elements."""
     nbytes = length * launch.dtype(name).bytes
-    if launch.arch != BLOCK_COPY_ARCH:
+    if launch.arch != ARCH_310P:
         launch.held(f"the bytes in a burst of {name}", nbytes, "uint16")
         return {"length": length, "rows": rows}
     steps_back = writes and nbytes * rows >= BLOCK_BYTES

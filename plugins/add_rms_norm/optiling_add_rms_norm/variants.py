@@ -5,6 +5,7 @@ import attrs
 from optiling import (
     Attr,
     Call,
+    DType,
     Operand,
     Prototype,
     Shape,
@@ -17,6 +18,7 @@ from optiling.sampling import Example, Sampler
 
 # What each variant adds to the tiling key: pre drops rstd, and post drops x too.
 PLAIN, PRE, POST = 0, 100, 1000
+ARCH_310P = 2002  # which has no bfloat16, and no exact copy
 MAX_RANK = 8
 RESERVED_UB_BYTES = 1024
 WORKSPACES = (16 * 2**20 + 256,)
@@ -86,6 +88,8 @@ def generate_in_place(sampler: Sampler) -> Example:
 
 def _example(sampler: Sampler, variants: tuple[int, ...]) -> Example:
     dtype, variant = sampler.dtypes()[0], sampler.choice(variants)
+    if dtype is DType.BFLOAT16 and sampler.platform.npu_arch == ARCH_310P:
+        dtype = DType.FLOAT16
     x = Tensor((*sampler.shape(1, 2, 2**24), sampler.extent(1, 2**18)), dtype)
     if variant == PLAIN:
         return Example([x, x, Tensor(x.shape[-sampler.choice((1, 1, 1, 2)) :], dtype)])
@@ -103,4 +107,4 @@ class CompileInfo:
 def prepare(context: TilingParseContext) -> CompileInfo:
     platform = context.platform
     usable = platform.ub_bytes - RESERVED_UB_BYTES
-    return CompileInfo(platform.require_vector_cores(), usable, platform.npu_arch == 2002)
+    return CompileInfo(platform.require_vector_cores(), usable, platform.npu_arch == ARCH_310P)

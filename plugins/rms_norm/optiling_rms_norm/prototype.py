@@ -3,6 +3,8 @@
 from optiling import Attr, Call, Prototype, Shape, Tensor, TilingRefused
 from optiling.sampling import Example, Sampler
 
+from .tiling import ARCH_310P
+
 MAX_RANK = 8
 
 
@@ -41,7 +43,8 @@ GEMMA = _prototype("GemmaRmsNorm", _ALIKE)
 
 def generate(sampler: Sampler) -> Example:
     x_dtype, gamma_dtype = sampler.dtypes()[:2]
-    outer, length = sampler.shape(0, 2, 2**30), sampler.extent(1, 2**18)
+    shortest = 16 if sampler.platform.npu_arch == ARCH_310P else 1
+    outer, length = sampler.shape(0, 2, 2**30), sampler.extent(shortest, 2**18)
     # Two keys serve only a narrow band: rows of 128 on Ascend310P, and mixed rows near 13,000.
     row = sampler.choice(((length,), (length,), (length,), (2, length), (128,), (13000,)))
     return Example([Tensor((*outer, *row), x_dtype), Tensor(row, gamma_dtype)])

@@ -93,7 +93,8 @@ def _example(sampler: Sampler, variants: tuple[int, ...]) -> Example:
     x = Tensor((*sampler.shape(1, 2, 2**24), sampler.extent(1, 2**18)), dtype)
     if variant == PLAIN:
         return Example([x, x, Tensor(x.shape[-sampler.choice((1, 1, 1, 2)) :], dtype)])
-    outputs = [x, None, x if variant == PRE else None]
+    # Outputs are dropped as CANN's callers do it, so that its own tiler takes the call too.
+    outputs = [x, Tensor((0,), "float32"), x if variant == PRE else Tensor((0,), dtype)]
     return Example([x, x, Tensor((1, x.shape[-1]), dtype)], outputs=outputs)
 
 

@@ -160,6 +160,27 @@ def calls():
     scalar = Tensor((), "float16")
     fives = [[x, y, scalar, x, scalar] for x, y in pairs]
     stretched = [[x, Tensor((x.shape[1], 1), "float16")] for [x] in one]
+    normed = [[x, Tensor(x.shape[-1:], "float16")] for [x] in one]
+    gated = [[Tensor((n + 1, shape[2] % 1024 + 2), "float16")] for n, shape in enumerate(shapes)]
+
+    def by_tokens(op, operands, attrs=None):
+        return on(op, [list(operands(n)) for n in range(50, 50 + CALLS)], attrs, B1)
+
+    def rotary(n):
+        return (Tensor((1, n, heads, 128), "float16") for heads in (32, 8, 1, 1))
+
+    def unpermute(n):
+        return Tensor((n * 8, 7168), "bf16"), Tensor([n * 8], "int32"), Tensor((n, 8), "fp32")
+
+    def scatter(n):
+        return Tensor((32000, 64), "fp32"), Tensor([n], "int32"), Tensor((n, 64), "fp32")
+
+    def kvcache(n):
+        angles, cache = Tensor((4, 1, 1, 128), "fp16"), Tensor((4, n, 8, 128), "int8")
+        scaling = Tensor([128], "fp32"), Tensor([128], "int32")
+        qkv, indices = Tensor((4, 1, 6144), "fp16"), Tensor([4], "int32")
+        return qkv, angles, angles, *scaling, cache, cache, indices
+
     with tempfile.TemporaryDirectory() as folder:
         crowded = crowded_registry(folder).load("Sigmoid", soc=B1)
     by_bare = {
@@ -186,10 +207,29 @@ def calls():
         "Reduce: ReduceSum, last axis": (reduce(2), 5),
         "Reduce: ReduceSum, middle axis": (reduce(1), 5),
         "Reduce: ReduceSum, outer axes": (reduce(0, 2), 5),
+        "RmsNorm": (on("RmsNorm", normed, soc=B1), 2),
+        "GemmaRmsNorm": (on("GemmaRmsNorm", normed, soc=B1), 2),
+        "InplaceAddRmsNorm": (on("InplaceAddRmsNorm", [[x, x, g] for x, g in normed], soc=B1), 2),
+        "SwiGlu": (on("SwiGlu", one, soc=B1), 2),
+        "GeluMul": (on("GeluMul", gated, soc=B1), 2),
+        "ApplyRotaryPosEmb": (by_tokens("ApplyRotaryPosEmb", rotary), 2),
+        "MoeTokenUnpermute": (by_tokens("MoeTokenUnpermute", unpermute), 2),
+        "MoeTokenUnpermute, no `probs`": (
+            by_tokens("MoeTokenUnpermute", lambda n: unpermute(n)[:2]),
+            2,
+        ),
+        "InplaceScatterAdd": (by_tokens("InplaceScatterAdd", scatter), 2),
+        "IsFinite on Ascend910B1": (on("IsFinite", one, soc=B1), 2),
+        "IsInf on Ascend910B1": (on("IsInf", one, soc=B1), 2),
+        "Foreach: ForeachAbs, one tensor": (on("ForeachAbs", [[x] for x in one], soc=B1), None),
     }
     by_json_with_attr = {
         "GLUGrad, given `dim`": (on("GLUGrad", halves, {"dim": 2}), 1),
         "Triu, given `diagonal`": (on("Triu", one, {"diagonal": 1}), 1),
+        "RopeQuantKvcache, given `size_splits`": (
+            by_tokens("RopeQuantKvcache", kvcache, {"size_splits": [4096, 1024, 1024]}),
+            2,
+        ),
     }
     groups = {"bare": by_bare, "JSON": by_json, "JSON with an attribute": by_json_with_attr}
     times = best_times(
@@ -215,6 +255,25 @@ def calls():
             row(name, times[name] / times[yardstick], yardstick, target, micros(name))
     ratio = times["crowded"] / times["Sigmoid, a new shape"]
     row("Sigmoid, with 500 more operators", ratio, "without", 1.1, micros("crowded"))
+
+
+def lists():
+    sizes = itertools.count(1000)
+
+    def tiling(length):
+        operator = optiling.Registry().load("ForeachAddList", soc=B1)
+        rest, alpha = [Tensor([n, 333], "fp16") for n in range(1, length)], Tensor([1], "fp16")
+
+        def run():
+            for _ in range(200):
+                tensors = [Tensor([next(sizes)], "fp16"), *rest]
+                operator([tensors, tensors, alpha]).tiling_data  # noqa: B018
+
+        return run
+
+    times = best_times({"long": tiling(256), "short": tiling(16)})
+    note = f"{times['long'] / 200 * 1e6:.0f} µs"
+    row("ForeachAddList, 256 tensors", times["long"] / times["short"], "16 tensors", 16, note)
 
 
 def checks():
@@ -371,6 +430,6 @@ def memory():
 if __name__ == "__main__":
     print(f"Python {platform.python_version()} on {platform.machine()}\n")
     print("| Work | Ratio | Target | Absolute |\n|---|---|---|---|")
-    for part in (calls, starts, cpp, memory, checks, schedules):
+    for part in (calls, lists, starts, cpp, memory, checks, schedules):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -12,9 +12,10 @@ import shutil
 import pytest
 
 import operator_table
+import optiling
 from environments import Environment
 from optiling.schedule import RULES
-from support import ROOT
+from support import CASE_FILES, ROOT
 
 PAGES = [
     ROOT / "README.md",
@@ -66,9 +67,30 @@ def test_links(page):
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
+def tabled_operators():
+    return set(re.findall(r"^\| (\w+) \| `", text("operators.md"), re.M))
+
+
 def test_the_table_of_operators_is_true():
     assert text("operators.md") == operator_table.page(), "run python tests/operator_table.py"
-    assert len(set(re.findall(r"^\| (\w+) \| `", text("operators.md"), re.M))) == 140
+    assert len(tabled_operators()) == 204
+
+
+def test_the_readmes_counts_are_true(cli):
+    readme, bundled = " ".join(text(ROOT / "README.md").split()), tabled_operators()
+    assert set(re.findall(r"(\d+) operators", readme)) == {str(len(bundled))}
+    cases = sum(1 for path in CASE_FILES for _ in optiling.read_cases(path))
+    assert f"All {cases:,} results" in readme
+    stated = {
+        family: int(count)
+        for count, families in re.findall(
+            r"(\d+)(?: run)? on (Ascend\w+(?: and Ascend\w+)?)", readme
+        )
+        for family in families.split(" and ")
+    }
+    for family, soc in {soc.short_soc_version: soc for soc in optiling.socs()}.items():
+        runs = {line["op"] for line in cli("list", "--soc", soc.name, "--json").lines()}
+        assert len(runs & bundled) == stated.get(family, 0), family
 
 
 def test_every_rule_has_its_entry():
@@ -77,7 +99,7 @@ def test_every_rule_has_its_entry():
 
 @pytest.mark.parametrize(
     ("rule", "command"),
-    re.findall(r"\| `([a-z-]+)` \|.*\| `optiling (check .*)` \|", text("differences.md")),
+    re.findall(r"\| `([a-z-]+)` \|.*\| `optiling (check [^`]*)` \|", text("differences.md")),
 )
 def test_each_listed_fault_of_canns_shows(cli, rule, command):
     (line,) = cli(*shlex.split(command), "--json").lines()

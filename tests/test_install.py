@@ -103,7 +103,7 @@ def test_the_core_alone_and_one_plugin(fresh, wheels):
     assert_tiles(fresh.run(COMMAND))
     assert fresh.run("optiling list").split() == ["operator", "from", "Sigmoid", "optiling-sigmoid"]
     fresh.run(f"pip install {wheels}/plugins/*.whl")
-    assert fresh.run("optiling list --check") == "140 operators, 0 problems\n"
+    assert fresh.run("optiling list --check") == "204 operators, 0 problems\n"
 
 
 def test_a_target_folder(fresh, wheels):

@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from optiling import (
     BLOCK_BYTES,
@@ -174,22 +174,28 @@ def _generate(sampler: Sampler, max_elements: int) -> Example:
     return Example([Tensor([sampler.extent(1, max_elements)], dtype)])
 
 
-_OPERATORS: dict[str, Any] = {
-    "IsFinite": (
-        IsFiniteTilingData,
-        IS_FINITE_KEYS,
-        _tile_is_finite,
-        _describe_is_finite,
-        _is_finite,
+class _Operator(NamedTuple):
+    record: type[Record]
+    keys: dict[str, int]
+    tile: Callable[[TilingContext[None]], Tiling]
+    describe: Callable[[Launch[Any]], None]
+    meaning: Callable[[Any], Any]
+    most_swept: int  # elements
+
+
+_OPERATORS = {
+    "IsFinite": _Operator(
+        IsFiniteTilingData, IS_FINITE_KEYS, _tile_is_finite, _describe_is_finite, _is_finite, 2**36
     ),
-    "IsInf": (IsInfTilingData, IS_INF_KEYS, _tile_is_inf, _describe_is_inf, _is_inf),
+    "IsInf": _Operator(
+        IsInfTilingData, IS_INF_KEYS, _tile_is_inf, _describe_is_inf, _is_inf, IS_INF_MAX_ELEMENTS
+    ),
 }
 
 
 @functools.cache
 def tilers(op: str, source: str) -> list[Tiler]:
-    record, keys, tile, describe, meaning = _OPERATORS[op]
-    most = IS_INF_MAX_ELEMENTS if op == "IsInf" else 2**36
+    record, keys, tile, describe, meaning, most = _OPERATORS[op]
     return [
         impl_op_optiling(
             Prototype(op, inputs=["x"], outputs=["y"], dtypes=[(x, "bool") for x in dtypes]),

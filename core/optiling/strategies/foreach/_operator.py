@@ -142,7 +142,8 @@ class Foreach:
         """A legal case for `sweep`."""
         signature = sampler.dtypes()
         repeats, count = sampler.choice((1, 1, 1, 1, 7, 60)), sampler.integer(1, 4)
-        sizes = [sampler.extent(0, 2**38) for _ in range(count)]
+        most = 2**38 if self._wrap else 2**34  # a wrap needs up to 2^32 elements on every core
+        sizes = [sampler.extent(0, most) for _ in range(count)]
 
         def operand(kind: Kind, dtype: DType) -> Tensor | list[Tensor]:
             if kind == "list":

@@ -13,8 +13,8 @@ architecture answers where no other does, and `check` warns if its kernel is not
 Where only a part of a kernel is described, `check` names the rest.
 
 `optiling list --soc SOC` shows what a chip can run: the operators that have a tiler for it, and a
-kernel that is built for its architecture. Where a tiler answers without such a kernel, `optiling tile`
-warns on standard error; calls from Python do not.
+kernel that is built for its architecture. Where a tiler answers without such a kernel,
+`optiling tile` warns on standard error; calls from Python do not.
 
 | Operator | Tiler | Architectures | Upstream source | Check | Replay |
 |---|---|---|---|---|---|

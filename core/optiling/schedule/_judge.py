@@ -25,7 +25,11 @@ _WRONG_COPIES = {"output-unwritten", "output-written-twice", "out-of-bounds", "i
 _WHATEVER_THE_VALUES = {
     *("block-dim-zero", "block-dim-limit", "block-dim-over-cores", "local-memory-limit"),
     *("key-without-kernel", "layout-mismatch", "soc-not-built", "buffer-limit", "unchecked"),
-    *("unsupported-instruction", "barrier-without-batch", "workspace-too-small"),
+    *("unsupported-instruction", "barrier-without-batch", "workspace-too-small", "not-finished"),
+}
+_BEYOND_DOUBT = {
+    "integers": _WHATEVER_THE_VALUES,
+    "floats": _WHATEVER_THE_VALUES | {"ub-overflow", "scratch-clobbered", "integer-wrap"},
 }
 
 
@@ -141,7 +145,7 @@ class _Trial:
         for finding in findings:
             if finding.rule == "unsupported-instruction" and not self._is_built:
                 continue  # no wonder, and the warning has said it
-            if invented and finding.rule not in _WHATEVER_THE_VALUES:
+            if invented and finding.rule not in _BEYOND_DOUBT[invented]:
                 message = f"{finding.message}; this may follow from invented input values"
                 lowered = invented == "integers" and finding.severity == "error"
                 lowered = lowered and (finding.tensor or "") not in self._schedule.unsteered

@@ -73,6 +73,8 @@ def call():
         ("copy_over_buffer", "tile-over-buffer", "error", "288 bytes"),
         ("count_over_buffer", "tile-over-buffer", "error", "Adds works on bytes 0 to 260"),
         ("repeats_over_buffer", "tile-over-buffer", "error", "bytes 0 to 384 of 'scratch_'"),
+        ("too_many_repeats", "integer-wrap", "error", "256 repeats, which wrap to 0"),
+        ("float_steers", "output-unwritten", "error", "may follow from invented input values"),
         ("scalar_over_buffer", "tile-over-buffer", "error", "SetValue works on bytes 256 to 260"),
         ("off_block", "misaligned", "error", "Exp starts at byte 16"),
         ("never_freed", "queue-misuse", "error", "none of the 2 buffers of 'queue_'"),

@@ -31,6 +31,14 @@ class Doubt(enum.IntFlag):
     GIVEN_INTEGERS = 8
 
 
+class Asking(enum.IntEnum):
+    """For which scalars a launch without values ends, to ask for one with them."""
+
+    NEVER = 0
+    INTEGERS = 1
+    ANY = 2
+
+
 class Memory(NamedTuple):
     """A region of `nbytes`. It holds `given`, or else the 8 bytes of `pattern` over and over."""
 
@@ -43,11 +51,11 @@ class Memory(NamedTuple):
 
 
 class Mode(NamedTuple):
-    """How to run. A launch that `may_ask_for_values` ends as soon as it would steer by one."""
+    """How to run."""
 
     seconds: float
     with_values: bool = False
-    may_ask_for_values: bool = False
+    may_ask_for_values: Asking = Asking.NEVER
     with_hooks: bool = False
     poison: int = 0
 

@@ -39,8 +39,6 @@ class Program:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        # Whether an earlier launch needed values, as then the next will too.
-        self.steers_by_values = False
         # Why CANN may have no kernel for some of the keys that this one serves.
         self.doubts: dict[int, NoKernel | None] = {}
         self._sites: dict[int, Site | None] = {0: None}

@@ -11,14 +11,14 @@ from optiling.schedule import Region, Schedule
 from optiling_ascendc.host.operators import HostOperator
 from optiling_ascendc.kernel.keys import NoKernel
 from optiling_ascendc.kernel.operands import Operands, given_values
-from optiling_ascendc.kernel.process import Died, Doubt, Memory, Mode, Reply, launch
+from optiling_ascendc.kernel.process import Asking, Died, Doubt, Memory, Mode, Reply, launch
 from optiling_ascendc.kernel.programs import Program, Programs
 from optiling_ascendc.kernel.reply import Record
 from optiling_ascendc.kernel.settings import KernelSettings
 from optiling_ascendc.project import Project
 
-# Up to here a check computes values, if the kernel steers by them.
-_MOST_ELEMENTS_WITH_VALUES = 2**21
+# Up to here a check computes values, if the kernel reads them. Floats seldom steer it.
+_MOST_ELEMENTS_FOR_INTEGERS, _MOST_ELEMENTS_FOR_FLOATS = 2**21, 2**17
 _MOST_WORKSPACE_BYTES_WITH_VALUES = 2**28
 # Computing values takes more steps than recording, and `run` is asked for one case.
 _VALUES_ALLOWANCE, _RUN_ALLOWANCE = 2, 60
@@ -109,14 +109,10 @@ class Tracer:
         return run, _Trust("integers", other)
 
     def _checked(self, subject: Subject, operands: Operands, memories: list[Memory]) -> _Run:
-        small = operands.elements <= _MOST_ELEMENTS_WITH_VALUES
-        small = small and memories[-1].nbytes <= _MOST_WORKSPACE_BYTES_WITH_VALUES
-        if not (small and self._programs.get(subject, self._hooks).steers_by_values):
-            mode = Mode(self._seconds, may_ask_for_values=small)
-            run = self._launch(subject, operands, memories, mode)
-            if run.reply.outcome != "values":
-                return run
-            run.program.steers_by_values = True
+        asking = _asking(operands, memories)
+        run = self._launch(subject, operands, memories, Mode(self._seconds, False, asking))
+        if run.reply.outcome != "values":
+            return run
         mode = Mode(self._seconds * _VALUES_ALLOWANCE, with_values=True)
         return self._launch(subject, operands, memories, mode)
 
@@ -171,6 +167,15 @@ class Tracer:
             unsteered=_unsteered(operands, run, trust.other) if trust.other else (),
             simt=self._hooks and platform.npu_arch == 3510 and self._programs.has_threads,
         )
+
+
+def _asking(operands: Operands, memories: Sequence[Memory]) -> Asking:
+    too_large = memories[-1].nbytes > _MOST_WORKSPACE_BYTES_WITH_VALUES
+    if too_large or operands.elements > _MOST_ELEMENTS_FOR_INTEGERS:
+        return Asking.NEVER
+    given_floats = any(memory.given and not memory.doubt for memory in memories)
+    any_scalar = given_floats or operands.elements <= _MOST_ELEMENTS_FOR_FLOATS
+    return Asking.ANY if any_scalar else Asking.INTEGERS
 
 
 def _unsteered(operands: Operands, *runs: _Run) -> list[str]:

@@ -57,6 +57,17 @@ Lanes Instruction::Counted(int64_t count, int widest_bits) const {
   return {width, CeilDiv(lanes, width), lanes, {}, true};
 }
 
+int64_t Instruction::Repeats(int64_t given) const {
+  const auto held = static_cast<uint8_t>(given);
+  if (held != given) {
+    Find("integer-wrap",
+         Format("%s gets %d repeats, which wrap to %d in 8 bits", name, static_cast<int>(given),
+                held),
+         site);
+  }
+  return held;
+}
+
 Lanes Instruction::Masked(int mask_at, int64_t repeats, int widest_bits) const {
   Modes& modes = CurrentCore().modes;
   // With the template argument isSetMask false, the mask is the one that was set before.
@@ -69,7 +80,7 @@ Lanes Instruction::Masked(int mask_at, int64_t repeats, int widest_bits) const {
   Lanes lanes = Counted(static_cast<int64_t>(modes.mask[0]), widest_bits);
   lanes.adjacent = false;
   if (!modes.mask_counts) {
-    lanes = {lanes.width, static_cast<uint8_t>(repeats), -1, {modes.mask[0], modes.mask[1]}, false};
+    lanes = {lanes.width, Repeats(repeats), -1, {modes.mask[0], modes.mask[1]}, false};
   }
   return lanes;
 }

@@ -91,6 +91,7 @@ class Instruction {
   // The place of the first argument of a kind from `from` on, or past the last one.
   int Next(Arg::Kind kind, int from) const;
 
+  int64_t Repeats(int64_t given) const;
   Lanes Counted(int64_t count, int widest_bits) const;
   Lanes Masked(int mask_at, int64_t repeats, int widest_bits) const;
   // From `at` on come scratch tensors, then a count, or a mask and repeats, or nothing at all.

@@ -84,7 +84,7 @@ void Find(const char* rule, const std::string& message, Site site, int32_t buffe
 
 void Steer(Doubt doubt, bool is_integer) {
   if ((doubt & kUncomputed) != 0) {
-    if (is_integer && request.may_ask_for_values != 0) {
+    if (request.may_ask_for_values >= (is_integer ? kForIntegers : kForAnyScalar)) {
       End("values");
     }
     doubt |= is_integer ? kInventedIntegers : 0;

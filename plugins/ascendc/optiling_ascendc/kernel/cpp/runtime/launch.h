@@ -28,6 +28,10 @@ inline constexpr Doubt kInventedIntegers = 4;
 // No doubt, but it travels alike: these came from an input of integers, such as indices.
 inline constexpr Doubt kGivenIntegers = 8;
 
+// What a launch without values may ask for them for: 0 is never.
+inline constexpr int64_t kForIntegers = 1;
+inline constexpr int64_t kForAnyScalar = 2;
+
 struct Request {
   int64_t key;
   int64_t block_dim;

@@ -80,7 +80,7 @@ void GatherOrScatter(Instruction& call) {
 void Brcb(Instruction& call) {
   const Type type = call.TensorAt(0).element;
   const int64_t width = 8 * kRepeatBytes / type.bits;
-  const Lanes lanes{width, static_cast<uint8_t>(call.Number(2)), -1, {~uint64_t{0}, ~uint64_t{0}}};
+  const Lanes lanes{width, call.Repeats(call.Number(2)), -1, {~uint64_t{0}, ~uint64_t{0}}};
   const Strides strides =
       call.Is(3, Arg::kFields) ? Strides{call[3].fields.at[0], call[3].fields.at[1]} : Strides{};
   const View src = call.ReadAll(call.TensorAt(1), type, lanes.repeats * 8);

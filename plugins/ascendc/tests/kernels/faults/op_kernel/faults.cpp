@@ -116,6 +116,21 @@ class Faults {
     Move();
   }
 
+  void too_many_repeats() {
+    const int32_t repeats = faulty_ ? 256 : 255;
+    Abs(tile_, tile_, 64, repeats, {1, 1, 0, 0});  // too_many_repeats
+    Move();
+  }
+
+  // The twin skips a tile only for a weight that no input of ours gives.
+  void float_steers() {
+    DataCopy(tile_, x_, kTile);
+    Adds(tile_, tile_, 1.0F, kTile);
+    if (tile_.GetValue(0) != (faulty_ ? 2.0F : 0.0F)) {
+      Move();
+    }
+  }
+
   void scalar_over_buffer() {
     tile_.SetValue(faulty_ ? kTile : kTile - 1, 1.0F);  // scalar_over_buffer
     Move();
@@ -347,6 +362,8 @@ constexpr void (Faults::* kCases[])() = {
     &Faults::copy_over_buffer,
     &Faults::count_over_buffer,
     &Faults::repeats_over_buffer,
+    &Faults::too_many_repeats,
+    &Faults::float_steers,
     &Faults::scalar_over_buffer,
     &Faults::off_block,
     &Faults::never_freed,

@@ -71,7 +71,9 @@ class Declarations(Launch[Any]):
             self._find("ub-overflow", f"the buffer {name!r} asks for {nbytes} bytes")
         buffer = Buffer(name, align_up(max(nbytes, 0), BLOCK_BYTES), copies)
         site = site_of(calling_frame())
-        buffer._allocation = Allocation(*buffer, None, position, self.stage, site)
+        buffer._allocation = Allocation(
+            name, buffer.nbytes, copies, None, position, self.stage, site
+        )
         self.buffers.append(buffer._allocation)
         return buffer
 

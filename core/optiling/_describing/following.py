@@ -206,7 +206,7 @@ class Follower(Declarations):
         """A buffer's allocation, cut off at its part's end, and the part's worst start."""
         if not isinstance(buffer, Buffer):
             raise PluginError(f"a buffer is {brief(buffer)}; accepted: one from launch.buffer()")
-        whole = buffer._allocation or Allocation(*buffer, stage=self.stage)
+        whole = buffer._allocation or Allocation(*buffer)._replace(stage=self.stage)
         if whole.stage != self.stage and whole.site:
             self._find("unbound-tensor", f"the buffer {whole.name!r} is used after reset()")
         if type(buffer._start) is int and buffer._stop is None:

@@ -1,17 +1,30 @@
 """A description's handle on a buffer, or on a part of one."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from optiling._model.errors import PluginError
 from optiling.kernel._index import Affine, Index, affine
 from optiling.kernel._steps import integer
 from optiling.schedule import Allocation
 
+if TYPE_CHECKING:
+    # mypy takes any slice of a tuple for a tuple, whatever `__getitem__` says.
+    class _Fields:
+        name: str
+        nbytes: int
+        copies: int
 
-class _Fields(NamedTuple):
-    name: str
-    nbytes: int
-    copies: int
+        def __init__(self, name: str, nbytes: int, copies: int) -> None: ...
+        def __iter__(self) -> Iterator[Any]: ...
+        def __getitem__(self, key: Any) -> Any: ...
+
+else:
+
+    class _Fields(NamedTuple):
+        name: str
+        nbytes: int
+        copies: int
 
 
 class Buffer(_Fields):

@@ -150,7 +150,7 @@ def differs(got: Array, wanted: Array, exact: bool, tolerance: float | None = No
 def _compare(output: Output, defined: Any, exact: bool, tolerance: float | None) -> Finding | None:
     region, got, written, writer_of = output
     if defined is None:
-        if not region.partial:
+        if written.any() and not region.partial:
             raise PluginError(f"it gives None for {region.name}, which is not partly written")
         return None
     wanted = np.asarray(defined).ravel()

@@ -40,9 +40,9 @@ class Call:
         try:
             kinds: tuple[Hashable, ...] = ()
             for tensor in inputs[:]:  # the slice turns away iterators, which looping would use up
-                kinds += tensor._kind
+                kinds += (None,) if tensor is None else tensor._kind
             rows = prototype._fitting[kinds]
-            self.inputs: tuple[Slot, ...] = tuple(inputs)
+            self.inputs: tuple[Slot, ...] = tuple(inputs) + prototype._absent[len(kinds) :]
         except (AttributeError, LookupError, TypeError):
             rows = self._accept_inputs(inputs)
         bound = prototype._unset_attrs
@@ -61,10 +61,13 @@ class Call:
     def _accept_inputs(self, inputs: Any) -> list[Signature]:
         prototype = self.prototype
         self.inputs = prototype._coerce("input", inputs)
-        rows = prototype._narrow("input", self.inputs, prototype.dtypes)
-        tensors = [slot for slot in self.inputs if isinstance(slot, Tensor)]
-        if len(tensors) == len(self.inputs):
-            prototype._fitting[tuple(tensor._kind[0] for tensor in tensors)] = rows
+        dtypes = tuple([slot and tensors_in(slot)[0].dtype for slot in self.inputs])
+        if (rows := prototype._by_dtypes.get(dtypes)) is None:
+            rows = prototype._narrow("input", self.inputs, prototype.dtypes)
+            prototype._by_dtypes[dtypes] = rows
+        kinds = [slot and slot._kind[0] for slot in self.inputs if not isinstance(slot, tuple)]
+        if len(kinds) == len(self.inputs):
+            prototype._fitting[tuple(kinds[: len(inputs)])] = rows
         return rows
 
     def _kept_outputs(self, outputs: Any) -> tuple[Slot, ...]:

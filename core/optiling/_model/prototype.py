@@ -96,8 +96,11 @@ class Prototype:
         self._unset_attrs: Mapping[str, Any] | None = (
             None if self._required_attrs else MappingProxyType(self._defaults)
         )
+        self._absent = (None,) * len(self.inputs)
         # The combinations that fit each kind of inputs seen so far: only legal kinds get here.
         self._fitting: dict[Hashable, list[Signature]] = {}
+        # The same by dtypes alone, which also serves lists and absent inputs once they are checked.
+        self._by_dtypes: dict[Hashable, list[Signature]] = {}
 
     def __repr__(self) -> str:
         return f"<Prototype {self.op}>"

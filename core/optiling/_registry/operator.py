@@ -77,7 +77,7 @@ class Operator:
         key: tuple[Hashable, ...] = ()
         try:
             for tensor in inputs:
-                key += tensor._identity
+                key += (None,) if tensor is None else tensor._identity
         except (AttributeError, TypeError):
             inputs = self._as_tensors("input", inputs)
             key = _identity(inputs)

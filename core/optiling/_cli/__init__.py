@@ -26,6 +26,6 @@ for command in (
     executing.run,
     *searching.COMMANDS,
     *(listing.list_operators, listing.socs),
-    *(authoring.new, authoring.header, authoring.decode),
+    *(authoring.new, authoring.header, authoring.export, authoring.decode),
 ):
     main.add_command(command)

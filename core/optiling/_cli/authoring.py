@@ -15,6 +15,7 @@ from optiling._cli.running import (
     complain,
     json_option,
     say,
+    soc_option,
     source_options,
     table,
     tiler_option,
@@ -33,14 +34,15 @@ _soc_option = click.option("--soc", metavar="SOC", help="Use the tilers that ans
 @click.command(cls=Command)
 @click.argument("op")
 @click.option("--dir", "folder", type=Path, metavar="DIR", help="Default: optiling-NAME.")
-def new(op: str, folder: Path | None) -> None:
+@click.option("--kernel", is_flag=True, help="With an Ascend C kernel in place of a description.")
+def new(op: str, folder: Path | None, kernel: bool) -> None:
     """Write a complete, working plugin project for a new operator."""
-    folder = write_project(op, folder)
+    folder = write_project(op, folder, kernel)
     if providers := default_registry.operators().get(op):
         complain(f"warning: {op} is already provided by {listed(providers)}; see 'optiling list'")
     where = shlex.quote(os.path.join(os.curdir, folder))
     say(f"Wrote {folder}. Next:")
-    say(f"  pip install -e {where} pytest")
+    say(f"  pip install -e {where} pytest{' numpy' * kernel}")
     say(f"  optiling check {op} --soc Ascend910B1 float16:1024x4096")
     say(f"  pytest {where}")
 
@@ -91,6 +93,26 @@ def header(op: str, soc: str | None, tiler: str | None, registry: Registry) -> N
         raise _ambiguous(tilers)
     layouts = {key: found.pop() for key, found in by_key.items()}
     print(header_text(tilers[0].prototype.op, layouts, unkeyed))
+
+
+@click.command(cls=Command)
+@click.argument("op")
+@soc_option
+@click.option("--dir", "folder", type=Path, required=True, metavar="DIR", help="The project.")
+@click.option("--check", is_flag=True, help="Write nothing, and fail if the files are stale.")
+@source_options
+@tiler_option
+def export(
+    op: str, soc: str | None, folder: Path, check: bool, tiler: str | None, registry: Registry
+) -> int:
+    """Write a Python tiler as C++: a header, and an op_host/ for CANN."""
+    from optiling._export import files
+
+    result = files.export(op, folder, soc=soc, tiler=tiler, check=check, registry=registry)
+    for path in dict.fromkeys([*result.files, *result.stale]):
+        change = "stale" if check else "wrote" if path in result.files else "removed"
+        say(f"{change if path in result.stale else 'up to date'}: {path}")
+    return int(check and bool(result.stale))
 
 
 @click.command(cls=Command)

@@ -6,25 +6,46 @@ import re
 import string
 from pathlib import Path
 
+import importlib_metadata
+
+from optiling._export.names import snake_case
 from optiling._model.errors import OptilingError, brief, listed
 
 _TEMPLATE = Path(__file__).with_name("template")
+_WITH_KERNEL = Path(__file__).with_name("template_kernel")  # its files replace the others
+_DESCRIPTION = Path("PACKAGE/kernel.py.in")
 
 
-def write_project(op: str, folder: Path | None) -> Path:
+def _templates(with_kernel: bool) -> dict[Path, Path]:
+    folders = [_TEMPLATE, _WITH_KERNEL] if with_kernel else [_TEMPLATE]
+    found = {path.relative_to(top): path for top in folders for path in sorted(top.rglob("*.in"))}
+    if with_kernel:
+        del found[_DESCRIPTION]
+    return found
+
+
+def _free_package(snake: str) -> str:
+    """A name that hides no package which is installed with optiling."""
+    package = f"optiling_{snake}"
+    points = importlib_metadata.distribution("optiling").entry_points
+    bundled = {point.module.partition(".")[0] for point in points}
+    return f"{package}_custom" if package in bundled else package
+
+
+def write_project(op: str, folder: Path | None, with_kernel: bool = False) -> Path:
     """Writes the project and returns its folder. If any of its files exists, it writes none."""
     if not re.fullmatch("[A-Za-z]([A-Za-z0-9_]{0,62}[A-Za-z0-9])?", op) or keyword.iskeyword(op):
         raise OptilingError(
             f"the operator name {brief(op)} is no usable identifier; accepted: up to 64 letters,"
             " digits and inner underscores, starting with a letter, such as MyOp"
         )
-    snake = re.sub("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", op).lower()
-    package = f"optiling_{snake}"
+    snake = snake_case(op)
+    package = _free_package(snake)
     names = {"op": op, "snake": snake, "package": package, "project": package.replace("_", "-")}
     folder = folder or Path(names["project"])
     files = {}
-    for template in sorted(_TEMPLATE.rglob("*.in")):
-        relative = str(template.relative_to(_TEMPLATE).with_suffix(""))
+    for name, template in _templates(with_kernel).items():
+        relative = str(name.with_suffix(""))
         path = folder / re.sub("PACKAGE|SNAKE", lambda word: names[word[0].lower()], relative)
         files[path] = string.Template(template.read_text("utf-8")).substitute(names)
     if taken := [path for path in files if os.path.lexists(path)]:

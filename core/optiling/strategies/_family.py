@@ -31,6 +31,10 @@ def no_room(info: VectorCores) -> TilingRefused:
 
 def empty(call: Call) -> TilingRefused:
     name, tensor = next((n, t) for n, t in named_inputs(call) if not t.elements)
+    return empty_input(name, tensor)
+
+
+def empty_input(name: str, tensor: Tensor) -> TilingRefused:
     return TilingRefused(f"input {name} is {tensor}, which is empty; accepted: one element or more")
 
 

@@ -38,6 +38,20 @@ class Matrices(NamedTuple):
             bits |= (whole_row - left if self.upper else left) << row * self.columns
         return bits
 
+    def kept_words(self, count: int) -> list[int]:
+        """The same bits in words of 64, lowest first, for a matrix that fits so many."""
+        words = [0] * count
+        for row in range(self.rows if self.columns else 0):
+            edge = min(max(row + self.diagonal + (not self.upper), 0), self.columns)
+            start = row * self.columns + (edge if self.upper else 0)
+            stop = row * self.columns + (self.columns if self.upper else edge)
+            while start < stop:
+                word, bit = start // 64, start % 64
+                length = min(stop - start, 64 - bit)
+                words[word] |= (1 << length) - 1 << bit
+                start += length
+        return words
+
     def bands(self) -> tuple[int, int, int, int]:
         """The rows above, on and below the diagonal, and the column of the first one's edge."""
         head = max(-self.diagonal, 0)
@@ -57,7 +71,7 @@ def _infer_shapes(call: Call) -> list[Shape]:
     x = call.input("x")
     if len(x.ori_shape) < 2:
         raise TilingRefused(f"input x has shape {list(x.ori_shape)}; accepted: rank 2 or more")
-    if x.ori_shape is not x.shape and math.prod(x.ori_shape) != x.elements:
+    if x.ori_shape != x.shape and math.prod(x.ori_shape) != x.elements:
         raise TilingRefused(
             f"input x has ori_shape {list(x.ori_shape)}; accepted: one of {x.elements} elements"
         )

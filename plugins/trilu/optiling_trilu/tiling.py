@@ -93,12 +93,11 @@ def _batches(
 
 
 def _tiny(matrices: Matrices, info: TriluCompileInfo) -> records.TriluTinyTilingData:
-    bits = matrices.kept_bits()
     return records.TriluTinyTilingData(
         info.quarter,
         matrices.rows * matrices.columns,
         *_batches(matrices.batch, info.quarter // REGISTER_BYTES, info),
-        [bits >> 64 * word & 2**64 - 1 for word in range(records.MASK_WORDS)],
+        matrices.kept_words(records.MASK_WORDS),
     )
 
 

@@ -114,7 +114,7 @@ class _Built:
         declared, shape = self.declared, call.input(self.full_input).shape
         for at, is_scalar in self.others:
             other = call.inputs[at]
-            if type(other) is not Tensor or (
+            if not isinstance(other, Tensor) or (
                 other.elements != 1 if is_scalar else other.shape != shape
             ):
                 shape = self._related_shape(call)
@@ -157,7 +157,7 @@ class _Built:
         if elements == 0:
             if declared.accepts_empty:
                 return Tiling(b"", tiling_key=0, block_dim=1)
-            raise _family.empty(context)
+            raise _family.empty_input(self.full_input, context.input(self.full_input))
         tile = _rule.tile_length(ub_bytes - declared.reserved_ub, variant)
         if tile <= 0:
             raise _family.no_room(context.compile_info)

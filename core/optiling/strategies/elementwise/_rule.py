@@ -20,7 +20,7 @@ def split(
     base: type, elements: int, min_bits: int, cores: int, tile: int
 ) -> tuple[int, tuple[int, ...]]:
     """The block dim, and the values of the fields of `base`."""
-    aimed_cores = min(cores, -(-elements * min_bits // BITS_WORTH_A_CORE))
+    aimed_cores = min(cores, -(-(elements * min_bits) // BITS_WORTH_A_CORE))
     blocks, block, last_block = former_tail(elements, aimed_cores, BLOCK_MULTIPLE)
     if base is Short:  # its kernel works out the rest
         return blocks, (elements, aimed_cores, tile)

@@ -1,0 +1,1 @@
+"""Translating a Python tiler to C++: what is known is evaluated, and the rest is written out."""

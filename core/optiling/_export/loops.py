@@ -1,0 +1,159 @@
+"""`for` and `while`. A loop over known objects is unrolled, unless they are all numbers."""
+
+import ast
+from collections.abc import Sequence
+
+from optiling._export import expressions, flow, kinds, sequences, statements, variables
+from optiling._export.errors import NotExportable
+from optiling._export.frame import Binding, Frame, NotNone, Restart
+from optiling._export.lines import Block, Declaration
+from optiling._export.values import AND, Code, Group, Known, Value, kind_of
+
+
+def loop(f: Frame, node: ast.For | ast.While) -> bool:
+    if node.orelse:
+        raise NotExportable("`else` after a loop", "use a flag, or `return` from the loop")
+    if isinstance(node, ast.While):
+        return _repeated(f, node, None)
+    site = f.site("for")
+    with f.evaluating() as used:
+        whole = expressions.evaluate(f, node.iter)
+        items = sequences.fixed_items(f, whole)
+        may_repeat = items is not None and len(items) > 1 and site not in f.lessons.unrolled
+        if may_repeat and not f.folds and len(set(map(kind_of, items or ()))) == 1:
+            may_repeat = _is_figures(kind_of((items or ())[0]))
+        else:
+            may_repeat = False
+        if items is None or may_repeat:
+            is_listed = items is not None and not isinstance(kind_of(whole), kinds.Many)
+            code = _lasting(
+                f, sequences.as_list(f, Group.sequence(list, items or ()) if is_listed else whole)
+            )
+            used.append(code.text)
+        else:
+            # The body may change what the items were worked out from.
+            items = [_copied(f, item) for item in items]
+    if items is not None and not may_repeat:
+        return _unrolled(f, node, items)
+    try:
+        return _repeated(f, node, code)
+    except NotExportable:
+        if not may_repeat:
+            raise
+        f.lessons.unrolled.add(site)
+        raise Restart from None
+
+
+def _is_figures(kind: kinds.Kind) -> bool:
+    if isinstance(kind, kinds.Struct) and kind.form is tuple:
+        return all(map(_is_figures, kind.kinds))
+    return kinds.is_number(kind)
+
+
+def _copied(f: Frame, value: Value) -> Value:
+    if isinstance(value, Group):
+        return Group(value.form, value.keys, tuple(_copied(f, item) for item in value.items))
+    return f.temporary(value, "item") if isinstance(value, Code) and not value.stable else value
+
+
+def _lasting(f: Frame, code: Code) -> Code:
+    """A list that neither changes nor ends while C++ goes through it."""
+    changed = [variables.local_of(f.bindings.get(n)) for n in flow.bound_names(f.statement)]
+    is_part = code.text.endswith("shape()") or code.text.startswith("std::get") or code.binding
+    is_of_temporary = is_part and "(" in code.text.removesuffix("()")
+    root = code.text.lstrip("*(").replace("->", ".").partition(".")[0]
+    if is_of_temporary or root in {local.name for local in changed if local}:
+        return f.temporary(code, "items")
+    return code
+
+
+def leave(f: Frame, node: ast.Break | ast.Continue) -> bool:
+    word = "break" if isinstance(node, ast.Break) else "continue"
+    f.exits[-1][word].append(dict(f.bindings))
+    f.lines.append(f"{word};")
+    return False
+
+
+def _repeated(f: Frame, node: ast.For | ast.While, items: Code | None) -> bool:
+    outer = dict(f.pinned)
+    assigned = flow.bound_names(node)
+    variables.pin(f, assigned & f.flow.live_at_head[node], f.flow.live_at_head[node])
+    for name in assigned:  # what is known of them now need not hold in the next turn
+        if name not in f.pinned:
+            f.bindings.pop(name, None)
+        elif isinstance(f.bindings.get(name), NotNone):
+            f.bindings[name] = f.pinned[name]
+    at_head, block, may_end = dict(f.bindings), Block(""), True
+    f.exits.append({"break": [], "continue": []})
+    with f.block(block.body):
+        if isinstance(node, ast.While):
+            with f.evaluating() as used, f.conditionally():
+                test = expressions.condition(f, node.test)
+                used.append(getattr(test, "text", ""))
+            may_end = not (isinstance(test, Known) and test.value)
+            shown = test.within(AND) if isinstance(test, Code) else "false"
+            block.head = f"while (ok() && {shown})" if may_end else "while (ok())"
+            variables.narrow(f, node.test, True)
+        else:
+            assert items is not None
+            block.head = f"for ({{}} : {items.text})"
+            block.variable = _receive(f, node.target, items)
+        statements.block(f, node.body)
+    breaks = f.exits.pop()["break"]
+    f.lines.append(block)
+    paths = [at_head, *breaks] if may_end else breaks
+    variables.merged(f, paths or [at_head], assigned)
+    f.pinned = outer
+    if not may_end:
+        # Only a refusal ends it without a `break`.
+        f.lines.append(
+            Block("if (!ok())", [statements.give_up(f)]) if breaks else statements.give_up(f)
+        )
+    return bool(paths)
+
+
+def _receive(f: Frame, target: ast.expr, items: Code) -> Declaration:
+    kind = sequences.item_kind(items)
+    if isinstance(target, ast.Name):
+        return Declaration([variables.receive(f, target.id, kind)], None)
+    if locals_ := variables.unpack_whole(f, getattr(target, "elts", []), kind):
+        return Declaration(locals_, None, unpacks=True)
+    item = f.new_local("item", kind)
+    with f.evaluating():
+        statements.assign(f, target, Code(kind, item.name))
+    return Declaration([item], None)
+
+
+def _unrolled(f: Frame, node: ast.For, items: Sequence[Value]) -> bool:
+    breaks, continues = (flow.leaves_loop(node.body, how) for how in (ast.Break, ast.Continue))
+    if not (breaks or continues) or not items:
+        return all(_turn(f, node, item) for item in items)
+    if breaks and continues:
+        raise NotExportable(
+            "both `break` and `continue` in a loop over objects that are not numbers",
+            "turn the `continue` into an `if`",
+        )
+    # A loop that runs once gives them a place to go.
+    for group in [items] if breaks else [[item] for item in items]:
+        f.statement, outer, assigned = node, dict(f.pinned), flow.bound_names(node)
+        variables.pin(f, assigned & f.flow.live_at_head[node], f.flow.live_at_head[node])
+        once = Block("do", tail=" while (false);")
+        f.exits.append({"break": [], "continue": []})
+        with f.block(once.body):
+            goes_on = all(_turn(f, node, item) for item in group)
+        exits = f.exits.pop()
+        paths: list[dict[str, Binding]] = [f.bindings] * goes_on
+        paths += exits["break"] + exits["continue"]
+        f.lines.append(once)
+        variables.merged(f, paths or [f.bindings], assigned)
+        f.pinned = outer
+        if not paths:
+            return False
+    return True
+
+
+def _turn(f: Frame, node: ast.For, item: Value) -> bool:
+    f.statement = node
+    with f.evaluating():
+        statements.assign(f, node.target, item)
+    return statements.block(f, node.body)

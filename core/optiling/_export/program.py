@@ -1,0 +1,290 @@
+"""A whole tiler as C++: the prototype's checks, inference, TilingParse and Tiling."""
+
+import ast
+import contextlib
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from optiling._export import calls, context, kinds, logic, sequences, texts
+from optiling._export.context import Context, field_names
+from optiling._export.conversions import converted, format_literal, literal, present, spelled
+from optiling._export.errors import NotExportable
+from optiling._export.frame import Frame, Lessons
+from optiling._export.lines import Block, Writer
+from optiling._export.names import quoted
+from optiling._export.source import Function
+from optiling._export.unit import Unit
+from optiling._export.values import Code, Known, Value, kind_of
+from optiling._model.errors import listed
+from optiling._model.prototype import Operand
+from optiling._registry.tiler import Tiler
+
+_NO_SOURCE = Function(ast.parse("def _(): pass").body[0], "", "", {}, {}, {})  # type: ignore[arg-type]
+
+
+class Program:
+    """`steps` are the member functions that the header calls, and `fields` their data members.
+
+    `tilers` are those that can be reached: each but the last may decline.
+    """
+
+    def __init__(self, tilers: Sequence[Tiler]) -> None:
+        self.unit, self.prototype = Unit(), tilers[0].prototype
+        self.tilers = [tilers[0]]
+        self.steps: dict[str, list[str]] = {}
+        self.fields: list[str] = []
+        self.shapes: list[Code | None] = []
+        self.has_default_shapes = self.prototype.infer_shapes == self.prototype._one_shape
+        self._require_supported()
+        for layout in tilers[0].layouts.values():
+            self.unit.layout_name(layout)
+        with self._step("CheckCall", "Holds the inputs and attributes to the prototype.") as f:
+            self._check_call(f)
+        with self._step("CheckShapes", "Infers the shapes of the outputs.") as f:
+            self._infer_shapes(f)
+        with self._step("ChooseSignature", "Finds the first row of dtypes that fits.") as f:
+            self._choose_signature(f)
+        with self._step("Run", "TilingParse, and then Tiling.", kinds.TILING) as f:
+            self._tile(f, tilers)
+
+    def text_of(self, *steps: str) -> str:
+        """All the code that these steps may run."""
+        lines = [line for step in steps for line in self.steps[step]]
+        reached = self.unit.reached_from(lines).values()
+        return "\n".join([*lines, *(line for each in reached for line in each)])
+
+    def figures(self) -> list[str]:
+        """What it reads of the platform."""
+        text = self.text_of("Run")
+        read = re.findall(r"\bplatform_\.(\w+)", text)
+        return sorted({"ub_bytes", *read, *["vector_cores"] * ("require_vector_cores(" in text)})
+
+    def _require_supported(self) -> None:
+        prototype = self.prototype
+        if prototype.formats:
+            raise NotExportable("`formats` in rows", "give each Operand its own formats")
+        for output in prototype.outputs:
+            if output.dynamic:
+                raise NotExportable(f"the dynamic output {output.name}")
+        for at, operand in enumerate(prototype.inputs):
+            is_whole = all(row[at].startswith(("int", "uint")) for row in prototype.dtypes)
+            is_held = not any(row[at] == "uint64" or row[at].bits < 8 for row in prototype.dtypes)
+            if operand.may_read_values or (
+                operand.value_dependent and (operand.dynamic or not (is_whole and is_held))
+            ):
+                raise NotExportable(
+                    f"the values of input {operand.name}",
+                    "a value-dependent input is one tensor of int8 to int64, or uint8 to uint32",
+                )
+
+    @contextlib.contextmanager
+    def _step(self, name: str, summary: str, result: kinds.Kind = kinds.NONE) -> Iterator[Frame]:
+        f = Frame(self.unit, _NO_SOURCE, Lessons())
+        yield f
+        body = Writer(self.unit, f.lines).lines(f.lines)
+        self.steps[name] = [f"// {summary}", f"{self.unit.type_of(result)} {name}() {{", *body, "}"]
+
+    @contextlib.contextmanager
+    def _result(self, f: Frame, function: Callable[..., Any], seen: Context) -> Iterator[Value]:
+        try:
+            with f.evaluating():
+                yield calls.call(f, Known(function), [Known(seen)], {})
+        except NotExportable as error:
+            if code := getattr(function, "__code__", None):
+                error.locate(code.co_filename, code.co_firstlineno)
+            raise
+
+    def _check_call(self, f: Frame) -> None:
+        prototype = self.prototype
+        for operand, slot in zip(prototype.inputs, context.inputs(prototype), strict=True):
+            _check_operand(f, f"input {operand.name}", operand, slot.text)
+        for attr, value in zip(
+            prototype.attrs, context.attributes(prototype).values(), strict=True
+        ):
+            if attr.choices:
+                with f.evaluating() as used:
+                    legal = logic.contains(
+                        f, value, Known(attr.choices + (None,) * (attr.default is None))
+                    )
+                    shown = texts.text(
+                        [
+                            f"attribute {attr.name} is ",
+                            *texts.shown(f, value, as_repr=True),
+                            f"; accepted: {listed(attr.choices)}",
+                        ]
+                    )
+                    test, message = spelled(f, logic.negated(legal)), spelled(f, shown)
+                    used += [test.text, message.text]
+                f.lines.append(Block(f"if ({test.text})", [f"Refuse({texts.arguments(message)});"]))
+
+    def _infer_shapes(self, f: Frame) -> None:
+        prototype, count = self.prototype, len(self.prototype.outputs)
+        if self.has_default_shapes:
+            self.shapes = [self._one_shape(f)] * count
+        else:
+            seen = Context(self.tilers[0], "inference")
+            with self._result(f, prototype.infer_shapes, seen) as result:
+                for shape in self._each_output(f, result):
+                    if isinstance(kind_of(shape), kinds.Maybe):
+                        raise NotExportable("a shape that is inferred only for some calls")
+                    place = Code(kinds.SHAPE, f"shapes_[{len(self.shapes)}]", stable=True)
+                    is_inferred = kind_of(shape) != kinds.NONE
+                    if is_inferred:
+                        f.lines.append(f"{place.text} = {converted(f, shape, kinds.SHAPE).text};")
+                    self.shapes.append(place if is_inferred else None)
+            self.fields += [f"Shape shapes_[{count}];"] * any(self.shapes)
+        given = Block("if (outputs_ != nullptr)")
+        for at, name in enumerate(field_names(prototype.outputs)):
+            operand, what = prototype.outputs[at], f"output {prototype.outputs[at].name}"
+            tensor = f"{'*' * operand.optional}outputs_->{name}"
+            kept = context.wanted(prototype, at)
+            within = Block(f"if ({kept.text})") if isinstance(kept, Code) else given
+            with f.block(within.body):
+                _check_tensor(f, what, operand, Code(kinds.TENSOR, tensor, int(operand.optional)))
+            if shape_ := self.shapes[at]:
+                comparison = f"RequireShape({quoted(what)}, {tensor}, {shape_.text});"
+                within.body.append(Block("if (outputs_->compare_shapes)", [comparison]))
+            given.body += [within] * (within is not given)
+        f.lines += [given] * bool(count)
+
+    def _each_output(self, f: Frame, result: Value) -> Sequence[Value]:
+        count = len(self.prototype.outputs)
+        if kind_of(result) == kinds.NONE:
+            return [result] * count
+        if isinstance(kind_of(result), kinds.Maybe):
+            raise NotExportable("inference that returns None for some calls only")
+        if (items := sequences.fixed_items(f, result)) is None:
+            whole = spelled(f, f.shared(result, "inferred"))
+            f.lines.append(f"RequireLength({whole.text}, {count});")
+            return [sequences.indexed(f, whole, Known(at), "") for at in range(count)]
+        if len(items) != count:
+            raise NotExportable(f"inference that gives {len(items)} values for {count} outputs")
+        return items
+
+    def _one_shape(self, f: Frame) -> Code:
+        operands, slots = self.prototype.inputs, context.inputs(self.prototype)
+        if not slots or slots[0].kind != kinds.TENSOR or any(each.dynamic for each in operands):
+            raise NotExportable("the default shapes with these inputs", "give `infer_shapes`")
+        shape = slots[0].member("shape()")
+        for operand, slot in zip(operands[1:], slots[1:], strict=True):
+            other = f"{slot.text}{'->' if operand.optional else '.'}shape()"
+            message = (
+                f'{quoted(f"input {operand.name} has shape [")}, Joined{{", ", {other}}},'
+                f" {quoted(f']; accepted: that of {operands[0].name}, [')},"
+                f' Joined{{", ", {shape}}}, "]"'
+            )
+            differs = f"{f'{slot.text} && ' * operand.optional}{other} != {shape}"
+            f.lines.append(Block(f"if ({differs})", [f"Refuse({message});"]))
+        return Code(kinds.SHAPE, shape, stable=True)
+
+    def _choose_signature(self, f: Frame) -> None:
+        prototype, count = self.prototype, len(self.prototype.inputs)
+        width = count + len(prototype.outputs)
+        rows = (", ".join(literal(each).text for each in row) for row in prototype.dtypes)
+        self.unit.declarations["kSignatures"] = [
+            "// The legal dtypes: those of the inputs, and then of the outputs.",
+            f"inline constexpr DType kSignatures[][{width}] = {{",
+            *(f"    {{{row}}}," for row in rows),
+            "};",
+        ]
+        self.fields.append("const DType* signature_ = kSignatures[0];")
+        slots = [slot.text for slot in context.inputs(prototype)]
+        tests = [f"Fits({slot}, row[{at}])" for at, slot in enumerate(slots)]
+        shown = [f"DTypeOf({slot})" for slot in slots]
+        if prototype.infer_dtypes:
+            with self._result(
+                f, prototype.infer_dtypes, Context(self.tilers[0], "inference")
+            ) as result:
+                for at, dtype in enumerate(self._each_output(f, result), count):
+                    if kind_of(dtype) != kinds.NONE:
+                        asked = f.temporary(spelled(f, dtype), "inferred")
+                        fits = spelled(f, logic.equal(f, asked, Code(kinds.DTYPE, f"row[{at}]")))
+                        is_open = f"!{asked.text} || " * isinstance(asked.kind, kinds.Maybe)
+                        tests.append(f"({is_open}({fits.text}))" if is_open else fits.text)
+        given = [
+            f"{'FitsIfKept' if operand.optional else 'Fits'}(outputs_->{name}, row[{at}])"
+            for at, (operand, name) in enumerate(
+                zip(prototype.outputs, field_names(prototype.outputs), strict=True), count
+            )
+        ]
+        both = f"({' && '.join(given)})" if given[1:] else "".join(given)
+        tests += [f"(outputs_ == nullptr || {both})"] * bool(given)
+        found = Block(f"if ({' && '.join(tests)})", ["signature_ = row;", "return;"])
+        accepted = " or ".join(f"({', '.join(row)})" for row in prototype.dtypes)
+        parts = ', ", ", '.join(shown) or '""'
+        ending = quoted(f"), or the outputs do not fit them; accepted with the outputs: {accepted}")
+        f.lines += [
+            Block("for (const auto& row : kSignatures)", [found]),
+            f'Refuse("the dtypes of the inputs are (", {parts}, {ending});',
+        ]
+        if re.search(r"[.>](\w*shape|rank|elements|const_value)\(\)", self._reached(f)):
+            raise NotExportable(
+                "`infer_dtypes` that reads a shape", "CANN infers dtypes without the shapes"
+            )
+
+    def _reached(self, f: Frame) -> str:
+        lines = list(Writer(self.unit, f.lines).lines(f.lines))
+        return "\n".join(sum(self.unit.reached_from(lines).values(), lines))
+
+    def _tile(self, f: Frame, tilers: Sequence[Tiler]) -> None:
+        for tiler, following in zip(tilers, [*tilers[1:], None], strict=True):
+            start, info = len(f.lines), self._parse(f, tiler)
+            seen = Context(tiler, "Tiling", info, self.shapes)
+            assert tiler.tiling_function is not None
+            with self._result(f, tiler.tiling_function, seen) as result:
+                never_returns = kind_of(result) == kinds.NONE
+                code = Code(kinds.TILING, "Tiling{}") if never_returns else present(f, result)
+                f.lines.append(f"return {converted(f, code, kinds.TILING).text};")
+            own = Frame(self.unit, _NO_SOURCE, Lessons())
+            own.lines = f.lines[start:]
+            if following is None or "Decline(" not in self._reached(own):
+                return
+            if following.prototype is not self.prototype:
+                raise NotExportable(
+                    f"{tiler}, which may pass a call to {following.name!r} with another prototype",
+                    "let them share one Prototype, or name one with --tiler",
+                )
+            answer = f.new_local(tiler.name, kinds.TILING).name
+            f.lines[-1] = str(f.lines[-1]).replace("return", f"const Tiling {answer} =", 1)
+            f.lines.append(Block("if (!TakeDecline())", [f"return {answer};"]))
+            self.tilers.append(following)
+
+    def _parse(self, f: Frame, tiler: Tiler) -> Value:
+        if tiler.parse_function is None:
+            return Known(None)
+        with self._result(f, tiler.parse_function, Context(tiler, "TilingParse")) as info:
+            if isinstance(info, Known):
+                return info
+            code = spelled(f, info)
+            name = f"compile_info{len(self.tilers) if self.tilers[1:] else ''}_"
+            self.fields.append(f"{self.unit.type_of(code.kind)} {name}{{}};")
+            f.lines.append(f"{name} = {code.text};")
+        return Code(code.kind, name, stable=True)
+
+
+def _check_operand(f: Frame, what: str, operand: Operand, slot: str) -> None:
+    if not (operand.dynamic or operand.optional):
+        return _check_tensor(f, what, operand, Code(kinds.TENSOR, slot))
+    block = Block(f"for (const Tensor& tensor : {slot})" if operand.dynamic else f"if ({slot})")
+    with f.block(block.body):
+        tensor = (
+            Code(kinds.TENSOR, "tensor") if operand.dynamic else Code(kinds.TENSOR, f"*{slot}", 1)
+        )
+        _check_tensor(f, what, operand, tensor)
+    if not operand.optional:
+        missing = quoted(f"{what}: it is required, but no tensor was given")
+        f.lines.append(Block(f"if ({slot}.size() == 0)", [f"Refuse({missing});"]))
+    f.lines.append(block)
+    return None
+
+
+def _check_tensor(f: Frame, what: str, operand: Operand, tensor: Code) -> None:
+    f.lines.append(f"RequireValid({quoted(what)}, {tensor.text});")
+    formats = ", ".join(map(format_literal, operand.formats))
+    is_plain = set(operand.formats) == set(Operand("").formats)
+    accepted = "kPlainFormats" if is_plain else f"{{{formats}}}"
+    f.lines.append(f"RequireFormat({quoted(what)}, {tensor.text}, {accepted});")
+    if operand.value_dependent:
+        missing = quoted(f"{what}: the tiling depends on its values; give them with SetValues")
+        f.lines.append(Block(f"if (!{tensor.member('const_value()')})", [f"Refuse({missing});"]))

@@ -1,0 +1,83 @@
+"""Breaking long lines of C++."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
+
+WIDTH = 100
+_TOKEN = re.compile(
+    r'"(?:\\.|[^"\\])*"|/\*.*?\*/|auto&? \[.*?\]|\w<[\w:<>, ]*>|, | (?:&&|\|\||[=?:+*/|-]) |.'
+)
+_LOOSEST_FIRST = (", ", " ? ", " : ", " || ", " && ", " | ", " + ", " - ", " * ", " / ", " = ")
+_WORDS = re.compile(r"(?:\\.|[^\\ ])* ?")
+
+
+def wrapped(lines: Iterable[str]) -> str:
+    return "".join(f"{piece}\n" for line in lines for piece in _pieces(line))
+
+
+def _pieces(line: str) -> Iterator[str]:
+    text = line.lstrip()
+    indent = line[: len(line) - len(text)]
+    if len(line) <= WIDTH or text.startswith("#"):
+        yield line
+    elif text.startswith("//"):
+        for piece in textwrap.wrap(text[2:].strip(), WIDTH - len(indent) - 3):
+            yield re.sub(r"(\\|\?\?/|\s)+$", "", f"{indent}// {piece}")
+    else:
+        yield from _broken(_TOKEN.findall(text), indent, f"{indent}    ")
+
+
+def _broken(tokens: list[str], indent: str, deeper: str) -> Iterator[str]:
+    text = "".join(tokens).rstrip()
+    if len(indent + text) <= WIDTH or len(indent) > WIDTH // 2:
+        yield indent + text
+        return
+    depth, cuts, opening = 0, [], None
+    for at, token in enumerate(tokens[:-1]):
+        depth += (token in ("(", "{")) - (token in (")", "}"))
+        if token in _LOOSEST_FIRST[:-1]:
+            cuts.append((depth, _LOOSEST_FIRST.index(token), at + 1))
+        elif token in ("(", "{") and depth == 1 and not cuts and tokens[at + 1] not in ")}":
+            opening = at + 1
+    if (
+        " = " in tokens
+        and len(deeper + "".join(tokens[(cut := tokens.index(" = ") + 1) :])) <= WIDTH
+    ):
+        yield from (
+            indent + "".join(tokens[:cut]).rstrip(),
+            deeper + "".join(tokens[cut:]).rstrip(),
+        )
+        return
+    if not cuts and not opening:
+        yield from _split_string(tokens, indent)
+        return
+    level = min(cuts, default=(1, 0, 0))[:2]
+    places = [at for *own, at in cuts if tuple(own) == level]
+    first_end = (places or [len(tokens)])[0]
+    needs_room = len(indent + "".join(tokens[:first_end])) > WIDTH or "/*" in text
+    if level[0] > 0 and opening and opening <= first_end and needs_room:
+        yield indent + "".join(tokens[:opening])
+        yield from _broken(tokens[opening:], deeper, deeper if level[0] == 1 else f"{deeper}  ")
+        return
+    # As many parts on a line as fit, but one for each named field.
+    start = 0
+    for at, following in zip(places, [*places[1:], len(tokens)], strict=True):
+        if len(indent + "".join(tokens[start:following]).rstrip()) > WIDTH or "/*" in text:
+            yield from _broken(tokens[start:at], indent, f"{deeper}  ")
+            start, indent = at, deeper
+    yield from _broken(tokens[start:], indent, f"{deeper}  ")
+
+
+def _split_string(tokens: list[str], indent: str) -> Iterator[str]:
+    """C++ joins literals that follow each other."""
+    if not tokens[0].startswith('"'):
+        yield indent + "".join(tokens).rstrip()
+        return
+    piece = ""
+    for word in _WORDS.findall(tokens[0][1:-1]):
+        if piece and len(indent + piece + word) > WIDTH - 6:
+            yield f'{indent}"{piece}"'
+            piece = ""
+        piece += word
+    yield f'{indent}"{piece}"{"".join(tokens[1:]).rstrip()}'

@@ -131,7 +131,7 @@ def _as_loop(f: Frame, function: Any, items: ast.expr, options: Mapping[str, ast
     nodes = [node for top in (items, *options.values()) for node in ast.walk(top)]
     if any(isinstance(node, ast.NamedExpr) for node in nodes):
         raise NotExportable("`:=` in a comprehension", "write a loop")
-    if (key := ("loop", items)) not in f.unit.translated:
+    if (key := (function, items)) not in f.unit.translated:
         used = {node.id for node in nodes if isinstance(node, ast.Name)}
         own = {each: each + "_" * 3 * (each in used) for each in _OWN_NAMES}
         f.unit.translated[key] = _Filler(function, items, options, own).body()

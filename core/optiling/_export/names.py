@@ -43,8 +43,8 @@ def snake_case(name: str) -> str:
 
 @functools.cache
 def _support_names() -> frozenset[str]:
-    text = "".join(path.read_text("utf-8") for path in SUPPORT.glob("*.h"))
-    classes = re.findall(r"(?:class|struct|using|enum) (\w+)|\b(k[A-Z]\w+|\w+_)\b", text)
+    text = re.sub("//.*", "", "".join(path.read_text("utf-8") for path in SUPPORT.glob("*.h")))
+    classes = re.findall(r"\b(?:class|struct|using|enum) (\w+)|\b(k[A-Z]\w+|\w+_)\b", text)
     checker = (SUPPORT / "checker.h").read_text("utf-8")
     functions = re.findall(r"^\w[^(=\n]* (\w+)\(", text, re.M)
     functions += re.findall(r"^  \S[^(=\n]* (\w+)\(", checker, re.M)

@@ -61,6 +61,7 @@ def source_text(program: Program, families: Sequence[str], includes: Sequence[st
     template = (names.SUPPORT / "op_host.cpp.in").read_text("utf-8")
     wanted = {
         "values": bool(read),
+        "lists": any(each.dynamic for each in prototype.inputs),
         "family": "short_soc_version" in figures,
         "level": "deterministic_level" in figures,
         "shapes": any(program.shapes),

@@ -215,6 +215,7 @@ class Program:
         parts = ', ", ", '.join(shown) or '""'
         ending = quoted(f"), or the outputs do not fit them; accepted with the outputs: {accepted}")
         f.lines += [
+            *("#ifndef __clang__", "#pragma GCC unroll 8", "#endif"),
             Block("for (const auto& row : kSignatures)", [found]),
             f'Refuse("the dtypes of the inputs are (", {parts}, {ending});',
         ]

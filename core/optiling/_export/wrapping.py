@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 
 WIDTH = 100
 _TOKEN = re.compile(
-    r'"(?:\\.|[^"\\])*"|/\*.*?\*/|auto&? \[.*?\]|\w<[\w:<>, ]*>|, | (?:&&|\|\||[=?:+*/|-]) |.'
+    r'"(?:\\.|[^"\\])*"|/\*.*?\*/|auto&? \[.*?\]|\w<[\w:<>, ]*>|, | (?:&&|\|\||[<>!=]=|[<>=?:+*/|-]) |.'
 )
-_LOOSEST_FIRST = (", ", " ? ", " : ", " || ", " && ", " | ", " + ", " - ", " * ", " / ", " = ")
+_OPERATORS = "? : || && == != < <= > >= | + - * /"
+_LOOSEST_FIRST = (", ", *(f" {each} " for each in _OPERATORS.split()))
 _WORDS = re.compile(r"(?:\\.|[^\\ ])* ?")
 
 
@@ -19,7 +20,9 @@ def wrapped(lines: Iterable[str]) -> str:
 def _pieces(line: str) -> Iterator[str]:
     text = line.lstrip()
     indent = line[: len(line) - len(text)]
-    if len(line) <= WIDTH or text.startswith("#"):
+    if text.startswith("#"):
+        yield text
+    elif len(line) <= WIDTH:
         yield line
     elif text.startswith("//"):
         for piece in textwrap.wrap(text[2:].strip(), WIDTH - len(indent) - 3):
@@ -36,7 +39,7 @@ def _broken(tokens: list[str], indent: str, deeper: str) -> Iterator[str]:
     depth, cuts, opening = 0, [], None
     for at, token in enumerate(tokens[:-1]):
         depth += (token in ("(", "{")) - (token in (")", "}"))
-        if token in _LOOSEST_FIRST[:-1]:
+        if token in _LOOSEST_FIRST:
             cuts.append((depth, _LOOSEST_FIRST.index(token), at + 1))
         elif token in ("(", "{") and depth == 1 and not cuts and tokens[at + 1] not in ")}":
             opening = at + 1

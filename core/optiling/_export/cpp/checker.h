@@ -63,6 +63,10 @@ class Checker {
 
   Int Checked(Unchecked number) {
     if (AreUsual(number, 0, number.faults == kNoFault)) return number.parts.low;
+    if (refusal_ == nullptr) {
+      Refuse();
+      return 0;
+    }
     const bool fits = INT64_MIN <= number.parts && number.parts <= UINT64_MAX;
     return Passes(number.faults | (fits ? kUnusual : kTooLarge)) ? number.parts : 0;
   }

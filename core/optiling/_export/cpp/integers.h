@@ -142,7 +142,10 @@ inline Unchecked operator*(Unchecked a, Unchecked b) {
 inline Unchecked operator/(Unchecked a, Unchecked b) {
   if (!DivideUsually(a, b)) return InFull('/', a, b);
   const auto top = static_cast<uint64_t>(a.parts.low), bottom = static_cast<uint64_t>(b.parts.low);
-  return {static_cast<int64_t>(top / bottom), a.faults | b.faults};
+  // Most divisors are sizes, and so powers of two.
+  const bool is_power = (bottom & (bottom - 1)) == 0;
+  return {static_cast<int64_t>(is_power ? top >> __builtin_ctzll(bottom) : top / bottom),
+          a.faults | b.faults};
 }
 inline Unchecked operator%(Unchecked a, Unchecked b) {
   if (!DivideUsually(a, b)) return InFull('%', a, b);
@@ -174,8 +177,14 @@ inline Unchecked operator>>(Unchecked a, Unchecked count) {
   return {a.wide() >> (count.wide() > 127 ? 127 : static_cast<int>(count.wide())), faults};
 }
 
-inline Int min(Int a, Int b) { return b < a ? b : a; }
-inline Int max(Int a, Int b) { return b > a ? b : a; }
+// Part by part, or GCC would choose between two addresses and keep both numbers in memory.
+inline Int Either(bool takes_first, Int first, Int second) {
+  Int chosen = takes_first ? first.low : second.low;
+  chosen.high = takes_first ? first.high : second.high;
+  return chosen;
+}
+inline Int min(Int a, Int b) { return Either(b < a, b, a); }
+inline Int max(Int a, Int b) { return Either(b > a, b, a); }
 inline Unchecked min(Unchecked a, Unchecked b) {
   return {min(a.parts, b.parts), a.faults | b.faults};
 }

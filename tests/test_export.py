@@ -192,6 +192,17 @@ def test_what_is_outside_the_subset_is_refused_with_its_line(tmp_path, body, wor
     assert not (tmp_path / "out").exists()
 
 
+def test_a_plain_plugin_exports(tmp_path):
+    text = f"""{START}
+prototype = Prototype("Probe", inputs=["x"], outputs=["y"], dtypes=["int8"])
+
+@hookimpl
+def tiling(context):
+    return Tiling(b"", 12345, 1)
+"""
+    assert "MakeTiling(NoData{}, 12345, 1, {})" in from_text(tmp_path, text).header()
+
+
 def test_check_tells_stale_files_and_writes_nothing(cli, tmp_path):
     words = "export", "Sigmoid", "--soc", B1, "--dir", tmp_path / "算子 one"
     assert (cli(*words, "--check").exit_code, list(tmp_path.iterdir())) == (1, [])

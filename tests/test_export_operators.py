@@ -66,7 +66,7 @@ def test_the_headers_give_the_recorded_results(tmp_path):
 
 @pytest.mark.parametrize(
     ("plugin", "op", "soc"),
-    [("equal", "Equal", B1), ("trilu", "Triu", PR), ("elementwise", "ThresholdV2", PR)],
+    [("equal", "Equal", B1), ("trilu", "Triu", PR), ("elementwise", "Exp", PR)],
 )
 def test_loaded_back_it_agrees(tmp_path, plugin, op, soc):
     export(op, tmp_path, soc=soc)

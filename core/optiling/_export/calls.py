@@ -11,6 +11,7 @@ import types
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
+import pluggy
 from attrs import evolve, frozen
 
 from optiling._export import flow, kinds, library, logic, members, records, statements, variables
@@ -74,6 +75,10 @@ def call(
         return call(
             f, Known(function.func), [*map(Known, function.args), *arguments], given, raises
         )
+    if isinstance(function, pluggy.HookCaller) and len(hooks := function.get_hookimpls()) == 1:
+        # The hook of a plain plugin.
+        given_ = [keywords[name] for name in hooks[0].argnames]
+        return call(f, Known(hooks[0].function), given_, {}, raises)
     if isinstance(function, _CACHED):
         return call(f, Known(function.__wrapped__), arguments, keywords, raises)
     if (known := _result_now(function, arguments, keywords)) is not None:

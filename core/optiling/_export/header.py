@@ -157,7 +157,8 @@ def _packing(program: Program) -> Iterator[str]:
             f"void Pack({unused}const {unit.type_of(kind)}& fields, {unused}Tiling& tiling) {{",
         )
         if layout.size:
-            yield f"  auto& data = *new (tiling.data) {unit.layouts[layout]}();  // All zero."
+            yield f"  auto& data = *new (tiling.data) {unit.layouts[layout]};"
+            yield "  std::memset(&data, 0, sizeof(data));  // The padding too."
             yield from (f"  {line}" for line in structs.filling(layout, kind, "fields", "data"))
             yield "  tiling.data_bytes = sizeof(data);"
             yield f"  tiling.layout = {list(unit.layouts).index(layout)};"

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 
 WIDTH = 100
 _TOKEN = re.compile(
-    r'"(?:\\.|[^"\\])*"|/\*.*?\*/|auto&? \[.*?\]|\w<[\w:<>, ]*>|, | (?:&&|\|\||[<>!=]=|[<>=?:+*/|-]) |.'
+    r'"(?:\\.|[^"\\])*"|/\*.*?\*/|auto&? \[.*?\]|\w<[\w:<>, ]*>|, '
+    r"| (?:&&|\|\||[<>!=]=|[<>=?:+*/|-]) |."
 )
 _OPERATORS = "? : || && == != < <= > >= | + - * /"
 _LOOSEST_FIRST = (", ", *(f" {each} " for each in _OPERATORS.split()))

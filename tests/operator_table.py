@@ -1,6 +1,7 @@
 """Writes docs/operators.md from the bundled plugins: python tests/operator_table.py"""
 
 import optiling
+from optiling.export import NotExportable, sources
 from support import CASE_FILES, ROOT
 
 PAGE = ROOT / "docs" / "operators.md"
@@ -10,15 +11,24 @@ HEAD = """\
 `optiling list OP` shows an operator's prototypes and layouts. The architectures are 2002
 (Ascend310P), 2201 (Ascend910B, Ascend910_93) and 3510 (Ascend950, Ascend350). A tiler for any
 architecture answers where no other does, and `check` warns if its kernel is not built there.
-Where only a part of a kernel is described, `check` names the rest.
+Where only a part of a kernel is described, `check` names the rest. The last column says
+whether the tiler is within the subset that [exports to C++](export.md).
 
 `optiling list --soc SOC` shows what a chip can run: the operators that have a tiler for it, and a
 kernel that is built for its architecture. Where a tiler answers without such a kernel,
 `optiling tile` warns on standard error; calls from Python do not.
 
-| Operator | Tiler | Architectures | Upstream source | Check | Replay |
-|---|---|---|---|---|---|
+| Operator | Tiler | Architectures | Upstream source | Check | Replay | Export |
+|---|---|---|---|---|---|---|
 """
+
+
+def exports(tiler):
+    soc = next(soc for soc in optiling.socs() if tiler.serves(soc))
+    try:
+        return bool(sources(tiler.prototype.op, soc=soc, tiler=tiler.name))
+    except NotExportable:
+        return False
 
 
 def page():
@@ -37,9 +47,9 @@ def page():
                 "in part" if (op, tiler.name) in partial else "yes" if tiler.description else "no"
             )
             replay = "yes" if tiler.reference else "no"
-            rows.append(
-                f"| {op} | `{tiler.name}` | {archs} | {tiler.source} | {check} | {replay} |\n"
-            )
+            export = "yes" if exports(tiler) else "no"
+            cells = op, f"`{tiler.name}`", archs, tiler.source, check, replay, export
+            rows.append(f"| {' | '.join(cells)} |\n")
     return HEAD + "".join(rows)
 
 

@@ -82,7 +82,7 @@ int main() {
   const Chip chip{48, 196352, 1 << 24};
   const sigmoid::Platform platform{chip.cores, chip.ub_bytes, chip.workspace};
   double best[3] = {1e9, 1e9, 1e9};
-  for (int round = 0; round < 300; ++round) {
+  for (int round = 0; round < 6000; ++round) {
     const uint64_t wanted = Time(ByHand, chip, calls, best[0]);
     if (Time(Exported, platform, inputs, best[1]) != wanted) return 1;
     if (Time(FromDims, platform, calls, best[2]) != wanted) return 1;

@@ -224,7 +224,7 @@ def _as_alternative(f: Frame, value: Value, kind: Maybe | OneOf) -> Code:
         if not set(own.records) <= set(kind.records):
             raise _mismatch(own, kind)
         widening = f"[](const auto& each) -> {cpp} {{ return each; }}"
-        return Code(kind, f"std::visit({widening}, {spelled(f, value).text})")
+        return Code(kind, f"Visit({widening}, {spelled(f, value).text})")
     return Code(kind, f"{cpp}{{{initializer(f, value, kind)}}}")
 
 

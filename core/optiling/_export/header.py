@@ -73,9 +73,10 @@ def header_text(program: Program, arch: int | None) -> str:
         *(f"#ifndef {guard}", f"#define {guard}", ""),
         *(f"#include <{name}>" for name in _INCLUDES.split()),
         "",
-        "// GCC cannot see that a list reads only the items that were put into it.",
         "#pragma GCC diagnostic push",
-        "#ifndef __clang__",
+        "#ifdef __clang__",
+        '#pragma GCC diagnostic ignored "-Wunused-private-field"',
+        "#else  // GCC cannot see that a list reads only the items that were put into it.",
         '#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"',
         "#endif",
         "",
@@ -222,7 +223,7 @@ class Tiler : public Checker {
 _PACK_ANY = """
 template <typename... Records>
 void Pack(const std::variant<Records...>& fields, Tiling& tiling) {
-  std::visit([this, &tiling](const auto& each) { this->Pack(each, tiling); }, fields);
+  Visit([this, &tiling](const auto& each) { this->Pack(each, tiling); }, fields);
 }
 """
 _WANTS = """

@@ -110,7 +110,7 @@ def _of_any_record(owner: Code, kind: OneOf, name: str) -> Value:
             f"`{name}` of {describe(kind)}", "read only fields that all of them have, with one type"
         )
     reader = f"[](const auto& each) {{ return each.{only[1]}; }}"
-    return Code(only[0], f"std::visit({reader}, {owner.text})")
+    return Code(only[0], f"Visit({reader}, {owner.text})")
 
 
 def is_instance(f: Frame, value: Value, classes: Any) -> Value:

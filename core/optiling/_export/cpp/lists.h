@@ -170,3 +170,12 @@ Unchecked prod(const Items& items) {
   }
   return product;
 }
+
+// As std::visit, which has a path that throws.
+template <size_t kAt = 0, typename Function, typename... Records>
+auto Visit(Function function, const std::variant<Records...>& record) {
+  if constexpr (kAt + 1 < sizeof...(Records)) {
+    if (record.index() != kAt) return Visit<kAt + 1>(function, record);
+  }
+  return function(*std::get_if<kAt>(&record));
+}

@@ -72,6 +72,7 @@ def call():
         ("small_pool", "ub-overflow", "error", "take 1056 bytes, but it has 1024"),
         ("copy_over_buffer", "tile-over-buffer", "error", "288 bytes"),
         ("count_over_buffer", "tile-over-buffer", "error", "Adds works on bytes 0 to 260"),
+        ("compare_over_buffer", "tile-over-buffer", "warning", "reads past 'source'"),
         ("repeats_over_buffer", "tile-over-buffer", "error", "bytes 0 to 384 of 'scratch_'"),
         ("too_many_repeats", "integer-wrap", "error", "256 repeats, which wrap to 0"),
         ("float_steers", "output-unwritten", "error", "may follow from invented input values"),

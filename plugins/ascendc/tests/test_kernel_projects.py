@@ -49,6 +49,22 @@ def test_run_reads_and_saves_numpys_files(mended, tmp_path):
     assert (line["status"], "NumPy array" in line["message"]) == ("refused", True)
 
 
+def test_a_declared_entry_and_instructions_as_function_pointers(mended, tmp_path):
+    folder = shutil.copytree(mended, tmp_path / "add_custom")
+    declarations = """
+extern "C" __global__ __aicore__ void add_custom(GM_ADDR, GM_ADDR, GM_ADDR, GM_ADDR, GM_ADDR);
+using Tile = const LocalTensor<float>&;
+constexpr void (*kSub)(Tile, Tile, Tile, uint64_t, uint8_t, const BinaryRepeatParams&) = Sub;
+constexpr void (*kSin)(Tile, Tile, uint32_t) = Sin<float, false>;
+"""
+    replace(folder / KERNEL, "using namespace AscendC;", "using namespace AscendC;" + declarations)
+    calls = "kSub(z, x, y, count, 1, {1, 1, 1, 8, 8, 8}); kSin(z, z, count);"
+    replace(folder / KERNEL, "Add(z, x, y, count);", calls)
+    x = np.arange(8, dtype="float32")
+    outputs = optiling.run("AddCustom", [3 * x, x], soc=B1, registry=registry_of(folder))
+    np.testing.assert_allclose(outputs["z"], np.sin(2 * x), atol=1e-6)
+
+
 def settings(folder, project, text):
     write(folder / "optiling.toml", f"project = '{project}'\n{text}")
     return registry_of(folder / "optiling.toml")

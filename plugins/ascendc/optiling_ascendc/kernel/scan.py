@@ -72,7 +72,7 @@ class Text:
                 names = [re.findall(r"\w+", each)[-1] for each in _split(match["parameters"])]
                 site = self.site(match.start("name"))
                 found.append(Entry(match["name"], tuple(takes_types), tuple(names), site))
-        return found
+        return list(dict.fromkeys(found))  # a declaration leads to the next definition too
 
 
 def macro_calls(macro: str, code: str) -> Iterator[tuple[str, list[str]]]:

@@ -8,6 +8,9 @@
 #define OPTILING_UNARY(X) X(Abs) X(Exp) X(Ln) X(Not) X(Reciprocal) X(Relu) X(Rsqrt) X(Sqrt)
 #define OPTILING_BINARY(X) X(Add) X(And) X(Div) X(Max) X(Min) X(Mul) X(Or) X(Sub)
 #define OPTILING_WITH_SCALAR(X) X(Adds) X(Maxs) X(Mins) X(Muls)
+// So do these routines of the library, which are among the others.
+#define OPTILING_ROUTINES(X) \
+    X(Acos) X(Asin) X(Atan) X(Cos) X(Cosh) X(Erf) X(Erfc) X(Sigmoid) X(Sin) X(Sinh) X(Tan) X(Tanh)
 
 #define OPTILING_OTHERS(X) \
     X(Acos) X(Acosh) X(AddDeqRelu) X(AddRelu) X(AddReluCast) X(Arange) X(ArithProgression) \

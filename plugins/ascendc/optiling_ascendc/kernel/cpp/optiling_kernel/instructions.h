@@ -3,6 +3,8 @@
 #ifndef OPTILING_KERNEL_INSTRUCTIONS_H_
 #define OPTILING_KERNEL_INSTRUCTIONS_H_
 
+#include <concepts>
+
 #include "optiling_kernel/instruction_names.h"
 #include "optiling_kernel/instruction_params.h"
 #include "optiling_kernel/tensors.h"
@@ -103,6 +105,11 @@ void SetDequantScale(float scale);
 // What the last ReduceSum, ReduceMax or ReduceMin left in its register, as bits.
 uint64_t ReductionRegister(Site site);
 
+template <size_t kCount>
+const Arg* At(const Arg (&args)[kCount], size_t at) {
+  return at < kCount ? args + at : nullptr;
+}
+
 template <typename T>
 T ReductionResult(Site site) {
   const uint64_t bits = ReductionRegister(site);
@@ -137,12 +144,16 @@ OPTILING_OTHERS(OPTILING_DEFINE)
 OPTILING_NEWER(OPTILING_DEFINE)
 #endif
 
-#define OPTILING_EXECUTE(name, ...)                                                          \
-  static constexpr optiling_kernel::Options kOptions;                                        \
-  const optiling_kernel::Arg args[] = {__VA_ARGS__};                                         \
-  Execute(optiling_kernel::Op::name, kOptions,                                               \
-          {args, args + 1, args + 2, sizeof(args) > 3 * sizeof(*args) ? args + 3 : nullptr}, \
-          OPTILING_SITE)
+#define OPTILING_EXECUTE(name, ...)                   \
+  static constexpr optiling_kernel::Options kOptions; \
+  const optiling_kernel::Arg args[] = {__VA_ARGS__};  \
+  Execute(optiling_kernel::Op::name, kOptions,        \
+          {args, args + 1, args + 2, At(args, 3), At(args, 4), At(args, 5)}, OPTILING_SITE)
+#define OPTILING_DEFINE_ROUTINE(name)                                               \
+  template <typename T, bool kReusesSource>                                         \
+  void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) { \
+    OPTILING_EXECUTE(name, dst, src, count);                                        \
+  }
 #define OPTILING_DEFINE_UNARY(name)                                                       \
   template <typename T>                                                                   \
   void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) { \
@@ -153,6 +164,12 @@ OPTILING_NEWER(OPTILING_DEFINE)
   void name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, \
             const int32_t& count) {                                                      \
     OPTILING_EXECUTE(name, dst, a, b, count);                                            \
+  }                                                                                      \
+  template <typename T>                                                                  \
+  void name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, \
+            std::same_as<uint64_t> auto mask, std::same_as<uint8_t> auto repeats,        \
+            const BinaryRepeatParams& strides) {                                         \
+    OPTILING_EXECUTE(name, dst, a, b, mask, repeats, strides);                           \
   }
 #define OPTILING_DEFINE_WITH_SCALAR(name)                                          \
   template <typename T, bool = true>                                               \
@@ -160,6 +177,7 @@ OPTILING_NEWER(OPTILING_DEFINE)
             const int32_t& count) {                                                \
     OPTILING_EXECUTE(name, dst, src, scalar, count);                               \
   }
+OPTILING_ROUTINES(OPTILING_DEFINE_ROUTINE)
 OPTILING_UNARY(OPTILING_DEFINE_UNARY)
 OPTILING_BINARY(OPTILING_DEFINE_BINARY)
 OPTILING_WITH_SCALAR(OPTILING_DEFINE_WITH_SCALAR)

@@ -62,6 +62,7 @@ constexpr bool RoundsUp(uint64_t kept, uint64_t lost, uint64_t halfway, bool neg
 }
 
 // The bits of `value` in a float type that is narrower than double.
+// NOLINTBEGIN(clang-analyzer-core.BitwiseShift): it cannot know that a float's widths fit together
 constexpr uint64_t EncodeFloat(double value, Type type, RoundMode mode = RoundMode::CAST_RINT) {
   const auto raw = __builtin_bit_cast(uint64_t, value);
   const bool negative = raw >> 63 != 0;
@@ -89,6 +90,7 @@ constexpr uint64_t EncodeFloat(double value, Type type, RoundMode mode = RoundMo
   }
   return sign | (RoundsUp(1, 2, 1, negative, mode) ? infinity : infinity - 1);
 }
+// NOLINTEND(clang-analyzer-core.BitwiseShift)
 
 constexpr float DecodeHalf(uint16_t bits) {
   const uint32_t sign = static_cast<uint32_t>(bits & 0x8000U) << 16;

@@ -103,7 +103,7 @@ struct NumericLimits {
 // Sorting keeps a value and its index in 8 bytes.
 template <typename T>
 constexpr uint32_t GetSortLen(uint32_t count) {
-  return count * 8 / sizeof(T);
+  return size_t{count} * 8 / sizeof(T);
 }
 template <typename T>
 constexpr uint32_t GetSortOffset(uint32_t index) {

@@ -39,6 +39,13 @@ void WatchScratch(Ub& ub, const Slot& slot, int64_t address, const Use& use) {
   ub.scratch_user = nullptr;
 }
 
+// Such a read harms nothing while the lanes past the buffer are not used.
+bool OnlyFillsItsRepeat(const Slot& slot, int64_t address, const Use& use) {
+  const int64_t excess = address + use.nbytes - slot.address - slot.nbytes;
+  return use.rounded_up && use.access == Access::kRead && address >= slot.address &&
+         address % kBlockBytes == 0 && excess > 0 && excess < std::min(kRepeatBytes, use.nbytes);
+}
+
 }  // namespace
 
 Slot& SlotOf(const Tensor& tensor, const char* instruction, Site site) {
@@ -65,7 +72,10 @@ uint8_t* Touch(const Tensor& tensor, const Use& use) {
   }
   const Slot& slot = SlotOf(tensor, use.instruction, use.site);
   const int64_t address = tensor.ub_address + use.skip;
-  if (!use.judged_as_copy && IsMisplaced(slot, address, use)) {
+  if (OnlyFillsItsRepeat(slot, address, use)) {
+    Find("tile-over-buffer", Format("%s reads past {} to fill its last repeat", use.instruction),
+         use.site, slot.buffer, Severity::kWarning);
+  } else if (!use.judged_as_copy && IsMisplaced(slot, address, use)) {
     KeepUse(slot, address, use, false);
   }
   if (slot.state == Slot::kFree) {

@@ -61,6 +61,7 @@ struct Use {
   int64_t skip = 0;
   bool aligned = true;
   bool judged_as_copy = false;  // then its family tells Python where it lies
+  bool rounded_up = false;      // the instruction's count must fill whole repeats
 };
 
 extern int64_t ub_touched;

@@ -171,7 +171,7 @@ Bursts CountedBursts(uint32_t count, Type type, const void* global, bool writes,
 void CopyIn(const Tensor& dst, const void* src, const Bursts& bursts, const Padding& padding,
             Site site) {
   const Geometry geometry = GeometryOf(bursts, true, dst.element, padding);
-  if (std::max(padding.left, padding.right) * dst.element.bits > 8 * kBlockBytes &&
+  if (int64_t{std::max(padding.left, padding.right)} * dst.element.bits > 8 * kBlockBytes &&
       bursts.how == Bursts::kExact) {
     Find("copy-limit",
          Format("DataCopyPad has paddings of %d and %d elements; each may take 32 bytes",

@@ -35,7 +35,8 @@ Integer IntegerPower(Integer base, Integer exponent) {
 
 // The product modulo 2^64, which is all that is stored.
 Integer Product(Integer a, Integer b) {
-  return Integer{static_cast<uint64_t>(a) * static_cast<uint64_t>(b)};
+  const uint64_t product = static_cast<uint64_t>(a) * static_cast<uint64_t>(b);
+  return product;
 }
 
 #define OPTILING_FORMULA(T, value) \

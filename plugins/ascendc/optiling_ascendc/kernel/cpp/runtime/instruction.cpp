@@ -113,7 +113,9 @@ Strides Instruction::StridesOf(int operand, int operands) const {
 }
 
 uint8_t* Instruction::Touched(const Tensor& tensor, Access access, int64_t nbytes, bool aligned) {
-  uint8_t* start = Touch(tensor, {name, site, access, nbytes, 0, aligned});
+  Use use{name, site, access, nbytes, 0, aligned};
+  use.rounded_up = op == Op::Compare || op == Op::CompareScalar || op == Op::Compares;
+  uint8_t* start = Touch(tensor, use);
   reachable_ = reachable_ && start != nullptr && tensor.element.bits <= 64;
   if (nbytes > 0 && access == Access::kRead) {
     doubt_ |= DoubtOf(tensor);

@@ -45,6 +45,7 @@ void OnTick(int) {
 }
 
 void OnAccess(uintptr_t address, size_t nbytes, Access access, Site site) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the compiler's hooks pass an integer
   const auto* pointer = reinterpret_cast<const void*>(address);
   if (RegionAt(pointer) != nullptr) {
     GlobalElement(pointer, nbytes, access, site);

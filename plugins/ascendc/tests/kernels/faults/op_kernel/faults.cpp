@@ -110,6 +110,14 @@ class Faults {
     Move();
   }
 
+  void compare_over_buffer() {
+    TBuf<> source;
+    pipe_.InitBuffer(source, kTileBytes - (faulty_ ? 32 : 0));
+    const LocalTensor<uint8_t> bits = scratch_.Get<uint8_t>();
+    CompareScalar(bits, source.Get<float>(), 0.0F, CMPMODE::LT, kTile);  // compare_over_buffer
+    Move();
+  }
+
   void repeats_over_buffer() {
     const UnaryRepeatParams strides(1, 1, faulty_ ? 8 : 4, 4);
     Abs(tile_, tile_, 32, 2, strides);  // repeats_over_buffer
@@ -361,6 +369,7 @@ constexpr void (Faults::* kCases[])() = {
     &Faults::small_pool,
     &Faults::copy_over_buffer,
     &Faults::count_over_buffer,
+    &Faults::compare_over_buffer,
     &Faults::repeats_over_buffer,
     &Faults::too_many_repeats,
     &Faults::float_steers,

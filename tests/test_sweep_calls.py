@@ -62,6 +62,11 @@ def shape(call, name):
             "float32:96x256 float32:96x256",
         ),
         (
+            {"attrs": [Attr("axis", int, None)]},
+            lambda c: c.attr("axis") is not None,
+            "float32:96x256 --attr axis=1",
+        ),
+        (
             {"attrs": [Attr("begin", list[int]), Attr("end", list[int]), Attr("axis", int)]},
             lambda c: c.attr("end") == shape(c, 0),
             "float32:96x256 --attr 'begin=[0,0]' --attr 'end=[96,256]' --attr axis=1",
@@ -288,3 +293,8 @@ def test_a_tensors_original_shape_is_spelled_out():
 def test_a_shape_with_commas_for_thousands_is_refused(word):
     with pytest.raises(TilingRefused, match="ambiguous"):
         parse_operand(word)
+
+
+def test_a_sweep_that_tiled_only_empty_tensors_says_so():
+    report = sweep(recording([], lambda call: not call.input(0).elements))
+    assert any("ordinary shapes, as none was tiled" in gap.reason for gap in report.gaps)

@@ -74,6 +74,7 @@ class Campaign:
         self.cases: Counter[Shapes] = Counter()
         self.keys: Counter[Hashable] = Counter()
         self.signatures: set[Signature] = set()
+        self.tiled: Counter[Shapes] = Counter()
         self.deep_cases = self.unchecked_cases = 0
         # The first plain or given call that has each problem.
         self.plain: dict[Problem, Trial] = {}
@@ -174,6 +175,7 @@ class Campaign:
         self.unchecked_cases += outcome.has("unchecked")
         if outcome.key is not None:
             self.keys[outcome.key] += 1
+            self.tiled[trial.shapes] += 1
             self.signatures.add(outcome.signature)
         for problem in outcome.problems:
             group = problem, trial.shapes

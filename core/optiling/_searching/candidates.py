@@ -28,6 +28,8 @@ def candidates(prototype: Prototype, row: Signature) -> Iterator[Recipe]:
     # The length of a list varies, so its tensors are not joined two at a time.
     results = list(RELATIONS if any(o.dynamic for o in prototype.inputs) else OUTPUT_RELATIONS)
     styles = _ATTR_STYLES if any(attr.required for attr in prototype.attrs) else _ATTR_STYLES[:1]
+    if any(attr.default is None for attr in prototype.attrs):
+        styles += ("filled",)
     # At rank 1 a `bias` has the shape of its input, which works but leaves only a single row.
     early = itertools.product(relations[: 1 + has_names], _ATTR_STYLES[:1], _RANKS[:1])
     for inputs, style, rank in (*early, *itertools.product(relations, styles, _RANKS)):

@@ -19,7 +19,8 @@ from optiling.sampling import Example, Sampler
 
 ABSENT, VALUES = "absent", "values"
 # Required attributes follow their names, for all axes or for the last two, or they are all 1.
-AttrStyle = Literal["by name", "image", "one"]
+# "Filled" is by name, and also gives the optional attributes that have no default.
+AttrStyle = Literal["by name", "image", "one", "filled"]
 _LIST_LENGTHS = (2, 1, 3)
 
 
@@ -102,7 +103,7 @@ class Recipe(Form):
                 yield attr.name, length
             elif attr.type is int and attr.name in ("num", "steps") and not prototype.inputs:
                 yield attr.name, math.prod(shape)
-            elif attr.required:
+            elif attr.required or (self.attr_style == "filled" and attr.default is None):
                 yield attr.name, _required_value(attr, shape, self.attr_style)
 
 

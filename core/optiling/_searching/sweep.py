@@ -146,6 +146,8 @@ def _gaps(
     yield from map(Gap, campaign.skipped())
     if campaign.complete and not campaign.keys:
         yield Gap("the kernel, as no case was tiled")
+    elif campaign.cases["ordinary"] and campaign.keys and not campaign.tiled["ordinary"]:
+        yield Gap(f"ordinary shapes, as none was tiled; {_GIVE_A_CALL}")
 
 
 def _report(

@@ -94,7 +94,11 @@ inline int64_t GetSubBlockIdx() { return 0; }
 inline int64_t GetSubBlockNum() { return 1; }
 inline int64_t GetTaskRation() { return 1; }
 inline int64_t GetTaskRatio() { return 1; }
-inline int64_t GetSystemCycle() { return 0; }
+// It moves on at each look, so that a loop that waits for it ends.
+inline int64_t GetSystemCycle() {
+  static int64_t cycle = 0;
+  return cycle += 1 << 20;
+}
 inline uint32_t GetRuntimeUBSize() { return optiling_kernel::UbBytes(); }
 inline void Trap() { optiling_kernel::Trapped(OPTILING_SITE); }
 

@@ -48,8 +48,9 @@ def elements_of(example: Example) -> int:
 
 
 def shapes_of(example: Example) -> Shapes:
-    # An empty list of axes does not make a case empty.
-    data = [tensor for tensor in tensors_of(example) if tensor.const_value is None]
+    # An empty list of axes does not make a case empty, unless such lists are all that it has.
+    tensors = list(tensors_of(example))
+    data = [tensor for tensor in tensors if tensor.const_value is None] or tensors
     if any(tensor.elements == 0 for tensor in data):
         return "empty"
     if any(tensor.elements * tensor.dtype.bits >= 8 * HUGE_BYTES for tensor in data):

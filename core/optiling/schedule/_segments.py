@@ -28,6 +28,8 @@ Window = tuple[int, int]
 
 # A segment costs this many times less for each box in it than making a box does.
 _VISITS_PER_BOX = 20
+# Looking for repeats costs about as much for each box as opening this many turns.
+_TURNS_PER_SEARCH = 3
 
 
 def boxes(first: int, length: int, axes: Iterable[Axis], number: int, tag: Any) -> list[Box]:
@@ -77,8 +79,11 @@ class Segments:
     def __iter__(self) -> Iterator[tuple[int, int, list[Box]]]:
         runs = [box for box in self._boxes if not box[2]]
         looped = [box for box in self._boxes if box[2]]
+        turns = sum(math.prod(count for _, count, _ in box[2]) for box in looped)
+        worth_skipping = turns > _TURNS_PER_SEARCH * len(self._boxes)
         while looped and self._windows:
-            self._windows = _without_repeats(runs, looped, self._windows, self._periods)
+            if worth_skipping:
+                self._windows = _without_repeats(runs, looped, self._windows, self._periods)
             widest = max(box[2][0][0] for box in looped)
             opened = self._opened([box for box in looped if 2 * box[2][0][0] > widest])
             looped = [box for box in looped if 2 * box[2][0][0] <= widest]

@@ -8,8 +8,9 @@ from click.testing import CliRunner
 
 import optiling
 from host_support import B1, MATRIX, PR, PROJECTS, command, registry_of
-from optiling import OptilingWarning, Tensor, TilingRefused, cann
+from optiling import OptilingWarning, Tensor, TilingRefused
 from optiling._cli import main
+from optiling.cann import do_op_tiling
 from optiling.loading import Source
 from optiling.testing import assert_conforms
 from optiling_ascendc.host.operators import host_operators
@@ -79,10 +80,10 @@ def test_the_other_commands_work(tmp_path):
 
 
 def test_canns_entry_point_works(monkeypatch):
-    monkeypatch.setattr(cann, "default_registry", registry_of("scale_rows"))
+    monkeypatch.setattr("optiling.cann.default_registry", registry_of("scale_rows"))
     monkeypatch.setenv("SOC_VERSION", B1)
     tensor = {"shape": [1000, 333], "ori_shape": [1000, 333], "dtype": "float16"}
-    result = cann.do_op_tiling("ScaleRows", {}, [tensor], [tensor])
+    result = do_op_tiling("ScaleRows", {}, [tensor], [tensor])
     assert (result["tiling_data"], result["block_dim"]) == (SCALE_ROWS_BYTES, 48)
 
 

@@ -5,6 +5,8 @@ that a busy moment on the machine does not fall on one side of a ratio.
 """
 
 import compileall
+import functools
+import importlib.util
 import itertools
 import json
 import math
@@ -127,6 +129,36 @@ def crowded_registry(folder):
     return registry
 
 
+def views(memory, shapes):
+    return [[memory[: math.prod(shape)].reshape(shape)] for shape in shapes]
+
+
+def recent_arrays():
+    shapes = [(2, n + 2, 64) for n in range(100)]
+    known = {}
+
+    def numpy_floor(calls):
+        for (x,) in calls:
+            known.get((x.shape, x.dtype, x.flags.c_contiguous))
+
+    def torch_floor(calls):
+        for (x,) in calls:
+            known.get((x.shape, x.dtype, x.is_contiguous()))
+
+    libraries = [("a NumPy array", np.empty(2**14, "float16"), numpy_floor)]
+    if importlib.util.find_spec("torch"):
+        import torch
+
+        libraries.append(("a PyTorch tensor", torch.empty(2**14, dtype=torch.half), torch_floor))
+    for name, memory, floor in libraries:
+        calls = views(memory, shapes) * (CALLS // 100)
+        known.update({(x.shape, x.dtype, True): None for (x,) in calls})
+        ours = calling(optiling.Registry().load("Sigmoid", soc=B1), calls)
+        times = best_times({"ours": ours, "floor": functools.partial(floor, calls)})
+        note = f"{times['ours'] / CALLS * 1e6:.2f} µs"
+        row(f"Sigmoid, recent, from {name}", times["ours"] / times["floor"], "its floor", 3, note)
+
+
 def calls():
     rng = random.Random(0)
     shapes = [(2 * (n // 2500) + 2, rng.randint(2, 4000), 2 * (n % 2500) + 2) for n in range(CALLS)]
@@ -150,7 +182,7 @@ def calls():
         return run
 
     def arrays(shapes):
-        return [[np.broadcast_to(np.float16(0), shape)] for shape in shapes]
+        return views(np.empty(max(map(math.prod, shapes)), "float16"), shapes)
 
     def reduce(*axes):
         return on("ReduceSum", [[x, Tensor([len(axes)], "int32", axes)] for [x] in one])
@@ -189,7 +221,6 @@ def calls():
         "Sigmoid, new, building the `Tensor`": (building(shapes), None),
         "Sigmoid, recent, building the `Tensor`": (building(recent), None),
         "Sigmoid, new, from a NumPy array": (sigmoid(arrays(shapes)), None),
-        "Sigmoid, recent, from a NumPy array": (sigmoid(arrays(recent)), None),
     }
     by_json = {
         "Equal on Ascend910B1": (on("Equal", pairs, soc=B1), 1),
@@ -430,6 +461,6 @@ def memory():
 if __name__ == "__main__":
     print(f"Python {platform.python_version()} on {platform.machine()}\n")
     print("| Work | Ratio | Target | Absolute |\n|---|---|---|---|")
-    for part in (calls, lists, starts, cpp, memory, checks, schedules):
+    for part in (calls, recent_arrays, lists, starts, cpp, memory, checks, schedules):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

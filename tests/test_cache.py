@@ -1,13 +1,16 @@
 import gc
+import itertools
 import math
 import struct
 import weakref
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import optiling
-from optiling import Operand, Tensor, Tiling, TilingRefused, hookimpl, impl_op_optiling
+from optiling import Attr, Operand, Tensor, Tiling, TilingRefused, hookimpl, impl_op_optiling
 from support import B1, PR, X, answering, prototype, registry_of
 
 
@@ -48,8 +51,8 @@ def test_the_sign_of_zero_is_kept():
     reading = prototype(inputs=[Operand("x", value_dependent=True)])
     operator = registry_of(impl_op_optiling(reading).tiling(tile)).load("Op", soc=B1)
     for value in (0.0, -0.0, 1.0):
-        for given in (Tensor((), "float32", value), np.float32(value)):
-            assert operator([given]).tiling_data == struct.pack("<f", value)
+        for scalar in (Tensor((), "float32", value), np.float32(value)):
+            assert operator([scalar]).tiling_data == struct.pack("<f", value)
 
 
 def test_a_list_that_the_caller_changes_is_another_call():
@@ -96,3 +99,51 @@ def test_an_extension_sees_every_call_even_of_an_earlier_handle():
     operator([X])
     operator([X])
     assert calls == ["Op", "Op"]
+
+
+def echo(context):
+    """A tiler whose bytes spell out all that it saw."""
+    seen = context.inputs, context.given_outputs, dict(context.attrs)
+    return Tiling(repr(seen).encode(), 0, 1)
+
+
+ECHOING = impl_op_optiling(
+    prototype(
+        inputs=[Operand("x", dynamic=True), Operand("values", optional=True, may_read_values=True)],
+        dtypes=["float32", "int32"],
+        attrs=[Attr("a", float, 0.0), Attr("b", float, 0.0), Attr("c", list[int], [])],
+        infer_shapes=lambda call: None,
+    )
+).tiling(echo)
+# Few choices, so that calls which nearly agree meet in one cache.
+_SHAPES, _DTYPES = st.sampled_from([(), (1,), (1, 1)]), st.sampled_from(["float32", "int32"])
+_TENSORS = st.one_of(
+    st.builds(Tensor, _SHAPES, _DTYPES, st.sampled_from([None, 0, 1])),
+    st.builds(Tensor, _SHAPES, _DTYPES, ori_shape=_SHAPES, format=st.sampled_from(["ND", "NC"])),
+    st.builds(np.full, _SHAPES, st.sampled_from([0, 1]), _DTYPES),
+    st.fixed_dictionaries({"shape": _SHAPES, "dtype": _DTYPES}),
+)
+_INPUTS = st.tuples(_TENSORS | st.lists(_TENSORS, max_size=2), st.none() | _TENSORS)
+_OUTPUTS = st.none() | st.lists(_TENSORS, max_size=1)
+_VALUES = st.sampled_from([0, 1, 1.0, True, 0.0, -0.0, [1], (1,), [True], "1", np.float32(1)])
+_ATTRS = st.none() | st.dictionaries(st.sampled_from("abc"), _VALUES, max_size=2)
+
+
+@given(*(st.lists(each, min_size=3, max_size=3) for each in (_INPUTS, _OUTPUTS, _ATTRS)))
+def test_cached_calls_equal_uncached_ones(inputs, outputs, attrs):
+    operator = registry_of(ECHOING).load("Op", soc=B1)
+
+    def outcome(tile, call):
+        try:
+            return tile(*call)
+        except TilingRefused:
+            return None
+
+    for call in [*itertools.product(inputs, outputs, attrs)] * 2:
+        assert outcome(operator, call) == outcome(lambda *c: operator.explain(*c).tiling, call)
+
+
+def test_an_attributes_name_and_an_arrays_values_are_in_the_key():
+    operator = registry_of(ECHOING).load("Op", soc=B1)
+    assert operator([X], None, {"a": 1}) != operator([X], None, {"b": 1})
+    assert operator([X, np.zeros(1, "float32")]) != operator([X, np.ones(1, "float32")])

@@ -190,9 +190,9 @@ def test_every_way_of_dealing_agrees_with_plain_loops(example):
 def altered(tiling, rng):
     """The same result with one field, or the block dim, a little off."""
     data, block_dim = tiling.data, tiling.block_dim
-    name = rng.choice(
-        [None, *(f.name for f in tiling.layout.fields if type(getattr(data, f.name)) is int)]
-    )
+    names = [f.name for f in tiling.layout.fields if type(getattr(data, f.name)) is int]
+    # A field that is 0 mostly belongs to another kernel of the same struct.
+    name = rng.choices([None, *names], [10, *(10 if getattr(data, n) else 1 for n in names)])[0]
     change = rng.choice([lambda n: n + 1, lambda n: n - 1, lambda n: n * 2, lambda n: n + 32])
     if name:
         data = attrs.evolve(data, **{name: abs(change(getattr(data, name)))})

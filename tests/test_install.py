@@ -109,6 +109,8 @@ def test_the_core_alone_and_one_plugin(fresh, wheels):
 def test_a_target_folder(fresh, wheels):
     fresh.run(f"pip install --target lib {wheels}/whole/*.whl")
     assert_tiles(fresh.run(f"PYTHONPATH=lib python -m {COMMAND}"))
+    fresh.run("python -m zipapp lib -m optiling._cli:main -o app.pyz")
+    assert "ubFormer" in fresh.run("python app.pyz tile Abs --soc Ascend950PR_9589 float16:64")
 
 
 def test_wheels_are_typed_and_hold_no_cases(wheels):

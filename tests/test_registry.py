@@ -210,7 +210,8 @@ def test_debug_logging_has_one_record_for_each_parse_and_tiling(optiling_registr
             optiling_registry.tile("Sigmoid", [Tensor((1024, 4096), "float16")], soc=B1)
     parse, first, second = caplog.messages
     assert "cores=48" in parse
-    assert first == second
+    assert second.startswith("Tiling from the cache of Sigmoid on")
+    assert first.partition(" on ")[2] == second.partition(" on ")[2]
     for part in ("key 1", "block dim 48", "16777216", "'formerNum': 47", "'tileLength': 16352"):
         assert part in first
 
@@ -227,3 +228,16 @@ print([name for name in ("numpy", "click", "rich", "optiling._checking") if name
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("['optiling_elementwise']\n['Abs']\n[]\n", "")
+
+
+@pytest.mark.parametrize("metadata", [None, "Name: 算子\nVersion: 1\n".encode("gbk")])
+def test_a_distribution_with_bad_metadata_harms_no_other(tmp_path, monkeypatch, metadata):
+    info = tmp_path / "acme_ops-1.dist-info"
+    info.mkdir()
+    (info / "entry_points.txt").write_text("[optiling.operators]\nMine = acme_ops:tiler\n")
+    if metadata:
+        (info / "METADATA").write_bytes(metadata)
+    monkeypatch.syspath_prepend(tmp_path)
+    registry = optiling.Registry()
+    assert registry.tile("Sigmoid", [X], soc=B1).block_dim == 1
+    assert registry.operators()["Mine"] == ["acme-ops"]

@@ -97,6 +97,15 @@ def test_block_dim(block_dim, expected):
     assert rules(check_kernel(writing(64), block_dim=block_dim)) == expected
 
 
+@pytest.mark.parametrize(("block_dim", "expected"), [(48, set()), (49, {"block-dim-over-cores"})])
+def test_a_barrier_needs_a_core_for_each_block(block_dim, expected):
+    def describe(launch):
+        launch.barrier()
+        writing(64)(launch)
+
+    assert rules(check_kernel(describe, block_dim=block_dim, schedule_mode=1)) == expected
+
+
 def test_workspace_regions_are_sized_and_bounded():
     def describe(launch):
         launch.workspace("scratch", 100)

@@ -41,11 +41,12 @@ from optiling._model.records import (
 )
 from optiling._model.result import Tiling
 from optiling._model.shapes import Shape, broadcast_shapes, normalize_axes
-from optiling._model.socs import platform, socs
+from optiling._model.socs import Soc, platform, socs
 from optiling._model.tensor import Tensor
 from optiling._registry.contexts import TilingContext, TilingParseContext
 from optiling._registry.hooks import hookimpl
 from optiling._registry.operator import Explanation, Operator
+from optiling._registry.ranking import PassedOver
 from optiling._registry.registry import Registry, default_registry
 from optiling._registry.tiler import Tiler, impl_op_optiling
 
@@ -56,6 +57,7 @@ tile = default_registry.tile
 # What tiling does not need is imported on first use.
 _LATER = {
     "Case": "_cases.case",
+    "Failure": "_searching.sweep_report",
     "Finding": "schedule._findings",
     "Report": "schedule._report",
     "SweepReport": "_searching.sweep",
@@ -74,6 +76,7 @@ if TYPE_CHECKING:
     from optiling._checking.run import run
     from optiling._drawing.draw import draw
     from optiling._searching.sweep import SweepReport, sweep
+    from optiling._searching.sweep_report import Failure
     from optiling.schedule._findings import Finding
     from optiling.schedule._report import Report
 else:
@@ -95,6 +98,7 @@ __all__ = [
     "DType",
     "Declined",
     "Explanation",
+    "Failure",
     "Finding",
     "KeyParam",
     "Layout",
@@ -103,12 +107,14 @@ __all__ = [
     "Operator",
     "OptilingError",
     "OptilingWarning",
+    "PassedOver",
     "Platform",
     "PluginError",
     "Prototype",
     "Registry",
     "Report",
     "Shape",
+    "Soc",
     "SweepReport",
     "TemplateKey",
     "Tensor",

@@ -8,6 +8,7 @@ from optiling._model import socs
 from optiling._model.call import Call
 from optiling._model.errors import OutputsNeeded, TilingRefused, brief
 from optiling._model.platform import Platform
+from optiling._model.prototype import as_list
 from optiling._model.result import Tiling
 from optiling._registry.hooks import blaming
 from optiling._registry.ranking import siblings
@@ -86,6 +87,7 @@ def subject_of(
     registry: Registry | None,
 ) -> Subject:
     registry = registry or default_registry
+    inputs, outputs = as_list(inputs), as_list(outputs)
     call: Call
     if result is None:
         operator = registry.load(op, soc=soc, tiler=tiler)

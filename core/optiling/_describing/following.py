@@ -11,7 +11,7 @@ from optiling._describing.declarations import Declarations, parse_dtype
 from optiling._describing.places import Frame, calling_frame, is_ours, site_of
 from optiling._model.call import Call, tensors_in
 from optiling._model.dtypes import integer_range
-from optiling._model.errors import Declined, PluginError, brief, listed
+from optiling._model.errors import PluginError, brief, listed
 from optiling._model.integers import BLOCK_BYTES, REGISTER_BYTES, align_up
 from optiling.kernel import Buffer, Launch, Subject
 from optiling.kernel._index import Affine, Index, Lookup
@@ -23,7 +23,7 @@ from optiling.schedule._family import Atomic
 _HOWS, _ATOMICS = get_args(How), get_args(Atomic)
 
 
-class Follower(Declarations):
+class BaseLaunch(Declarations):
     """Validates what a description does. A subclass gives meaning to its loops and copies."""
 
     def __init__(self, data: Any, subject: Subject) -> None:
@@ -45,8 +45,6 @@ class Follower(Declarations):
             self._halt(halt.rule, str(halt), halt)
         except ZeroDivisionError as error:
             self._halt("no-progress", "the kernel divides by a figure that is 0", error)
-        except Declined as error:
-            raise PluginError(f"it raised Declined, which only a tiler may: {error}") from error
         else:
             if self._frames:
                 raise PluginError("it leaves a loop early, with break or return")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from optiling._describing.following import Follower
+from optiling._describing.following import BaseLaunch
 from optiling._describing.places import calling_frame, site_of
 from optiling._model.integers import BLOCK_BYTES, ceil_div
 from optiling.kernel import Subject
@@ -14,7 +14,7 @@ from optiling.schedule._findings import Finding
 from optiling.schedule._limits import limits_of
 
 
-class Recorder(Follower):
+class Recorder(BaseLaunch):
     """Keeps each copy as a family, under the loops that are open around it."""
 
     def __init__(self, data: Any, subject: Subject) -> None:

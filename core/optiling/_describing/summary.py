@@ -10,7 +10,7 @@ from optiling._describing.places import Frame, Statement, calling_frame, calling
 from optiling._describing.recording import Recorder
 from optiling._describing.walk import Walk
 from optiling.kernel import Subject
-from optiling.kernel._dealing import Deal, Misdeal
+from optiling.kernel._dealing import Deal, WronglyDealt
 from optiling.kernel._index import Affine, Index, Loop
 from optiling.kernel._launch import Copy
 from optiling.kernel._steps import Step, Steps
@@ -118,13 +118,13 @@ class Summary(Walk, Recorder):
             yield from tiles([*before, (0, digit), *[(0, axis.count) for axis in axes[at + 1 :]]])
         # A faulty round-robin is followed as if it were sound, and then its wrong tiles, up to
         # the first that writes something.
-        for tried, misdeal in enumerate(dealing._misdeals(self.block_dim)):
+        for tried, wrong in enumerate(dealing._wrongly_dealt(self.block_dim)):
             sound = len(self.families)
-            yield from tiles([(each, each + 1) for each in _digits(misdeal.tile, weights)])
+            yield from tiles([(each, each + 1) for each in _digits(wrong.tile, weights)])
             writes = [family for family in self.families[sound:] if family.writes]
             del self.families[sound:]
             if writes:
-                self.findings.append(_misdealt(misdeal, writes[0], self.block_dim))
+                self.findings.append(_dealing_fault(wrong, writes[0], self.block_dim))
                 return
             if tried == _MISDEALS_TRIED:
                 self._doubt(statement, "copies", "a round-robin's stride is not the block dim")
@@ -164,8 +164,8 @@ class Summary(Walk, Recorder):
             self.doubts[statement] = Doubt(about, why)
 
 
-def _misdealt(misdeal: Misdeal, write: Family, block_dim: int) -> Finding:
-    tile, cores = misdeal
+def _dealing_fault(wrong: WronglyDealt, write: Family, block_dim: int) -> Finding:
+    tile, cores = wrong
     tensor, element = write.region.name, write.region.element_at(write.first)
     takers = f"both core {cores[0]} and core {cores[1]}" if cores else "no core"
     cause = f"the round-robin's stride is not the block dim, {block_dim}"

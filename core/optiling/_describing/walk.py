@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from optiling._describing.following import Follower
+from optiling._describing.following import BaseLaunch
 from optiling._describing.places import Frame
 from optiling.kernel._dealing import Deal
 from optiling.kernel._index import Affine, Index
 from optiling.kernel._steps import Step, Steps
 
 
-class Walk(Follower):
+class Walk(BaseLaunch):
     """Visits every core and every tile. A subclass says what a copy does."""
 
     def held(self, what: str, value: Index, integer: str) -> Index:

@@ -285,7 +285,8 @@ def _check_tensor(f: Frame, what: str, operand: Operand, tensor: Code) -> None:
     formats = ", ".join(map(format_literal, operand.formats))
     is_plain = set(operand.formats) == set(Operand("").formats)
     accepted = "kPlainFormats" if is_plain else f"{{{formats}}}"
-    f.lines.append(f"RequireFormat({quoted(what)}, {tensor.text}, {accepted});")
+    if not operand.any_format:
+        f.lines.append(f"RequireFormat({quoted(what)}, {tensor.text}, {accepted});")
     if operand.value_dependent:
         missing = quoted(f"{what}: the tiling depends on its values; give them with SetValues")
         f.lines.append(Block(f"if (!{tensor.member('const_value()')})", [f"Refuse({missing});"]))

@@ -1,5 +1,6 @@
 """One call of an operator, held to its prototype."""
 
+import operator
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -37,14 +38,11 @@ class Call:
     ) -> None:
         self.prototype = prototype
         self.platform = platform
-        try:
-            kinds: tuple[Hashable, ...] = ()
-            for tensor in inputs[:]:  # the slice turns away iterators, which looping would use up
-                kinds += (None,) if tensor is None else tensor._kind
-            rows = prototype._fitting[kinds]
-            self.inputs: tuple[Slot, ...] = tuple(inputs) + prototype._absent[len(kinds) :]
-        except (AttributeError, LookupError, TypeError):
-            rows = self._accept_inputs(inputs)
+        kinds = _kinds(inputs)
+        if rows := prototype._fitting.get(kinds):
+            self.inputs: tuple[Slot, ...] = tuple(inputs) + prototype._absent[len(inputs) :]
+        else:
+            rows = self._accept_inputs(inputs, kinds)
         bound = prototype._unset_attrs
         if attrs is not None or bound is None:
             bound = prototype._bind_attrs({} if attrs is None else attrs)
@@ -58,16 +56,15 @@ class Call:
             self._compare_shapes(given)
         self.signature: Signature = self._row_by_format(rows) if prototype.formats else rows[0]
 
-    def _accept_inputs(self, inputs: Any) -> list[Signature]:
+    def _accept_inputs(self, inputs: Any, kinds: Hashable) -> list[Signature]:
         prototype = self.prototype
         self.inputs = prototype._coerce("input", inputs)
         dtypes = tuple([slot and tensors_in(slot)[0].dtype for slot in self.inputs])
         if (rows := prototype._by_dtypes.get(dtypes)) is None:
             rows = prototype._narrow("input", self.inputs, prototype.dtypes)
             prototype._by_dtypes[dtypes] = rows
-        kinds = [slot and slot._kind[0] for slot in self.inputs if not isinstance(slot, tuple)]
-        if len(kinds) == len(self.inputs):
-            prototype._fitting[tuple(kinds[: len(inputs)])] = rows
+        if kinds is not None and all(map(operator.is_, inputs, self.inputs)):
+            prototype._fitting[kinds] = rows
         return rows
 
     def _kept_outputs(self, outputs: Any) -> tuple[Slot, ...]:
@@ -219,6 +216,21 @@ class Call:
             f"output {self.prototype.outputs[at].name} cannot be inferred; give the outputs"
             f" ({names}), on the command line with --output TENSOR for each"
         )
+
+
+def _kinds(inputs: Any) -> Hashable:
+    """All that a prototype checks of a list of single `Tensor`s; `None` for any other inputs."""
+    if type(inputs) is not list and type(inputs) is not tuple:
+        return None
+    kinds: tuple[Hashable, ...] = ()
+    for each in inputs:
+        if type(each) is Tensor:
+            kinds += each._kind
+        elif each is None:
+            kinds += (None,)
+        else:
+            return None
+    return kinds
 
 
 def tensors_in(slot: Slot) -> tuple[Tensor, ...]:

@@ -43,6 +43,13 @@ class OptilingWarning(UserWarning):
     """Something worked, but probably not as the caller meant."""
 
 
+# Tracebacks and pickles name them as users import them.
+for _each in (OptilingError, TilingRefused, Declined, PluginError, OptilingWarning):
+    _each.__module__ = "optiling"
+for _error in (OutputsNeeded, BuildFailed, TilerCrashed):
+    _error.__module__ = "optiling.loading"
+
+
 class _Brief(reprlib.Repr):
     def repr_int(self, x: int, level: int) -> str:
         # Python refuses to print an integer of thousands of digits.
@@ -71,13 +78,13 @@ def listed(values: Iterable[object]) -> str:
     return ", ".join(dict.fromkeys(map(str, values))) or "none"
 
 
-def near_names(given: object, known: Iterable[str]) -> list[str]:
+def near_names(given: object, known: Iterable[str], likeness: float = 0.6) -> list[str]:
     """The known names that `given` may be a misspelling of, best first."""
     import difflib
 
     by_lower = {name.lower(): name for name in known}
     word = given[:100].lower() if isinstance(given, str) else ""
-    return [by_lower[name] for name in difflib.get_close_matches(word, by_lower)]
+    return [by_lower[name] for name in difflib.get_close_matches(word, by_lower, cutoff=likeness)]
 
 
 def unknown(kind: str, given: object, known: Iterable[str], hint: str = "") -> TilingRefused:

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from optiling._model.dtypes import DType
 from optiling._model.errors import TilingRefused, brief
+from optiling._model.keyed import last_wins
 from optiling._model.tensor import as_tensor
 
 _TENSOR = re.compile(
@@ -56,6 +57,10 @@ def parse_attr(word: str) -> tuple[str, Any]:
     value = _value(text)
     is_list = isinstance(value, str) and value == text and re.search(r"^[(\[]|,", text)
     return name, _values(text) if is_list else value
+
+
+def parse_attrs(words: Iterable[str]) -> dict[str, Any]:
+    return last_wins(list(map(parse_attr, words)), "the attribute")
 
 
 def _values(text: str) -> list[Any]:

@@ -1,8 +1,6 @@
 """The figures of a chip, as CANN's platform queries return them."""
 
-from typing import Any
-
-from attrs import Attribute, Factory, evolve, field, fields, frozen
+from attrs import Factory, evolve, field, fields, frozen
 
 from optiling._model.errors import TilingRefused
 from optiling._model.integers import whole_number
@@ -12,12 +10,6 @@ def _library_workspace(platform: "Platform") -> int:
     if platform.npu_arch is None:
         return 2**32 - 1  # CANN's answer when it cannot read the architecture
     return (16 if platform.npu_arch in (2201, 3510) else 2) * 2**20
-
-
-def _is_figure(_: object, attribute: "Attribute[Any]", value: object) -> None:
-    if value is not None or attribute.name != "npu_arch":
-        least = 1 if attribute.name == "ub_bytes" else 0
-        whole_number(value, f"the platform's {attribute.name}", least)
 
 
 @frozen(kw_only=True, cache_hash=True)
@@ -31,21 +23,27 @@ class Platform:
 
     name: str = "custom"
     short_soc_version: str = ""
-    npu_arch: int | None = field(default=None, validator=_is_figure)
-    vector_cores: int = field(validator=_is_figure)
-    cube_cores: int = field(default=0, validator=_is_figure)
-    ub_bytes: int = field(validator=_is_figure)
-    l1_bytes: int = field(default=0, validator=_is_figure)
-    l2_bytes: int = field(default=0, validator=_is_figure)
-    l0a_bytes: int = field(default=0, validator=_is_figure)
-    l0b_bytes: int = field(default=0, validator=_is_figure)
-    l0c_bytes: int = field(default=0, validator=_is_figure)
-    lib_api_workspace_bytes: int = field(
-        default=Factory(_library_workspace, takes_self=True), validator=_is_figure
-    )
+    npu_arch: int | None = None
+    vector_cores: int
+    cube_cores: int = 0
+    ub_bytes: int
+    l1_bytes: int = 0
+    l2_bytes: int = 0
+    l0a_bytes: int = 0
+    l0b_bytes: int = 0
+    l0c_bytes: int = 0
+    lib_api_workspace_bytes: int = Factory(_library_workspace, takes_self=True)
 
     file: str = field(default="", eq=False, repr=False)
     sections: dict[str, dict[str, str]] | None = field(default=None, eq=False, repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        for name in FIGURES:
+            value = getattr(self, name)
+            if name in ("name", "short_soc_version") or (name == "npu_arch" and value is None):
+                continue
+            figure = whole_number(value, f"the platform's {name}", 1 if name == "ub_bytes" else 0)
+            object.__setattr__(self, name, figure)  # a plain `int`, also for one of NumPy's
 
     def resource(self, section: str, key: str) -> str | None:
         """A raw entry of the platform's `.ini` file. The built-in SoCs have only their figures."""

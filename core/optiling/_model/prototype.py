@@ -1,6 +1,8 @@
 """An operator's prototype: its operands, attributes and legal dtypes."""
 
 import contextlib
+import itertools
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -11,7 +13,7 @@ from optiling._model.attributes import MAX_LIST_LENGTH, Attr
 from optiling._model.dtypes import DType
 from optiling._model.errors import PluginError, TilingRefused, brief, listed, unknown
 from optiling._model.formats import PLAIN_FORMATS, parse_format
-from optiling._model.tensor import Tensor, as_tensor
+from optiling._model.tensor import Tensor, as_tensor, is_dense, warn_if_strided
 
 if TYPE_CHECKING:
     from optiling._model.call import Call
@@ -23,8 +25,22 @@ Signature = tuple[DType, ...]
 _FEW_VALUES = 1024
 
 
+def as_list(operands: Any) -> Any:
+    """Operands from an iterator or a view as a list. Anything else is left for the prototype."""
+    if operands is None or isinstance(operands, list | tuple | str | bytes | Mapping | set):
+        return operands
+    if hasattr(operands, "shape") or not isinstance(operands, Iterable):
+        return operands
+    return list(itertools.islice(operands, MAX_LIST_LENGTH))
+
+
+def _several(given: Any) -> Any:
+    """One name stands for a list of itself, and not for its letters."""
+    return [given] if isinstance(given, str | Operand) else given
+
+
 def _accepted_formats(formats: Iterable[str]) -> tuple[str, ...]:
-    names = tuple(map(parse_format, formats))
+    names = tuple(map(parse_format, _several(formats)))
     return tuple(dict.fromkeys(names + PLAIN_FORMATS)) if "ND" in names else names
 
 
@@ -36,6 +52,7 @@ class Operand:
     `dynamic` operand is a list of tensors. A `value_dependent` input must come with its values;
     with `may_read_values`, a small array brings them along but need not. A dynamic output has as
     many tensors as `length_from` says, which names a dynamic input or an integer attribute.
+    With `any_format`, the tiler reads no format, so all are accepted.
     """
 
     name: str
@@ -45,6 +62,7 @@ class Operand:
     formats: tuple[str, ...] = field(default=("ND",), kw_only=True, converter=_accepted_formats)
     may_read_values: bool = field(default=False, kw_only=True)
     length_from: str | None = field(default=None, kw_only=True)
+    any_format: bool = field(default=False, kw_only=True)
 
 
 class Prototype:
@@ -79,12 +97,12 @@ class Prototype:
         self.outputs: tuple[Operand, ...]
         self.inputs, self.outputs = (
             tuple(Operand(each) if isinstance(each, str) else each for each in operands)
-            for operands in (inputs, outputs)
+            for operands in (_several(inputs), _several(outputs))
         )
         self.attrs = tuple(attrs)
-        signatures = list(map(self._signature, dtypes))
+        signatures = list(map(self._signature, _several(dtypes)))
         self.dtypes = tuple(dict.fromkeys(signatures))
-        self.formats = self._pair_formats(signatures, list(formats))
+        self.formats = self._pair_formats(signatures, list(_several(formats)))
         self.infer_shapes = infer_shapes or self._one_shape
         self.infer_dtypes = infer_dtypes
         self._input_at, self._output_at, self._attr_at = (
@@ -97,7 +115,7 @@ class Prototype:
             None if self._required_attrs else MappingProxyType(self._defaults)
         )
         self._absent = (None,) * len(self.inputs)
-        # The combinations that fit each kind of inputs seen so far: only legal kinds get here.
+        # The combinations that fit the `_kinds` of inputs seen so far: only legal ones get here.
         self._fitting: dict[Hashable, list[Signature]] = {}
         # The same by dtypes alone, which also serves lists and absent inputs once they are checked.
         self._by_dtypes: dict[Hashable, list[Signature]] = {}
@@ -137,15 +155,19 @@ class Prototype:
             raise PluginError(f"{self.op}: a name stands twice in {names}")
         return {key: at for at, name in enumerate(names) for key in (name, at)}
 
-    def _one_shape(self, call: "Call") -> Sequence[Any]:
-        first = call.inputs[0]
+    def _one_shape(self, call: "Call") -> Sequence[Any] | None:
+        for first in call.inputs:
+            if first is not None:
+                break
+        else:
+            return None
         shape = first.shape if type(first) is Tensor else _shapes(first)
         for other in call.inputs:
             if other is not first and other is not None and _shapes(other) != shape:
-                name = self.inputs[call.inputs.index(other)].name
+                name, own = (self.inputs[call.inputs.index(each)].name for each in (other, first))
                 raise TilingRefused(
                     f"input {name} has shape {_shown(other)};"
-                    f" accepted: that of {self.inputs[0].name}, {_shown(first)}"
+                    f" accepted: that of {own}, {_shown(first)}"
                 )
         return (shape,) * len(self.outputs)
 
@@ -159,12 +181,19 @@ class Prototype:
             names = listed(f"{o.name} (optional)" if o.optional else o.name for o in operands)
             raise TilingRefused(f"got {len(given)} {role}(s); accepted: {len(operands)} ({names})")
         slots = []
-        for operand, value in zip(operands, given, strict=False):
+        for at, value in enumerate(given):
+            operand = operands[at]
             try:
                 slots.append(_fill(operand, value))
             except TilingRefused as error:
                 raise TilingRefused(f"{role} {operand.name}: {error}") from None
-        return (*slots, *[None] * len(omitted))
+        return tuple(slots) + (None,) * len(omitted)
+
+    def _shapes_tell_all(self, inputs: Sequence[Any], outputs: Sequence[Any] | None) -> bool:
+        """Whether another call with arrays of these shapes and dtypes would go the same way."""
+        return all(map(_shape_tells_all, self.inputs, inputs)) and (
+            outputs is None or all(map(_shape_tells_all, self.outputs, outputs))
+        )
 
     def _narrow(
         self, role: str, slots: Sequence[Slot], rows: Sequence[Signature]
@@ -231,13 +260,30 @@ def _fill(operand: Operand, value: Any) -> Slot:
     return tensors
 
 
+def _reads_values(operand: Operand, tensor: Any) -> bool:
+    if operand.may_read_values and math.prod(tensor.shape) <= _FEW_VALUES:
+        return True
+    return operand.value_dependent
+
+
+def _shape_tells_all(operand: Operand, given: Any) -> bool:
+    if given is None or isinstance(given, Tensor):
+        return True
+    if isinstance(given, (list, tuple)):
+        return all(_shape_tells_all(operand, each) for each in given)
+    return is_dense(given) and not _reads_values(operand, given)
+
+
 def _one_tensor(operand: Operand, value: Any) -> Tensor:
     tensor = as_tensor(value, operand.value_dependent)
-    if operand.may_read_values and tensor is not value and tensor.elements <= _FEW_VALUES:
-        with contextlib.suppress(TilingRefused):  # such as complex values
-            tensor = as_tensor(value, with_values=True)
+    if tensor is not value:
+        warn_if_strided(value, operand.name)
+        if tensor.const_value is None and _reads_values(operand, tensor):
+            with contextlib.suppress(TilingRefused):  # such as complex values
+                tensor = as_tensor(value, with_values=True)
     if (
         tensor.format not in operand.formats
+        and not operand.any_format
         and tensor.format.partition(":")[0] not in operand.formats
     ):
         raise TilingRefused(f"its format is {tensor.format}; accepted: {listed(operand.formats)}")

@@ -18,7 +18,6 @@ _RANGES = {
     "tiling_cond": ("i", "int32"),
 }
 _fit_figures = struct.Struct("<" + "".join(code for code, _ in _RANGES.values())).pack
-_set = object.__setattr__
 _fit_workspace = struct.Struct("<Q").pack
 
 
@@ -31,7 +30,7 @@ class Tiling:
     results are equal if their bytes and figures are.
     """
 
-    tiling_data: bytes
+    tiling_data: bytes = field(alias="data")
     tiling_key: int
     block_dim: int
     workspaces: tuple[int, ...]
@@ -69,19 +68,18 @@ class Tiling:
             for size in workspaces if isinstance(workspaces, tuple) else ():
                 _require_fit("a workspace", size, "Q", "uint64")
             raise PluginError(f"workspaces is {brief(workspaces)}, not a list of sizes") from None
-        # All at once: this runs at every launch, and a frozen class's setters are slow.
-        own = {
-            "tiling_data": packed,
-            "tiling_key": tiling_key,
-            "block_dim": block_dim,
-            "workspaces": workspaces,
-            "schedule_mode": schedule_mode,
-            "local_memory_size": local_memory_size,
-            "clear_atomic": clear_atomic,
-            "tiling_cond": tiling_cond,
-            "layout": layout,
-        }
-        _set(self, "__dict__", own)
+        # With `__attrs_init__`, Python 3.11 measured four times slower at each read of a field.
+        self.__dict__.update(
+            tiling_data=packed,
+            tiling_key=tiling_key,
+            block_dim=block_dim,
+            workspaces=workspaces,
+            schedule_mode=schedule_mode,
+            local_memory_size=local_memory_size,
+            clear_atomic=clear_atomic,
+            tiling_cond=tiling_cond,
+            layout=layout,
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tiling, astuple(self, recurse=False)

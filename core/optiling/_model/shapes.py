@@ -62,3 +62,9 @@ def normalize_axes(axes: Iterable[int], rank: int, what: str = "axes") -> list[i
             raise TilingRefused(f"{what} names axis {axis % rank} twice; accepted: distinct axes")
         found.append(axis % rank)
     return found
+
+
+def known_shape(shape: Any) -> Any:
+    """An original shape, or `None` for one with the -1 or -2 of a dynamic build."""
+    is_dynamic = isinstance(shape, list | tuple) and any(extent in (-1, -2) for extent in shape)
+    return None if is_dynamic else shape

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import pkgutil
 import re
 import warnings
 from collections.abc import Collection, Mapping
@@ -21,7 +22,7 @@ Soc = str | os.PathLike[str] | Platform | None
 
 @functools.cache
 def _by_lower_name() -> dict[str, Platform]:
-    figures = json.loads(Path(__file__).with_name("socs.json").read_bytes())
+    figures = json.loads(pkgutil.get_data("optiling._model", "socs.json") or b"")
     return {name.lower(): Platform(name=name, **row) for name, row in figures.items()}
 
 

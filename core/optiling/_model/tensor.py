@@ -2,20 +2,21 @@
 
 import math
 import numbers
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from attrs import field, frozen
 
 from optiling._model.dtypes import DType, integer_range
-from optiling._model.errors import TilingRefused, brief
+from optiling._model.errors import OptilingWarning, TilingRefused, brief
 from optiling._model.formats import parse_format
 from optiling._model.integers import INT64_MAX, whole_number
 from optiling._model.keyed import known_keys
 from optiling._model.shapes import MAX_RANK, Shape, parse_shape
 
 MAX_CONST_VALUES = 65536
-_KEYS = ("shape", "dtype", "const_value", "format", "ori_shape", "ori_format")
+TENSOR_KEYS = ("shape", "dtype", "const_value", "format", "ori_shape", "ori_format")
 
 
 @frozen(init=False, slots=False)
@@ -30,13 +31,17 @@ class Tensor:
     dtype: DType
     const_value: tuple[Any, ...] | None
     format: str
-    ori_shape: Shape
-    ori_format: str
+    ori_shape: Shape = field(init=False)
+    ori_format: str = field(init=False)
     elements: int = field(init=False, repr=False)
-    # Worked out once, as 1-tuples that join without a copy: all that a result can depend on,
-    # and the part of it that a prototype's signature does.
-    _identity: tuple[Hashable] = field(init=False, repr=False, eq=False)
+    # `attrs.evolve` passes these on, so that what was left out follows the new shape or format.
+    _given_ori_shape: Shape | None = field(alias="ori_shape", repr=False, eq=False)
+    _given_ori_format: str | None = field(alias="ori_format", repr=False, eq=False)
+    # Parts of keys, worked out once: all that a result can depend on, and what a prototype checks.
+    _identity: tuple[Shape, Hashable] = field(init=False, repr=False, eq=False)
     _kind: tuple[Hashable] = field(init=False, repr=False, eq=False)
+
+    __match_args__ = ("shape", "dtype", "const_value", "format", "ori_shape", "ori_format")
 
     def __init__(
         self,
@@ -58,24 +63,26 @@ class Tensor:
             )
         values = None if const_value is None else _parse_values(const_value, dtype, elements)
         format = "ND" if format == "ND" else parse_format(format)
-        ori_format = format if ori_format is None else parse_format(ori_format)
-        ori_shape = shape if ori_shape is None else parse_shape(ori_shape, "ori_shape")
         kind: Hashable = dtype
         if values is not None or format != "ND":
             kind = (dtype, format, values is not None)
-        identity: Hashable = (shape, kind)
-        if values is not None or ori_shape != shape or ori_format != format:
+        identity = kind
+        if ori_shape is not None or ori_format is not None or values is not None:
+            ori_shape = None if ori_shape is None else parse_shape(ori_shape, "ori_shape")
+            ori_format = None if ori_format is None else parse_format(ori_format)
             # The repr tells 0.0 from -0.0, which compare equal.
-            identity = (shape, kind, ori_shape, ori_format, repr(values))
+            identity = (kind, ori_shape, ori_format, repr(values))
         self.__dict__.update(
             shape=shape,
             dtype=dtype,
             const_value=values,
             format=format,
-            ori_shape=ori_shape,
-            ori_format=ori_format,
+            ori_shape=shape if ori_shape is None else ori_shape,
+            ori_format=ori_format or format,
             elements=elements,
-            _identity=(identity,),
+            _given_ori_shape=ori_shape,
+            _given_ori_format=ori_format,
+            _identity=(shape, identity),
             _kind=(kind,),
         )
 
@@ -92,15 +99,41 @@ def as_tensor(given: Any, with_values: bool = False) -> Tensor:
     """A `Tensor` from one, from a mapping as in a case file, or from an array of any library."""
     if isinstance(given, Tensor):
         return given
-    if hasattr(given, "shape") and hasattr(given, "dtype"):
-        tensor = Tensor(given.shape, given.dtype)
-        if with_values and hasattr(given, "tolist"):
-            _limit_values(tensor.elements)
-            return Tensor(tensor.shape, tensor.dtype, given.tolist())
-        return tensor
+    try:
+        shape, dtype = getattr(given, "shape", None), getattr(given, "dtype", None)
+        if shape is not None and dtype is not None:
+            tensor = Tensor(shape, dtype)
+            if with_values and hasattr(given, "tolist"):
+                return Tensor(tensor.shape, tensor.dtype, given)
+            return tensor
+    except RuntimeError as error:  # PyTorch's, for a nested tensor or a symbolic extent
+        raise TilingRefused(f"its shape cannot be read: {_first_line(error)}") from None
     if isinstance(given, Mapping):
-        return Tensor(**known_keys(given, _KEYS, required=("shape", "dtype")))
+        return Tensor(**known_keys(given, TENSOR_KEYS, required=("shape", "dtype")))
     raise TilingRefused(f"{brief(given)} is no tensor; accepted: anything with a shape and a dtype")
+
+
+def is_dense(array: Any) -> bool:
+    """Whether an array lies in memory row after row, as far as its library tells."""
+    if hasattr(array, "is_contiguous"):
+        try:
+            return bool(array.is_contiguous())
+        except RuntimeError:  # a sparse tensor
+            return False
+    return bool(getattr(getattr(array, "flags", None), "c_contiguous", True))
+
+
+def warn_if_strided(array: Any, name: str) -> None:
+    if not is_dense(array):
+        warnings.warn(
+            f"{name} is not contiguous, but is tiled as if it were; give the kernel a dense copy",
+            OptilingWarning,
+            stacklevel=2,
+        )
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
 
 
 def _limit_values(count: int) -> None:
@@ -108,20 +141,34 @@ def _limit_values(count: int) -> None:
         raise TilingRefused(f"const_value has {count} values; accepted: {MAX_CONST_VALUES} at most")
 
 
-def _flatten(values: Any, depth: int = 0) -> Iterator[Any]:
-    if hasattr(values, "tolist"):
-        values = values.tolist()
-    if isinstance(values, list | tuple | range) and depth < MAX_RANK:
-        _limit_values(len(values))
-        for value in values:
-            yield from _flatten(value, depth + 1)
-    else:
-        yield values
+def _plain(value: Any) -> Any:
+    """An array or a library's number as Python's own lists and numbers."""
+    if not hasattr(value, "tolist"):
+        return value
+    _limit_values(math.prod(getattr(value, "shape", ())))
+    try:
+        return value.tolist()
+    except Exception as error:  # a meta, fake or traced tensor; each library has its own error
+        raise TilingRefused(
+            f"its values cannot be read ({_first_line(error)}); give them as const_value"
+        ) from None
+
+
+def _flatten(given: Any) -> list[Any]:
+    """One level at a time, so that too many values are refused before they are copied."""
+    values = [_plain(given)]
+    for _ in range(MAX_RANK):
+        if not any(isinstance(each, list | tuple | range) for each in values):
+            break
+        rows = [each if isinstance(each, list | tuple | range) else [each] for each in values]
+        _limit_values(sum(map(len, rows)))
+        values = [_plain(each) for row in rows for each in row]
+    return values
 
 
 def _parse_values(given: object, dtype: DType, elements: int) -> tuple[Any, ...]:
     _limit_values(elements)
-    values = list(_flatten(given))
+    values = _flatten(given)
     if len(values) != elements:
         raise TilingRefused(
             f"const_value {brief(values)} has {len(values)} values, but the shape holds {elements}"

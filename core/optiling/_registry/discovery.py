@@ -50,6 +50,14 @@ def _normal(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name.strip()).lower()
 
 
+def _name(distribution: Any) -> str:
+    try:
+        name = distribution.name
+    except (OSError, ValueError, KeyError):  # its METADATA is missing, or is not UTF-8
+        name = None
+    return name or str(getattr(distribution, "_normalized_name", None) or "unnamed")
+
+
 def _read_offers(unreadable: list[str]) -> dict[tuple[str, str, str], Offer]:
     # Not `entry_points()`: one malformed file in any distribution makes that fail for all.
     from importlib_metadata import distributions
@@ -62,9 +70,9 @@ def _read_offers(unreadable: list[str]) -> dict[tuple[str, str, str], Offer]:
                 continue
             points = [p for p in distribution.entry_points if p.group in _GROUPS]
         except (TypeError, ValueError) as error:
-            unreadable.append(f"the entry points of {distribution.name} are malformed: {error}")
+            unreadable.append(f"the entry points of {_name(distribution)} are malformed: {error}")
             continue
-        provider = _normal(distribution.name)
+        provider = _normal(_name(distribution))
         if provider in seen:  # an editable install can be on the path twice
             continue
         seen.add(provider)
@@ -79,8 +87,9 @@ def _read_offers(unreadable: list[str]) -> dict[tuple[str, str, str], Offer]:
 
 def discover() -> Installed:
     """Every installed operator, extension and loader, less those that `OPTILING_BLOCK` names."""
-    # `pip install --target` does not run the .pth file that puts the bundle on the path.
-    if str(_BUNDLE) not in sys.path and _BUNDLE.is_dir():
+    # `pip install --target` and a zipapp do not run the .pth file that adds the bundle to the path.
+    is_zipped = not os.path.exists(__file__)
+    if str(_BUNDLE) not in sys.path and (is_zipped or _BUNDLE.is_dir()):
         sys.path.append(str(_BUNDLE))
     blocks = set(map(_normal, os.environ.get("OPTILING_BLOCK", "").split(",")))
     found = Installed({}, [], [], [], [])

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pluggy
-from attrs import asdict
+from attrs import evolve
 
 from optiling._model.errors import Declined, PluginError, TilingRefused, brief, reworded
 from optiling._model.platform import Platform
@@ -64,17 +64,21 @@ def _place(error: BaseException) -> str:
 
 
 @contextlib.contextmanager
-def blaming(who: str) -> Iterator[None]:
-    """Runs plugin code. Whatever it raises, but a refusal, is reported as its own failure."""
+def blaming(who: str, *, may_decline: bool = False) -> Iterator[None]:
+    """Runs plugin code. Whatever it raises, except a refusal, is reported as its own failure."""
     try:
         yield
-    except (TilingRefused, Declined):
+    except TilingRefused:
         raise
+    except Declined as error:
+        if may_decline:
+            raise
+        raise PluginError(f"{who} raised Declined, which only a tiler may: {error}") from error
     except (Exception, SystemExit) as error:
         raise broken(who, error) from error
 
 
-class _TilerHooks:
+class TilerHooks:
     """A tiler's two functions as hook implementations."""
 
     def __init__(self, tiler: Tiler) -> None:
@@ -84,7 +88,7 @@ class _TilerHooks:
     def tiling_parse(self, context: TilingParseContext) -> object:
         if self._tiler.parse_function is None:
             return None
-        with blaming(f"the TilingParse of {self._tiler}"):
+        with blaming(f"the TilingParse of {self._tiler}", may_decline=True):
             info = self._tiler.parse_function(context)
             if info is None:
                 raise PluginError("it returned nothing; it must return the compile info")
@@ -111,8 +115,7 @@ def guarded(tiler: Tiler, tiling: Tiling) -> Tiling:
     declared = tiler.layout_for(tiling.tiling_key)
     if tiling.layout is None:
         if declared and tiling.tiling_data:
-            values: dict[str, Any] = asdict(tiling, recurse=False) | {"layout": declared}
-            return Tiling(values.pop("tiling_data"), **values)
+            return evolve(tiling, layout=declared)
     elif tiler.layouts and tiling.layout not in (declared, *tiler.unkeyed_layouts):
         raise PluginError(
             f"it returned {tiling.layout.c_type} under key {tiling.tiling_key}, for which it"
@@ -126,7 +129,7 @@ def new_manager(tiler: Tiler | None = None) -> pluggy.PluginManager:
     manager = pluggy.PluginManager("optiling")
     manager.add_hookspecs(HookSpecs)
     if tiler:
-        manager.register(_TilerHooks(tiler))
+        manager.register(TilerHooks(tiler))
     return manager
 
 

@@ -89,7 +89,7 @@ def select(ranking: Ranking, platform: Platform | None, name: str | None) -> Ran
         who = f"the tiler {name!r} does not serve" if name else "no tiler serves"
         raise TilingRefused(
             f"{who} {platform.name} (architecture {platform.npu_arch or 'not given'});"
-            f" served: {served(named)}"
+            f" served: {served(named)}{_family_hint(platform)}"
         )
     others = [
         PassedOver(tiler.name, tiler.provider, f"it serves {served([tiler])}")
@@ -97,6 +97,17 @@ def select(ranking: Ranking, platform: Platform | None, name: str | None) -> Ran
         if tiler not in serving
     ]
     return Ranking(serving, ranking.passed_over + others)
+
+
+def _family_hint(platform: Platform) -> str:
+    """For a chip that has the name of another family, as Ascend910B has."""
+    members = [soc for soc in socs() if soc.short_soc_version == platform.name]
+    if not members or members[0].npu_arch == platform.npu_arch:
+        return ""
+    return (
+        f". The chip {platform.name} is not of the family of that name;"
+        f" for the family, name one of {listed(soc.name for soc in members)}"
+    )
 
 
 def siblings(tilers: Sequence[Tiler]) -> list[Tiler]:

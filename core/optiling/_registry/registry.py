@@ -1,7 +1,6 @@
 """The registry: operators by name, imported when first asked for."""
 
 import functools
-import threading
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
@@ -24,6 +23,7 @@ from optiling._registry import hooks, ranking
 from optiling._registry.catalog import Catalog
 from optiling._registry.contexts import TilingParseContext
 from optiling._registry.kernels import choose_kernel
+from optiling._registry.locks import LoadLock
 from optiling._registry.operator import Operator, Route, blame_extensions, logger, nobody_accepts
 from optiling._registry.sources import Source
 from optiling._registry.tiler import Tiler
@@ -35,7 +35,7 @@ class Registry:
 
     def __init__(self, *, discover: bool = True) -> None:
         # Held for every first load. Only complete entries are published, so reads go without.
-        self._lock = threading.RLock()
+        self._lock = LoadLock()
         self._catalog = Catalog(discover)
         self._managers: dict[Tiler, pluggy.PluginManager] = {}
         self._compile_infos: dict[Hashable, object] = {}
@@ -45,9 +45,11 @@ class Registry:
         self._added_extensions: list[tuple[object, str | None]] = []
         self._extension_failures: list[PluginError] | None = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> str | tuple[Any, ...]:
         """Only what was added by hand travels. The copy finds and loads the rest by itself."""
         added = [*self.sources, *self._catalog.registered.values()]
+        if self is default_registry and not (added or self._added_extensions):
+            return "default_registry"
         return _restored, (self._catalog.discover, added, self._added_extensions)
 
     @property
@@ -219,14 +221,24 @@ class Registry:
                 info = self._parse(
                     tiler, TilingParseContext(op, tiler.name, platform, compiled_json)
                 )
-                routes.append(Route(tiler, self._managers[tiler].hook.tiling, info))
+                hook = self._managers[tiler].hook.tiling
+                routes.append(Route(tiler, hook, hooks.TilerHooks(tiler).tiling, info))
             except Declined as reason:
                 declined.append(ranking.PassedOver(tiler.name, tiler.provider, str(reason)))
             except TilingRefused as error:
                 raise TilingRefused(f"{op}: {error}") from error
         if not routes:
             raise nobody_accepts(op, declined)
-        return Operator(op, platform, level, routes, passed_over + declined, self._extension_names)
+        load_again = functools.partial(
+            self.load,
+            op,
+            soc=platform,
+            tiler=name,
+            deterministic_level=level,
+            compiled_json=compiled_json,
+        )
+        passed_over = passed_over + declined
+        return Operator(op, platform, level, routes, passed_over, self._extension_names, load_again)
 
     def _parse(self, tiler: Tiler, context: TilingParseContext) -> object:
         if tiler not in self._managers:

@@ -4,7 +4,7 @@ import functools
 import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, cast
 
 from attrs import evolve, field, frozen
 
@@ -19,7 +19,16 @@ from optiling.kernel._launch import Launch
 from optiling.schedule import Waiver
 
 if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
     from optiling.sampling import Example, Sampler
+
+    Info = TypeVar("Info", default=Any)
+else:
+    from typing import TypeVar
+
+    Info = TypeVar("Info")
+Parsed = TypeVar("Parsed")
 
 
 class Description(NamedTuple):
@@ -30,12 +39,13 @@ class Description(NamedTuple):
 
 
 @frozen(eq=False, repr=False)
-class Tiler:
+class Tiler(Generic[Info]):
     """One registration. Each step returns a new one, so a common start can be shared.
 
     `prototype`, `name`, `priority`, `archs`, `families`, `replaces` and `source` are as given to
     `impl_op_optiling`. `layouts` maps keys to layouts, with `None` for any other key. `provider`
-    is the distribution or path that a registry found it in.
+    is the distribution or path that a registry found it in. To a type checker, it is generic in
+    the compile info, so a `tiling` must take what the `tiling_parse` before it returns.
     """
 
     prototype: Prototype
@@ -59,15 +69,16 @@ class Tiler:
         origin = f" from {self.provider}" if self.provider else ""
         return f"{self.prototype.op}'s tiler {self.name!r}{origin}"
 
-    def tiling_parse(self, function: Callable[[TilingParseContext], object]) -> "Tiler":
+    def tiling_parse(self, function: Callable[[TilingParseContext], Parsed]) -> "Tiler[Parsed]":
         """Sets the function that returns the compile info, once for each platform."""
-        return evolve(self, parse_function=self._unary("tiling_parse", function))
+        parsing = evolve(self, parse_function=self._unary("tiling_parse", function))
+        return cast("Tiler[Parsed]", parsing)
 
-    def tiling(self, function: Callable[[TilingContext[Any]], Tiling]) -> "Tiler":
+    def tiling(self, function: Callable[[TilingContext[Info]], Tiling]) -> "Tiler[Info]":
         """Sets the function that tiles a call. Its result must depend on the context alone."""
         return evolve(self, tiling_function=self._unary("tiling", function))
 
-    def layout(self, record: type | Layout, keys: Iterable[int] | None = None) -> "Tiler":
+    def layout(self, record: type | Layout, keys: Iterable[int] | None = None) -> "Tiler[Info]":
         """Declares the `@tiling_data` class of these keys or, without `keys`, of all others."""
         layout, layouts = as_layout(record), dict(self.layouts)
         for key in [None] if keys is None else keys:
@@ -75,7 +86,7 @@ class Tiler:
                 raise PluginError(f"{self} declares two layouts for key {key}")
         return evolve(self, layouts=layouts)
 
-    def possible_layouts(self, records: Iterable[type | Layout]) -> "Tiler":
+    def possible_layouts(self, records: Iterable[type | Layout]) -> "Tiler[Info]":
         """Declares layouts whose keys are not known in advance. Each result then names its own."""
         return evolve(self, unkeyed_layouts=(*self.unkeyed_layouts, *map(as_layout, records)))
 
@@ -86,7 +97,7 @@ class Tiler:
         keys: Iterable[int] | Mapping[int, type] | None = None,
         archs: Iterable[int] | None = None,
         waivers: Iterable[Waiver] = (),
-    ) -> "Tiler":
+    ) -> "Tiler[Info]":
         """Sets the kernel's description, and the keys and architectures that it was built for.
 
         By default the kernel has the keys and layouts that `layout` declares. Give `keys` where
@@ -103,11 +114,13 @@ class Tiler:
         )
         return evolve(self, description=description)
 
-    def cases(self, generate: "Callable[[Sampler], Example]") -> "Tiler":
+    def cases(self, generate: "Callable[[Sampler], Example]") -> "Tiler[Info]":
         """Sets a generator of legal cases, for operators whose inputs are not all of one shape."""
         return evolve(self, generator=self._unary("cases", generate))
 
-    def definition(self, compute: Callable[..., Sequence[Any]], *, exact: bool = True) -> "Tiler":
+    def definition(
+        self, compute: Callable[..., Sequence[Any]], *, exact: bool = True
+    ) -> "Tiler[Info]":
         """Sets the plain meaning, for replay: `compute(call, *arrays)` gives the outputs.
 
         Unless `exact`, they are compared within the rounding of their dtype.

@@ -12,7 +12,7 @@ from optiling.kernel._steps import KernelHalts, integer
 from optiling.schedule import Dealing
 
 
-class Misdeal(NamedTuple):
+class WronglyDealt(NamedTuple):
     """A tile that is not dealt exactly once, and the cores that do take it."""
 
     tile: int
@@ -52,7 +52,7 @@ class Runs:
     def _dealing(self) -> Dealing:
         return Dealing(self.each, self.longer)
 
-    def _misdeals(self, block_dim: int) -> Iterator[Misdeal]:
+    def _wrongly_dealt(self, block_dim: int) -> Iterator[WronglyDealt]:
         return iter(())
 
 
@@ -80,17 +80,17 @@ class RoundRobin:
     def _dealing(self) -> Dealing:
         return Dealing(cycle=self.stride)
 
-    def _misdeals(self, block_dim: int) -> Iterator[Misdeal]:
+    def _wrongly_dealt(self, block_dim: int) -> Iterator[WronglyDealt]:
         stride = self.stride
         if block_dim == stride or self.total <= max(stride, 0):
             return
         for lap in range(0, self.total, stride):
             if block_dim < stride:
                 for tile in range(lap + block_dim, min(lap + stride, self.total)):
-                    yield Misdeal(tile, ())
+                    yield WronglyDealt(tile, ())
             elif lap:
                 for tile in range(lap, min(lap + block_dim - stride, lap + stride, self.total)):
-                    yield Misdeal(tile, (tile - lap, tile - lap + stride))
+                    yield WronglyDealt(tile, (tile - lap, tile - lap + stride))
 
 
 Deal = Runs | RoundRobin

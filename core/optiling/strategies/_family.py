@@ -1,10 +1,13 @@
 """What the three whole strategies share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+from attrs import evolve
 
 from optiling._model.call import Call, tensors_in
 from optiling._model.errors import TilingRefused
+from optiling._model.prototype import Operand
 from optiling._model.tensor import Tensor
 from optiling._registry.contexts import TilingParseContext
 
@@ -49,3 +52,9 @@ def rank_too_high(name: str, shape: Sequence[int], max_rank: int) -> TilingRefus
 
 def not_single(name: str, tensor: Tensor) -> TilingRefused:
     return TilingRefused(f"input {name} has shape {list(tensor.shape)}; accepted: one element")
+
+
+def in_any_format(operands: Iterable[str | Operand]) -> list[Operand]:
+    """The operands of a rule that sees only shapes, and never a format."""
+    named = (Operand(each) if isinstance(each, str) else each for each in operands)
+    return [evolve(each, any_format=True) for each in named]

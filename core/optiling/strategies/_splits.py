@@ -14,7 +14,7 @@ def tiles_of(total: int, tile: int) -> tuple[int, int]:
 
 
 def former_tail(total: int, cores: int, multiple: int = 1) -> tuple[int, int, int]:
-    """`(used, former, tail)`: equal shares, but for a shorter one on the last core in use.
+    """`(used, former, tail)`: equal shares, except a shorter one on the last core in use.
 
     `former` is the even share, rounded up to `multiple`, so fewer than `cores` may be used.
     `total` must be positive.

@@ -3,17 +3,33 @@
 import functools
 import json
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from optiling._model.attributes import Attr
+from optiling._model.dtypes import DType
 from optiling._registry.tiler import Tiler
 
-_ATTR_TYPES = {"int": int, "float": float, "bool": bool, "str": str, "list[int]": list[int]}
+_ATTR_TYPES = {
+    "int": int,
+    "float": float,
+    "bool": bool,
+    "str": str,
+    "list[int]": list[int],
+    "dtype": DType,
+}
+
+
+class _File(Protocol):
+    """A `Path`, or a package's resource, which may lie in a zip archive."""
+
+    @property
+    def name(self) -> str: ...
+
+    def read_bytes(self) -> bytes: ...
 
 
 def operators_from_table(
-    path: Path, build: Callable[[str, dict[str, Any]], Tiler]
+    path: _File, build: Callable[[str, dict[str, Any]], Tiler]
 ) -> Callable[[str], Tiler]:
     """A module's `__getattr__` that builds an operator only when its entry point is loaded.
 

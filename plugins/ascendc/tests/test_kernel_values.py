@@ -137,7 +137,7 @@ def test_a_cast_to_half_in_each_mode(run):
 
 @pytest.mark.parametrize(
     ("mode", "compare"),
-    enumerate([np.less, np.greater, np.equal, np.less_equal, np.greater_equal, np.not_equal]),
+    list(enumerate([np.less, np.greater, np.equal, np.less_equal, np.greater_equal, np.not_equal])),
 )
 def test_a_comparison_gives_one_bit_for_each_element(run, mode, compare):
     a, b = np.rint(A / 8), np.append(np.rint(B[1:] / 8), np.float32("nan"))

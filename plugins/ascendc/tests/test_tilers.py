@@ -2,6 +2,7 @@
 
 import json
 import struct
+from importlib.metadata import entry_points
 
 import pytest
 from click.testing import CliRunner
@@ -9,7 +10,6 @@ from click.testing import CliRunner
 import optiling
 from host_support import B1, MATRIX, PR, PROJECTS, command, registry_of
 from optiling import OptilingWarning, Tensor, TilingRefused
-from optiling._cli import main
 from optiling.cann import do_op_tiling
 from optiling.loading import Source
 from optiling.testing import assert_conforms
@@ -24,6 +24,7 @@ HALF, COUNT = Tensor((8,), "float16"), Tensor((1,), "int64", [7])
 
 
 def cli(*words):
+    main = entry_points(group="console_scripts")["optiling"].load()
     return CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
 
 

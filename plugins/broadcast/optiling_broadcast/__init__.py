@@ -1,6 +1,6 @@
 """The broadcasting operators of Ascend950, each built from its row of operators.json."""
 
-from pathlib import Path
+from importlib.resources import files
 from typing import Any
 
 from optiling import Tiler
@@ -14,4 +14,4 @@ def _build(op: str, row: dict[str, Any]) -> Tiler:
     return Broadcast(op, **row).tiler(archs=[3510], source=source)
 
 
-__getattr__ = operators_from_table(Path(__file__).with_name("operators.json"), _build)
+__getattr__ = operators_from_table(files(__name__) / "operators.json", _build)

@@ -1,6 +1,6 @@
 """The elementwise operators of Ascend950, each built from its row of operators.json."""
 
-from pathlib import Path
+from importlib.resources import files
 from typing import Any
 
 from optiling import Operand, Tiler, float32, uint32
@@ -22,7 +22,7 @@ def _build(op: str, row: dict[str, Any]) -> Tiler:
     return declared.tiler(archs=[3510], source=source)
 
 
-_from_table = operators_from_table(Path(__file__).with_name("operators.json"), _build)
+_from_table = operators_from_table(files(__name__) / "operators.json", _build)
 
 
 def __getattr__(op: str) -> Tiler | list[Tiler]:

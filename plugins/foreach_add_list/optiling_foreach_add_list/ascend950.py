@@ -69,6 +69,8 @@ def tile(context: TilingContext[CompileInfo]) -> Tiling:
     if total:
         wanted = min(info.cores, ceil_div(total, ELEMENTS_WORTH_A_CORE))
         cores, share, _ = former_tail(total, wanted, SHARE_MULTIPLE)
+    if cores > MAX_CORES:
+        raise TilingRefused(f"the list would take {cores} cores; accepted: {MAX_CORES} at most")
 
     def locate(elements: list[int]) -> tuple[list[int], list[int]]:
         """The tensor of each element, which is never an empty one, and its offset there."""

@@ -87,8 +87,8 @@ class _Built:
         self.declared = declared
         self.prototype = Prototype(
             declared.op,
-            inputs=declared.inputs,
-            outputs=[declared.output],
+            inputs=_family.in_any_format(declared.inputs),
+            outputs=_family.in_any_format([declared.output]),
             attrs=declared.attrs,
             dtypes=[row for variant in declared.variants for row in variant.dtypes],
             infer_shapes=self.infer_shapes,

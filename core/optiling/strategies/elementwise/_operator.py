@@ -83,8 +83,8 @@ class _Built:
         self.declared = declared
         self.prototype = prototype = Prototype(
             declared.op,
-            inputs=declared.inputs,
-            outputs=declared.outputs,
+            inputs=_family.in_any_format(declared.inputs),
+            outputs=_family.in_any_format(declared.outputs),
             attrs=declared.attrs,
             dtypes=[row for variant in declared.variants for row in variant.dtypes],
             infer_shapes=self.infer_shapes,

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from attrs import evolve
 
 from optiling._model.integers import BLOCK_BYTES, REGISTER_BYTES, align_down, align_up, ceil_div
+from optiling._model.layout import layout_of
 from optiling._model.result import Tiling
 from optiling._model.tensor import Tensor
 from optiling.strategies._family import WORKSPACE_BYTES, VectorCores, no_room
@@ -17,6 +18,7 @@ LINE_BYTES = 256
 PARTIAL_RESULT_BYTES = 16384  # of the UB
 MIN_RESULT_BYTES, MAX_RESULT_BYTES = 512, 16384
 CONTIGUOUS = 1  # bit 0 of the key, and all of it for an empty tensor
+_PATTERN_BIT, _LOOPS_BIT, _INNER_LOOPS_BIT = 2, 10, 18
 _PATTERN_CODES = {1: 100, 2: 11, 3: 20, 4: 31, 8: 71, 9: 80}
 
 
@@ -45,12 +47,14 @@ def plan(x: Tensor, reduced: Collection[int], variant: Variant, info: VectorCore
     data = _record(axes, kept, cut, cores, padding, tile_bytes, result_bytes, size)
 
     kept_loops, reduced_loops = kept[0] // 2 + 1, (cut[0] + 1) // 2
-    key = CONTIGUOUS | _PATTERN_CODES[len(dims)] << 2
+    key = CONTIGUOUS | (_PATTERN_CODES[len(dims)] << _PATTERN_BIT)
     if data.group_r == 1:
-        key |= 10 * kept_loops << 10 | reduced_loops << 18
+        loops_code = 10 * kept_loops
+        key |= (loops_code << _LOOPS_BIT) | (reduced_loops << _INNER_LOOPS_BIT)
         return Tiling(data, key, data.real_core_num, (WORKSPACE_BYTES,))
     # Groups of cores share a kept piece, and combine their partial results after a barrier.
-    key |= 11 * kept_loops + reduced_loops << 10
+    loops_code = 10 * kept_loops + (kept_loops + reduced_loops)
+    key |= loops_code << _LOOPS_BIT
     partials = cores * align_up(data.out_size * variant.wide_bytes, LINE_BYTES)
     return Tiling(data, key, data.real_core_num, (WORKSPACE_BYTES + partials,), schedule_mode=1)
 
@@ -117,13 +121,26 @@ def _record(
     kept_dims = dims.copy()
     kept_dims[1::2] = [1] * (len(dims) // 2)
     return ReduceOpTilingData(
-        *(kept_each, kept_pieces, kept[1]),
-        *(reduced_each, reduced_pieces, cut[1]),
-        *(groups, math.prod(kept_dims), tile_bytes, result_bytes, cores, used),
-        _uses_nddma(axes, kept, cut, BLOCK_BYTES // size),
-        1 / float(math.prod(dims[1::2])),
-        *(dims, axes.strides, strides_of(kept_dims)),
-        *([1] * len(dims), dims, _slice_strides(axes.strides, padding)),
+        factor_a_cnt_per_core=kept_each,
+        factor_a_total_cnt=kept_pieces,
+        ub_factor_a=kept[1],
+        factor_r_cnt_per_core=reduced_each,
+        factor_r_total_cnt=reduced_pieces,
+        ub_factor_r=cut[1],
+        group_r=groups,
+        out_size=math.prod(kept_dims),
+        basic_block=tile_bytes,
+        result_block=result_bytes,
+        core_num=cores,
+        real_core_num=used,
+        use_nddma=_uses_nddma(axes, kept, cut, BLOCK_BYTES // size),
+        mean_var=1 / float(math.prod(dims[1::2])),
+        shape=dims,
+        stride=axes.strides,
+        dst_stride=strides_of(kept_dims),
+        slice_num=[1] * len(dims),
+        slice_shape=dims,
+        slice_stride=_slice_strides(axes.strides, padding),
     )
 
 
@@ -136,9 +153,8 @@ def _plan_empty(
 ) -> Tiling:
     outputs = math.prod(dims[::2])
     if outputs == 0:
-        nothing = ReduceOpTilingData(
-            0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, (), (), (), (), (), ()
-        )
+        layout = layout_of(ReduceOpTilingData)
+        nothing = layout.unpack(bytes(layout.size))
         return Tiling(nothing, CONTIGUOUS, info.cores, (WORKSPACE_BYTES,))
     # Nothing is reduced, so the output is only filled, as one flat axis.
     tile_bytes = align_down((info.ub_bytes - PARTIAL_RESULT_BYTES) // 2, LINE_BYTES)

@@ -84,7 +84,7 @@ class Operands:
         self.elements = sum(region.elements or 0 for region in self.memories[:-1])
 
     def arguments(self) -> list[int]:
-        """The entry's arguments, but for the workspace and the tiling data, as request words."""
+        """The entry's arguments, except the workspace and the tiling data, as request words."""
         call = self._call
         memory_at = {(r.role, r.name): at for at, r in enumerate(self.memories)}
         regions = iter(self.regions)

@@ -104,7 +104,7 @@ void ReadRegions() {
   }
 }
 
-// A list's words come complete, but for region numbers in place of the data pointers.
+// A list's words come complete, with region numbers in place of the data pointers.
 uint8_t* ReadList(int64_t words) {
   std::vector<uint64_t>& list = lists.emplace_back(words);
   ReadBytes(list.data(), words * sizeof(uint64_t));

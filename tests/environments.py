@@ -7,12 +7,19 @@ import subprocess
 import sys
 import venv
 
+import pytest
+
 from support import ROOT
 
 
 def copy_checkout(folder):
     litter = shutil.ignore_patterns(".*", "__pycache__", "build", "dist", "venv")
     return shutil.copytree(ROOT, folder, ignore=litter)
+
+
+def require_pyasc():
+    if sys.platform != "linux" or sys.version_info >= (3, 13):
+        pytest.skip("pyasc has wheels only for Linux, up to Python 3.12")
 
 
 class Environment:

@@ -36,6 +36,7 @@ def test_the_result_is_canns_dict_and_the_arguments_are_left_alone():
         "tiling_cond": 0,
         "schedule_mode": 0,
         "local_memory_size": 0,
+        "aicpu_block_dim": 0,
     }
     assert arguments == before
     assert [type(each) for each in timer] == [int] * 4

@@ -117,7 +117,18 @@ def test_check_judges_a_result_in_place_of_ours(run):
             "  formerNum: expected 2, got 1\n0",
         ),
         ({"expect": {"status": "ok", **RESULT, "data": "00"}}, "data: expected 00, got 01"),
-        ({"expect": {"status": "ok"}}, "'expect' is malformed"),
+        ({"expect": {"status": "ok"}}, None),
+        ({"expect": {}}, "'expect' is malformed"),
+        ({"expect": {"block_dim": 2, "title": "why"}}, None),
+        ({"expect": {"block_dim": 3}}, "block_dim: expected 3, got 2"),
+        ({"expect": {"block_dim": "two"}}, "'expect' is malformed"),
+        ({"expect": {"blok_dim": 2}}, "did you mean block_dim"),
+        ({"expect": {"block_dim": 2}, "inputs": []}, "got a refusal"),
+        ({"expect": {"words": "1 2176 1921 16360 "}}, None),
+        ({"expect": {"words": [1, 2176, 1920, 16360]}}, "tailLength: expected 1920, got 1921"),
+        ({"expect": {"words": "1 2176"}}, "data: expected"),
+        ({"expect": {"fields": {"tailLength": 1921}}}, None),
+        ({"expect": {"fields": {"tail": 1921}}}, "tail: expected 1921, got no such field"),
         ({}, "no 'expect'"),
     ],
 )
@@ -134,3 +145,42 @@ def test_cases_are_read_one_at_a_time(tmp_path):
     assert next(cases).tile().block_dim == 2
     with pytest.raises(optiling.OptilingError, match="not UTF-8"):
         list(cases)
+
+
+def test_an_array_of_cases_is_read_with_their_lines(run):
+    cases = [CASE | {"expect": {"block_dim": count}} for count in (2, 3)]
+    text = json.dumps(cases, indent=1)
+    second = text.split("\n").index(" {", 2) + 1
+    lines = run("verify", text, "--json", name="a.json").lines()
+    assert [(line["line"], line["status"]) for line in lines] == [(2, "ok"), (second, "mismatch")]
+    assert len(run("tile", json.dumps(cases), "--json").lines()) == 2
+    assert len(run("tile", json.dumps(CASE, indent=2), "--json").lines()) == 1
+    broken = run("tile", text.replace('"soc"', "soc", 1))
+    assert (broken.exit_code, "not JSON at line 4" in broken.stderr) == (2, True)
+
+
+def test_a_repeated_key_or_attribute_is_a_warning(run, cli):
+    result = run("tile", "\n" + LINE.replace("{", '{"soc": "Ascend910B4", ', 1), "--json")
+    assert "line 2: the key 'soc' is given twice" in result.stderr
+    assert result.lines()[0]["data"] == RESULT["data"]
+    result = cli("tile", "Triu", "--soc", PR, "int8:4x4", *["--attr", "diagonal=1"] * 2)
+    assert (result.exit_code, "'diagonal' is given twice" in result.stderr) == (0, True)
+
+
+@pytest.mark.parametrize("key", ["source", "title", "doc", "origin", "reason", "notes", "socket"])
+def test_a_note_is_skipped(run, key):
+    assert run("tile", json.dumps(CASE | {key: "text"}), "--json").lines()[0]["status"] == "ok"
+
+
+def test_a_platform_in_place_or_beside_the_file(run, tmp_path):
+    chip = {"vector_cores": 3, "ub_bytes": 196352, "npu_arch": 2201}
+    (tmp_path / "mine.ini").write_text(
+        "[version]\nSoC_version=Mine\nShort_SoC_version=Ascend910B\n"
+        "[SoCInfo]\nai_core_cnt=5\nvector_core_cnt=5\ncube_core_cnt=5\n"
+        "core_type_list=CubeCore,VectorCore\n[AICoreSpec]\nub_size=196608\n"
+    )
+    big = CASE | {"inputs": [{"shape": [2**24], "dtype": "float32"}]}
+    socs = chip, "mine.ini", "mine.ini,vector_cores=4", {"cores": 3}
+    lines = run("tile", "\n".join(json.dumps(big | {"soc": soc}) for soc in socs), "--json").lines()
+    assert [line.get("block_dim") for line in lines] == [3, 5, 4, None]
+    assert "did you mean" in lines[3]["message"]

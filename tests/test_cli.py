@@ -3,8 +3,10 @@ import os
 import struct
 
 import pytest
+from click.testing import CliRunner
 from importlib_metadata import version
 
+from optiling._cli import main
 from support import B1, PR
 
 SIGMOID = ["Sigmoid", "--soc", B1, "float16:1024x4096"]
@@ -203,3 +205,18 @@ def test_new_never_overwrites(cli, tmp_path):
     result = cli("new", "MyOp", "--dir", tmp_path)
     assert (result.exit_code, "README.md" in result.stderr) == (2, True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("check swig", ["plain,SwiGlu"]),
+        ("sweep Sigmoid --soc ascend910b4", ["plain,Ascend910B4", "plain,Ascend910B4-1"]),
+        ("tile Sigmoid --soc ./my", ["file,./my"]),
+    ],
+)
+def test_the_shell_completes_operators_and_socs(typed, offered):
+    asked = {"COMP_WORDS": f"optiling {typed}", "COMP_CWORD": str(len(typed.split()))}
+    environment = asked | {"_OPTILING_COMPLETE": "bash_complete"}
+    result = CliRunner().invoke(main, env=environment, prog_name="optiling")
+    assert sorted(result.stdout.split()) == offered

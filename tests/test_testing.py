@@ -60,6 +60,58 @@ def test_recording_leaves_a_file_with_a_bad_line_alone(run, tmp_path):
     assert (tmp_path / "cases.jsonl").read_text() == text
 
 
+def lines_of(path):
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+
+
+def save(path, *cases):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("".join(json.dumps(each) + "\n" for each in cases))
+
+
+@pytest.mark.parametrize("paths", ['"a/c.jsonl", "b/c.jsonl"', '"a/c.jsonl")\n@mark("b/c.jsonl"'])
+def test_files_of_one_name_and_stacked_markers_all_run(run, tmp_path, paths):
+    for folder, block_dim in (("a", 2), ("b", 1)):
+        save(tmp_path / folder / "c.jsonl", case("float32", expect={"block_dim": block_dim}))
+    test = TEST.replace('"cases.jsonl"', paths).replace("@mark", "@pytest.mark.optiling_cases")
+    (tmp_path / "test_it.py").write_text(test)
+    output = run()
+    assert "1 failed, 1 passed" in output
+    assert "FAILED test_it.py::test_case[a/c.jsonl:1" in output
+
+
+def test_recording_touches_only_what_ran_and_keeps_links_and_notes(run, tmp_path):
+    real, link = tmp_path / "real.jsonl", tmp_path / "cases.jsonl"
+    expect = {"block_dim": 9, "words": "1", "why": "a note"}
+    cases = [case("float32", name=name, expect=expect) for name in ("one", "two")]
+    save(real, *cases)
+    link.symlink_to(real)
+    run("--optiling-record", "--collect-only")
+    assert lines_of(real) == cases
+    real.chmod(0o444)
+    assert "it is read-only" in run("--optiling-record")
+    assert lines_of(real) == cases
+    real.chmod(0o640)
+    assert "1 passed" in run("--optiling-record", "-k", "two")
+    recorded = {"status": "ok", "block_dim": 1, "words": "0 128 1 16360 ", "why": "a note"}
+    assert [each["expect"] for each in lines_of(real)] == [expect, recorded]
+    assert (link.is_symlink(), real.stat().st_mode & 0o777) == (True, 0o640)
+
+
+def test_a_typing_mistake_is_not_recorded_as_a_refusal(run, tmp_path):
+    mistyped = case("flaot16", expect={"block_dim": 1})
+    save(tmp_path / "cases.jsonl", mistyped)
+    assert "left as it was: line 1: unknown dtype 'flaot16'" in run("--optiling-record")
+    assert lines_of(tmp_path / "cases.jsonl") == [mistyped]
+
+
+def test_the_plugin_loads_in_a_pytest_that_lacks_its_types():
+    code = (
+        "import pytest; del pytest.Parser, pytest.Config, pytest.Metafunc; import optiling.testing"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 def tiler(key):
     def tile(context):
         return Tiling(Count(0), key(context.input(0)), 1)

@@ -11,6 +11,7 @@ from optiling._model.integers import align_up, whole_number
 from optiling._model.keyed import known_keys
 from optiling._model.platform import Platform
 from optiling._model.prototype import Prototype
+from optiling._model.shapes import known_shape
 from optiling._model.socs import Soc, platform
 from optiling._registry.registry import default_registry
 
@@ -50,11 +51,12 @@ def set_current_compile_soc_info(
     core_type: str | None = "AiCore",
     aicore_num: Any = None,
     l1_fusion: Any = None,
-) -> None:
+) -> str:
     """Chooses the SoC for `do_op_tiling`; until then it is `SOC_VERSION` from the environment.
 
     `aicore_num` limits the AI cores, and their vector cores with them; under the `core_type`
-    `VectorCore` it counts vector cores. No tiler here reads `l1_fusion`.
+    `VectorCore` it counts vector cores. No tiler here reads `l1_fusion`. It returns
+    `"success"`, as CANN's does.
     """
     global _current_platform
     try:
@@ -69,6 +71,7 @@ def set_current_compile_soc_info(
     except TilingRefused as error:
         raise TilingFailure((_cause(error),)) from error
     _current_platform = chosen
+    return "success"
 
 
 def do_op_tiling(
@@ -116,6 +119,7 @@ def do_op_tiling(
         "tiling_cond": tiling.tiling_cond,
         "schedule_mode": tiling.schedule_mode,
         "local_memory_size": tiling.local_memory_size,
+        "aicpu_block_dim": 0,
     }
     if isinstance(timer, list):
         spans = tiled - prepared, prepared - started, time.perf_counter_ns() - tiled
@@ -178,6 +182,7 @@ def _tensor(given: Any) -> Any:
         return given
     keys = ("shape", "dtype", "format", "ori_shape", "ori_format")
     tensor = {"shape": (), "dtype": "float32"} | {key: given[key] for key in keys if key in given}
+    tensor["ori_shape"] = known_shape(tensor.get("ori_shape"))
     if given.get("sub_format"):
         tensor["format"] = f"{tensor.get('format', 'ND')}:{given['sub_format']}"
     return tensor | {"const_value": _restored(given, "const_value")}

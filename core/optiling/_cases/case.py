@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import field, frozen
 
-from optiling._cases.results import differences, result_from_json
-from optiling._model.errors import OptilingError, TilingRefused, unknown
-from optiling._model.keyed import known_keys
+from optiling._cases.expecting import Expectation, read_expectation
+from optiling._model.errors import OptilingError, TilingRefused
 from optiling._model.result import Tiling
 from optiling._model.socs import Soc, platform
 from optiling._registry.operator import Explanation
@@ -16,8 +15,6 @@ from optiling._registry.registry import Registry
 
 if TYPE_CHECKING:
     from optiling.schedule._report import Report
-
-_STATUSES = ("ok", "refused", "crash")
 
 
 class Mismatch(OptilingError, AssertionError):
@@ -74,29 +71,30 @@ class Case:
         self._require_readable()
         if self.expect is None:
             raise Mismatch("the case has no 'expect' to compare with")
-        status, expected = self.expectation()
+        expected = self._expected()
         # Outside the `try`: an operator that is not installed has refused nothing.
         select(self.registry._ranked(self.op, platform(self.soc))[1], None, self.tiler)
         try:
             got = self.tile()
         except TilingRefused as error:
-            if expected:
+            if expected.status == "ok":
                 raise Mismatch(f"expected a tiling, got a refusal: {error}") from None
             return
-        if status == "refused":
+        if expected.status == "refused":
             raise Mismatch("expected a refusal, got a tiling")
-        if expected and (lines := differences(expected, got)):
+        if expected.status == "ok" and (lines := expected.differences(got)):
             raise Mismatch("\n  ".join(["the tiling differs:", *lines]))
 
     def expectation(self) -> tuple[str | None, Tiling | None]:
-        """The status that the case expects, if any, and for `ok` the result."""
+        """The status that the case expects, if any, and the result if it gives a whole one."""
         if self.expect is None:
             return None, None
+        expected = self._expected()
+        return expected.status, expected.tiling
+
+    def _expected(self) -> Expectation:
         try:
-            status = str(known_keys(self.expect, ["status"], ["status"])["status"]).strip().lower()
-            if status not in _STATUSES:
-                raise unknown("status", status, _STATUSES)
-            return status, result_from_json(self.expect) if status == "ok" else None
+            return read_expectation(self.expect)
         except TilingRefused as error:
             raise Mismatch(f"its 'expect' is malformed: {error}") from None
 

@@ -1,40 +1,88 @@
-"""Case files in JSON Lines: reading them, and recording expectations in them."""
+"""Case files in JSON: one case a line, or an array of them."""
 
-import gzip
+import itertools
 import json
+import os
+import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from attrs import evolve
 
 from optiling._cases.case import Case
-from optiling._cases.lines import is_gzip, read_lines, require_sound
-from optiling._cases.results import result_from_json, result_to_json, write_together
+from optiling._cases.lines import MAX_LINE_CHARACTERS, CaseFile
+from optiling._cases.results import result_from_json
 from optiling._model.errors import OptilingError, TilingRefused, brief
-from optiling._model.keyed import known_keys
+from optiling._model.keyed import known_keys, last_wins
+from optiling._model.socs import with_figures
 
 _KEYS = ("op", "soc", "inputs", "outputs", "attrs", "name", "tiler", "expect", "result")
+# Joining files leaves a byte-order mark at the start of a line.
+_BLANKS = " \t\r\n\N{ZERO WIDTH NO-BREAK SPACE}"
+_BETWEEN_CASES = re.compile(f"[][,{_BLANKS}]*")
 
 
-def read_jsonl(path: Path, defaults: Case) -> Iterator[Case]:
-    for number, line in enumerate(read_lines(path), 1):
-        if line.strip():
-            yield _case(line, evolve(defaults, line=number))
+def starts_as_json(line: str) -> bool:
+    return bool(re.match(r"\{|\[\s*(\{|\]|$)", line.strip(_BLANKS)))
 
 
-def _case(line: str, defaults: Case) -> Case:
+def read_json(file: CaseFile, lines: Iterator[str], defaults: Case) -> Iterator[Case]:
+    def one_of_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found = dict(pairs)
+        return found if len(found) == len(pairs) else last_wins(pairs, f"{file} line {at}: the key")
+
+    decoder = json.JSONDecoder(object_pairs_hook=one_of_each)
+    for at, text in _texts(file, lines):  # the warning names the line
+        try:
+            yield evolve(defaults, line=at, **_arguments(file, load(file, text, decoder)))
+        except TilingRefused as error:
+            yield evolve(defaults, line=at, problem=TilingRefused(f"line {at}: {error}"))
+
+
+def spans_lines(first: str) -> bool:
+    """Whether a file that starts with this line is an array, or is pretty-printed."""
+    return starts_as_json(first) and bool(re.match(r"\[|\{$", first.strip(_BLANKS)))
+
+
+def _texts(file: CaseFile, lines: Iterator[str]) -> Iterator[tuple[int, str]]:
+    """The text of each case, with the number of its first line."""
+    is_first = True
+    for number, line in enumerate(lines, 1):
+        if not line.strip(_BLANKS) and len(line) <= MAX_LINE_CHARACTERS:
+            continue
+        if is_first and spans_lines(line):
+            yield from _members(file, number, itertools.chain([line], lines))
+            return
+        is_first = False
+        yield number, line
+
+
+def _members(file: CaseFile, first: int, lines: Iterator[str]) -> Iterator[tuple[int, str]]:
+    parts, size = [], 0
+    for line in lines:
+        parts.append(line.rstrip("\r\n"))
+        if (size := size + len(line)) > MAX_LINE_CHARACTERS:
+            raise OptilingError(
+                f"{file} is one JSON value of over {MAX_LINE_CHARACTERS} characters;"
+                " a file of this size needs one case a line"
+            )
+    text, number, start, end = "\n".join(parts), first, 0, 0
+    while (gap := _BETWEEN_CASES.match(text, end)) and gap.end() < len(text):
+        number += text.count("\n", start, gap.end())
+        start = gap.end()
+        try:
+            end = json.JSONDecoder().raw_decode(text, start)[1]
+        except (ValueError, RecursionError) as error:
+            number = first - 1 + getattr(error, "lineno", number - first + 1)
+            cause = getattr(error, "msg", "it is past the limits of nesting or of digits")
+            raise OptilingError(f"{file} is not JSON at line {number}: {cause}") from None
+        yield number, text[start:end]
+
+
+def load(file: CaseFile, text: str, decoder: json.JSONDecoder) -> Any:
+    file.require_sound(text)
     try:
-        return evolve(defaults, **_parse(line))
-    except TilingRefused as error:
-        return evolve(defaults, problem=TilingRefused(f"line {defaults.line}: {error}"))
-
-
-def _load(line: str) -> Any:
-    require_sound(line)
-    try:
-        # Joining files leaves a byte-order mark at the start of a line.
-        return json.loads(line.strip().lstrip("\N{ZERO WIDTH NO-BREAK SPACE}"))
+        return decoder.decode(text.strip().strip(_BLANKS))
     except json.JSONDecodeError as error:
         raise TilingRefused(
             f"it is not JSON ({error.msg} at column {error.colno}); accepted: one object a line"
@@ -43,12 +91,14 @@ def _load(line: str) -> Any:
         raise TilingRefused("it holds a number with thousands of digits") from None
 
 
-def _parse(line: str) -> dict[str, Any]:
-    keys = known_keys(_load(line), _KEYS, required=("op", "inputs"))
-    for name in ("op", "soc", "tiler"):
+def _arguments(file: CaseFile, given: Any) -> dict[str, Any]:
+    keys = known_keys(given, _KEYS, required=("op", "inputs"))
+    for name in ("op", "tiler"):
         if not isinstance(keys.get(name, ""), str):
             raise TilingRefused(f"{name} is {brief(keys[name])}; accepted: a string")
     keys = {name: value for name, value in keys.items() if value != "" or name == "op"}
+    if "soc" in keys:
+        keys["soc"] = _soc(file, keys["soc"])
     if "name" in keys:
         keys["name"] = str(keys["name"])
     if "result" in keys:
@@ -59,26 +109,13 @@ def _parse(line: str) -> dict[str, Any]:
     return keys
 
 
-def record_expectations(path: Path, defaults: Case) -> None:
-    """Sets the `expect` of each case to what we give now. Lines that agree stay as they are."""
-    lines = []
-    for number, line in enumerate(read_lines(path), 1):
-        if line.strip():
-            case = _case(line, evolve(defaults, line=number))
-            try:
-                case.verify()
-            except AssertionError:
-                kept = {k: v for k, v in _load(line).items() if k.strip().lower() != "expect"}
-                line = json.dumps(kept | {"expect": _outcome(case)}, ensure_ascii=False) + "\n"
-            except OptilingError as error:
-                raise OptilingError(f"{path} is left as it was: {error}") from error
-        lines.append(line)
-    content = "".join(lines).encode()
-    write_together({path: gzip.compress(content, mtime=0) if is_gzip(path) else content})
-
-
-def _outcome(case: Case) -> dict[str, Any]:
-    try:
-        return {"status": "ok", **result_to_json(case.tile())}
-    except TilingRefused:
-        return {"status": "refused"}
+def _soc(file: CaseFile, given: Any) -> Any:
+    if isinstance(given, dict):
+        return with_figures(None, given)
+    if not isinstance(given, str):
+        raise TilingRefused(f"soc is {brief(given)}; accepted: a string, or an object of figures")
+    if ".ini" in given.lower():
+        path = given[: given.lower().rindex(".ini") + len(".ini")]  # figures may follow
+        if not os.path.exists(path) and os.path.exists(file.path.parent / path):
+            return str(file.path.parent / given)
+    return given

@@ -1,22 +1,24 @@
 """A result as JSON, as a file for a launch, and beside another result."""
 
+import functools
 import json
 import math
-import os
 import re
-import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from optiling._cases.writing import write_together
 from optiling._model.errors import OptilingError, TilingRefused, brief
 from optiling._model.integers import whole_number
-from optiling._model.keyed import known_keys
+from optiling._model.keyed import known_keys, last_wins
 from optiling._model.layout import Layout
 from optiling._model.result import Tiling
 
 _FIGURES = ("tiling_key", "block_dim", "schedule_mode", "local_memory_size")
 RESULT_KEYS = (*_FIGURES, "workspaces", "data")
+REQUIRED_KEYS = ("tiling_key", "block_dim", "data")
+MAX_DATA_BYTES = 2**24
 
 
 def parse_hex(text: Any) -> bytes:
@@ -27,7 +29,7 @@ def parse_hex(text: Any) -> bytes:
 
 
 def result_from_json(given: object) -> Tiling:
-    keys = known_keys(given, (*RESULT_KEYS, "status"), ("tiling_key", "block_dim", "data"))
+    keys = known_keys(given, (*RESULT_KEYS, "status", "words", "fields"), REQUIRED_KEYS)
     figures = {name: whole_number(keys.get(name, 0), name, 0, 2**64 - 1) for name in _FIGURES}
     sizes = keys.get("workspaces", [])
     if not isinstance(sizes, list):
@@ -110,38 +112,39 @@ def differences(expected: Tiling, got: Tiling) -> list[str]:
     return [f"{name}: expected {a}, got {b}" for name, (a, b) in differing(expected, got).items()]
 
 
-def write_together(contents: Mapping[Path, bytes]) -> None:
-    """Writes every file or, if one cannot be written, leaves all as they were."""
-    folder = next(iter(contents)).parent
-    try:
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".optiling-") as scratch:
-            for path, content in contents.items():
-                if path.exists() and not path.is_file():
-                    raise OptilingError(f"cannot write {path}: it is not a regular file")
-                Path(scratch, path.name).write_bytes(content)
-            replaced: dict[Path, bytes | None] = {}
-            try:
-                for path in contents:
-                    before = path.read_bytes() if path.exists() else None
-                    os.replace(Path(scratch, path.name), path)
-                    replaced[path] = before
-            except BaseException:
-                for path, before in replaced.items():
-                    if before is None:
-                        path.unlink()
-                    else:
-                        path.write_bytes(before)
-                raise
-    except OSError as error:
-        names = " and ".join(map(str, contents))
-        raise OptilingError(f"cannot write {names}: {error.strerror}") from None
-
-
 def save_launch_files(tiling: Tiling, path: Path) -> Path:
     """Writes the bare struct, and the rest of the result as JSON beside it, which it returns."""
     if path.suffix.lower() == ".json" or not path.name:
         raise OptilingError(f"cannot write the struct to {path}; give a name such as tiling.bin")
     beside = path.with_suffix(".json")
+    if beside.is_file() and beside.stat().st_size:
+        try:
+            read_result(beside)
+        except OptilingError:
+            raise OptilingError(
+                f"nothing was written: {beside} is there, and is no result; give another name"
+            ) from None
     text = json.dumps(result_to_json(tiling), indent=2) + "\n"
     write_together({path: tiling.tiling_data, beside: text.encode()})
     return beside
+
+
+def read_data(path: Path, limit: int = MAX_DATA_BYTES) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise OptilingError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > limit:
+        raise OptilingError(f"{path} is larger than the limit of {limit} bytes")
+    return data
+
+
+def read_result(path: Path) -> Tiling:
+    """The result in a JSON file that `save_launch_files` wrote."""
+    content = read_data(path, 3 * MAX_DATA_BYTES)
+    pairs = functools.partial(last_wins, what=f"{path}: the key")
+    try:
+        return result_from_json(json.loads(content, object_pairs_hook=pairs))
+    except (ValueError, RecursionError, TilingRefused) as error:
+        raise OptilingError(f"{path} is no result as 'tile --out' writes it: {error}") from None

@@ -1,4 +1,4 @@
-"""`new`, `header` and `decode`: the commands for an operator's author."""
+"""`new`, `header`, `export` and `decode`: the commands for an operator's author."""
 
 import json
 import os
@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from optiling._cases.results import fields_to_json, parse_hex, parse_words
-from optiling._cli.checking import read_data
+from optiling._cases.results import fields_to_json, parse_hex, parse_words, read_data
+from optiling._cli.completion import complete_op, complete_soc
 from optiling._cli.cpp import header_text
 from optiling._cli.running import (
     Command,
@@ -28,7 +28,12 @@ from optiling._registry.ranking import siblings
 from optiling._registry.registry import Registry, default_registry
 from optiling._registry.tiler import Tiler
 
-_soc_option = click.option("--soc", metavar="SOC", help="Use the tilers that answer on this SoC.")
+_soc_option = click.option(
+    "--soc",
+    metavar="SOC",
+    shell_complete=complete_soc,
+    help="Use the tilers that answer on this SoC.",
+)
 
 
 @click.command(cls=Command)
@@ -78,7 +83,7 @@ def _ambiguous(tilers: list[Tiler]) -> OptilingError:
 
 
 @click.command(cls=Command)
-@click.argument("op")
+@click.argument("op", shell_complete=complete_op)
 @_soc_option
 @source_options
 @tiler_option
@@ -96,7 +101,7 @@ def header(op: str, soc: str | None, tiler: str | None, registry: Registry) -> N
 
 
 @click.command(cls=Command)
-@click.argument("op")
+@click.argument("op", shell_complete=complete_op)
 @soc_option
 @click.option("--dir", "folder", type=Path, required=True, metavar="DIR", help="The project.")
 @click.option("--check", is_flag=True, help="Write nothing, and fail if the files are stale.")
@@ -116,7 +121,7 @@ def export(
 
 
 @click.command(cls=Command)
-@click.argument("op")
+@click.argument("op", shell_complete=complete_op)
 @click.argument("data", required=False, metavar="[HEX|FILE.bin]")
 @click.option("--key", type=int, required=True, metavar="K", help="The tiling key.")
 @click.option("--words", metavar="TEXT", help="The int64 words of a C++ unit test, as the data.")

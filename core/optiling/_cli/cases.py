@@ -12,8 +12,10 @@ from attrs import evolve
 
 from optiling._cases.case import Case
 from optiling._cases.files import read_cases
+from optiling._cli.completion import complete_op
 from optiling._cli.running import (
     complain,
+    encoding_option,
     progress,
     say,
     soc_option,
@@ -22,7 +24,7 @@ from optiling._cli.running import (
     tiler_option,
 )
 from optiling._model.errors import OptilingError, PluginError, TilingRefused
-from optiling._model.notation import parse_attr, parse_operand
+from optiling._model.notation import parse_attrs, parse_operand
 from optiling._model.socs import platform
 from optiling._registry.hooks import broken
 from optiling._registry.registry import Registry
@@ -34,7 +36,7 @@ Write each TENSOR, in the prototype's order, as DTYPE:SHAPE:
   fp16:8+fp16:3x4      a list input       fp16:1x3x8x8@NCHW    with a format
 """
 _PARAMETERS = (
-    click.argument("op", required=False),
+    click.argument("op", required=False, shell_complete=complete_op),
     click.argument("tensors", nargs=-1, metavar="[TENSOR]..."),
     soc_option,
     click.option("--attr", "attrs", multiple=True, metavar="NAME=VALUE", help="An attribute."),
@@ -45,9 +47,12 @@ _PARAMETERS = (
     tiler_option,
     click.option("--cores", type=int, metavar="N", help="Use only this many vector cores."),
 )
-cases_option = click.option(
-    "--cases", "file", type=Path, metavar="FILE", help="A JSON Lines or TTK .csv file, or -."
-)
+
+
+def cases_option(command: Callable[..., Any]) -> Callable[..., Any]:
+    about = "A JSON Lines or TTK .csv file, or -."
+    option = click.option("--cases", "file", type=Path, metavar="FILE", help=about)
+    return option(encoding_option(command))
 
 
 class Source(NamedTuple):
@@ -76,11 +81,12 @@ def case_parameters(command: Callable[..., int]) -> Callable[..., int]:
         cores: int | None,
         registry: Registry,
         file: Path | None = None,
+        encoding: str = "UTF-8",
         **options: Any,
     ) -> int:
         cases: Iterable[Case]
         if file and not (op or attrs or outputs):
-            cases = read_cases(file, soc=soc, tiler=tiler, registry=registry)
+            cases = read_cases(file, soc=soc, tiler=tiler, registry=registry, encoding=encoding)
         elif op and not file:
             case = Case(registry=registry, op=op, soc=soc, tiler=tiler)
             cases = [_with_operands(case, tensors, outputs, attrs)]
@@ -103,7 +109,7 @@ def _with_operands(
             case,
             inputs=list(map(parse_operand, inputs)),
             outputs=list(map(parse_operand, outputs)) or None,
-            attrs=dict(map(parse_attr, attrs)),
+            attrs=parse_attrs(attrs),
         )
     except TilingRefused as error:
         return evolve(case, problem=TilingRefused(f"{case.op}: {error}"))

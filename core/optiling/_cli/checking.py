@@ -10,6 +10,7 @@ from attrs import asdict, evolve
 
 import optiling
 from optiling._cases.case import Case
+from optiling._cases.results import read_data, read_result
 from optiling._cli.cases import (
     TENSOR_HELP,
     Source,
@@ -18,17 +19,21 @@ from optiling._cli.cases import (
     label,
     run_cases,
 )
-from optiling._cli.running import Command, json_option, say
-from optiling._model.errors import OptilingError, TilingRefused
+from optiling._cli.running import Command, complain, json_option, say
+from optiling._model.errors import TilingRefused
 from optiling._model.result import Tiling
 
 if TYPE_CHECKING:
     from optiling.schedule import Thresholds
     from optiling.schedule._report import Report
 
-MAX_DATA_BYTES = 2**24
 _RESULT_OPTIONS = (
-    click.option("--data", type=Path, metavar="FILE.bin", help="Judge these bytes, not ours."),
+    click.option(
+        "--data",
+        type=Path,
+        metavar="FILE.bin",
+        help="Judge these bytes, not ours. Without --key or --block-dim, FILE.json fills in.",
+    ),
     click.option("--key", type=int, metavar="K", help="The tiling key of --data."),
     click.option("--block-dim", type=int, metavar="N", help="The block dim of --data."),
     click.option("--workspace", type=int, metavar="BYTES", help="The workspace of --data."),
@@ -46,15 +51,21 @@ _strict_option = click.option(
 )
 
 
-def read_data(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_DATA_BYTES + 1)
-    except OSError as error:
-        raise OptilingError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > MAX_DATA_BYTES:
-        raise OptilingError(f"{path} is larger than the limit of {MAX_DATA_BYTES} bytes")
-    return data
+def _given_result(data: Path, figures: dict[str, Any]) -> Tiling:
+    """The bytes of a file with these figures. Without a key or block dim, its JSON fills in."""
+    given = {name: value for name, value in figures.items() if value is not None}
+    beside = data.with_suffix(".json") if data.name else data
+    if data.suffix.lower() == ".json":
+        return evolve(read_result(data), **given)
+    content = read_data(data)
+    if {"tiling_key", "block_dim"} <= given.keys():
+        return evolve(Tiling(content, 0, 0, [0]), **given)
+    if not beside.is_file():
+        raise click.UsageError(f"--data needs --key and --block-dim, or {beside} to take them from")
+    recorded = read_result(beside)
+    if recorded.tiling_data != content:
+        complain(f"warning: the figures come from {beside}, which was written for other bytes")
+    return evolve(recorded, data=content, **given)
 
 
 def _result_options(command: Callable[..., int]) -> Callable[..., int]:
@@ -70,11 +81,13 @@ def _result_options(command: Callable[..., int]) -> Callable[..., int]:
         schedule_mode: int | None,
         **options: Any,
     ) -> int:
-        if data and key is not None and block_dim is not None:
-            result = Tiling(read_data(data), key, block_dim, [workspace or 0], schedule_mode or 0)
+        figures = {"tiling_key": key, "block_dim": block_dim, "schedule_mode": schedule_mode}
+        if data:
+            workspaces = None if workspace is None else [workspace]
+            result = _given_result(data, figures | {"workspaces": workspaces})
             source = Source([evolve(source.only_case("--data"), result=result)], None)
-        elif {data, key, block_dim, workspace, schedule_mode} != {None}:
-            raise click.UsageError("a result needs all of --data, --key and --block-dim")
+        elif {workspace, *figures.values()} != {None}:
+            raise click.UsageError("the figures of a result need its bytes: give --data")
         return command(source, **options)
 
     for option in reversed(_RESULT_OPTIONS):

@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from optiling._cases.lines import CaseFile
 from optiling._cli.cases import TENSOR_HELP
+from optiling._cli.completion import complete_op
 from optiling._cli.running import (
     _SOURCE_OPTIONS,
     Command,
+    encoding_option,
     json_option,
     progress,
     say,
@@ -19,7 +22,7 @@ from optiling._cli.running import (
 )
 from optiling._cli.search_options import as_json_line, search_options
 from optiling._model.integers import INT64_MAX
-from optiling._model.notation import parse_attr, parse_operand
+from optiling._model.notation import parse_attrs, parse_operand
 from optiling._model.socs import platform
 from optiling._registry.registry import Registry, default_registry
 from optiling._registry.sources import Source
@@ -50,12 +53,13 @@ def _open(
 
 
 @click.command(cls=Command)
-@click.argument("op")
+@click.argument("op", shell_complete=complete_op)
 @click.argument("left")
 @click.argument("right")
 @search_options
 @_with_source_options
-@click.option("--cases", "examples", type=Path, metavar="FILE", help="Use these; -n varies them.")
+@click.option("--cases", "file", type=Path, metavar="FILE", help="Use these; -n varies them.")
+@encoding_option
 @click.option("--strict", is_flag=True, help="Also fail if something could not be compared.")
 @json_option
 def compare(
@@ -65,6 +69,8 @@ def compare(
     paths: Sequence[str],
     include_dirs: Sequence[str],
     defines: Sequence[str],
+    file: Path | None,
+    encoding: str,
     strict: bool,
     as_json: bool,
     **options: Any,
@@ -77,6 +83,7 @@ def compare(
     from optiling import search
 
     sides, registry = _open((left, right), paths, include_dirs, defines)
+    options["examples"] = file and CaseFile(file, encoding)
     with progress(op, options["cases"]) as advance:
         report = search.compare(op, *sides, registry=registry, progress=advance, **options)
     say(as_json_line(report, status=report.status) if as_json else report)
@@ -108,14 +115,14 @@ def _ranged_case(
 
         words = [[_RANGE.sub(value, word) for word in each] for each in (inputs, outputs, attrs)]
         tensors = [list(map(parse_operand, each)) for each in words[:2]]
-        return Example(tensors[0], dict(map(parse_attr, words[2])), tensors[1] or None)
+        return Example(tensors[0], parse_attrs(words[2]), tensors[1] or None)
 
     case(first)  # a word that cannot be read is refused once, and not at every point
     return case, range(first, last + 1)
 
 
 @click.command(cls=Command, epilog=TENSOR_HELP)
-@click.argument("op")
+@click.argument("op", shell_complete=complete_op)
 @click.argument("tensors", nargs=-1, required=True, metavar="TENSOR...")
 @soc_option
 @click.option("--attr", "attrs", multiple=True, metavar="NAME=VALUE", help="An attribute.")

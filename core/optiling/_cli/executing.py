@@ -9,8 +9,9 @@ from typing import Any
 
 import click
 
-from optiling._cases.results import write_together
+from optiling._cases.writing import write_together
 from optiling._cli.checking import report_as_json
+from optiling._cli.completion import complete_op
 from optiling._cli.running import (
     Command,
     json_option,
@@ -21,7 +22,7 @@ from optiling._cli.running import (
     tiler_option,
 )
 from optiling._model.errors import OptilingError, PluginError, TilingRefused
-from optiling._model.notation import parse_attr, parse_operand
+from optiling._model.notation import parse_attrs, parse_operand
 from optiling._model.socs import platform
 from optiling._registry.registry import Registry
 
@@ -42,7 +43,7 @@ def _read_array(path: Path) -> Any:
     import numpy as np
 
     try:
-        array = np.lib.format.open_memmap(path, mode="r")
+        array = np.asarray(np.lib.format.open_memmap(path, mode="r"), order="C")
     except (OSError, ValueError, EOFError) as error:
         cause = getattr(error, "strerror", None) or f"it is no .npy file of numbers ({error})"
         raise OptilingError(f"cannot read {path}: {cause}") from None
@@ -72,7 +73,7 @@ def _archive(arrays: Mapping[str, Any]) -> bytes:
 
 
 @click.command(cls=Command)
-@click.argument("op")
+@click.argument("op", shell_complete=complete_op)
 @click.argument("files", nargs=-1, metavar="[INPUT.npy]...")
 @soc_option
 @click.option("--attr", "attrs", multiple=True, metavar="NAME=VALUE", help="An attribute.")
@@ -111,7 +112,7 @@ def run(
     try:
         chip = platform(soc) if cores is None else platform(soc).limit_cores(cores)
         call = list(map(_read_input, files)), list(map(parse_operand, outputs)) or None
-        values = dict(map(parse_attr, attrs))
+        values = parse_attrs(attrs)
         report, results = outcome(subject_of(op, *call, values, chip, tiler, None, registry))
     except (TilingRefused, PluginError) as error:
         if not as_json:

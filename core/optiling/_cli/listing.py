@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import optiling
+from optiling._cli.completion import complete_op, complete_soc
 from optiling._cli.running import (
     Command,
     complain,
@@ -27,9 +28,11 @@ from optiling._registry.tiler import Tiler
 
 
 @click.command("list", cls=Command)
-@click.argument("op", required=False)
+@click.argument("op", required=False, shell_complete=complete_op)
 @click.option("--check", "load_all", is_flag=True, help="Load everything; show what is broken.")
-@click.option("--soc", metavar="SOC", help="Only what this SoC can run.")
+@click.option(
+    "--soc", metavar="SOC", shell_complete=complete_soc, help="Only what this SoC can run."
+)
 @source_options
 @json_option
 def list_operators(
@@ -155,7 +158,7 @@ def _figures(platform: optiling.Platform) -> dict[str, Any]:
 
 
 @click.command(cls=Command)
-@click.argument("soc", required=False)
+@click.argument("soc", required=False, shell_complete=complete_soc)
 @json_option
 def socs(soc: str | None, as_json: bool) -> None:
     """List the built-in SoCs, or show one SoC or .ini file."""

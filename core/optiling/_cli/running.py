@@ -12,6 +12,7 @@ from typing import Any
 
 import click
 
+from optiling._cli.completion import complete_soc
 from optiling._model.errors import OptilingError, PluginError, TilingRefused
 from optiling._registry.registry import Registry, default_registry
 from optiling._registry.sources import Source
@@ -35,7 +36,13 @@ debug_option = click.option(
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
 soc_option = click.option(
-    "--soc", metavar="SOC", help="A SoC name or a platform .ini. Default: SOC_VERSION."
+    "--soc",
+    metavar="SOC",
+    shell_complete=complete_soc,
+    help="A SoC name or a platform .ini. Default: SOC_VERSION.",
+)
+encoding_option = click.option(
+    "--encoding", default="UTF-8", metavar="NAME", help="Of the case file, such as gbk."
 )
 tiler_option = click.option("--tiler", metavar="NAME", help="Use only the tiler of this name.")
 
@@ -72,17 +79,17 @@ def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_registry
 
 
-def inert(text: object) -> str:
+def printable(text: object) -> str:
     """Text from a file or a plugin, with nothing left in it that a terminal would act on."""
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(text))
 
 
 def say(text: object = "") -> None:
-    print(inert(text))
+    print(printable(text))
 
 
 def complain(text: object) -> None:
-    print(inert(text), file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
 def status_of(error: OptilingError) -> str:
@@ -114,10 +121,27 @@ class Command(click.Command):
 
             warnings.showwarning = show
             try:
-                ctx.exit(super().invoke(ctx) or 0)
+                status = super().invoke(ctx)
+                sys.stdout.flush()
+                ctx.exit(status or 0)
+            except BrokenPipeError:  # click ends quietly
+                raise
+            except OSError as error:
+                complain(f"error: {error.filename or 'cannot write'}: {error.strerror or error}")
+                _drop_unwritable_output()
+                ctx.exit(2)
             except OptilingError as error:
                 complain(f"{status_of(error)}: {error}")
                 ctx.exit(1 if isinstance(error, TilingRefused | PluginError) else 2)
+
+
+def _drop_unwritable_output() -> None:
+    """Python would otherwise try again as it exits, and report that as well."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        with contextlib.suppress(OSError):
+            sys.stdout.close()
 
 
 @contextlib.contextmanager
@@ -136,7 +160,7 @@ def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None
         transient=True,
         redirect_stdout=sys.stdout.isatty(),
     ) as bar:
-        task = bar.add_task(inert(label), total=total)
+        task = bar.add_task(printable(label), total=total)
         yield lambda: bar.advance(task)
 
 
@@ -147,7 +171,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich.text import Text
 
     grid = Table(box=None, show_header=bool(headers), pad_edge=False)
-    cells = [[Text(inert(cell)) for cell in row] for row in rows]
+    cells = [[Text(printable(cell)) for cell in row] for row in rows]
     for title in headers or [""] * len(cells[0]):
         grid.add_column(title, overflow="fold")
     for row in cells:

@@ -1,5 +1,6 @@
 """Writing a new plugin project from the template."""
 
+import contextlib
 import keyword
 import os
 import re
@@ -50,12 +51,23 @@ def write_project(op: str, folder: Path | None, with_kernel: bool = False) -> Pa
         files[path] = string.Template(template.read_text("utf-8")).substitute(names)
     if taken := [path for path in files if os.path.lexists(path)]:
         raise OptilingError(f"nothing was written, because this exists already: {listed(taken)}")
-    try:
-        for path in files:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        for path, text in files.items():
-            with path.open("x", encoding="utf-8") as file:
-                file.write(text)
-    except OSError as error:
-        raise OptilingError(f"cannot write {error.filename}: {error.strerror}") from None
+    if not files:
+        raise OptilingError(f"cannot read the templates in {_TEMPLATE}")
+    _write_all_or_none(files)
     return folder
+
+
+def _write_all_or_none(files: dict[Path, str]) -> None:
+    try:
+        with contextlib.ExitStack() as undo:
+            for path, text in files.items():
+                for parent in reversed(path.parents):
+                    if not parent.exists():
+                        parent.mkdir()
+                        undo.callback(parent.rmdir)
+                with path.open("x", encoding="utf-8") as file:
+                    undo.callback(path.unlink)
+                    file.write(text)
+            undo.pop_all()
+    except OSError as error:
+        raise OptilingError(f"cannot write {error.filename or path}: {error.strerror}") from None

@@ -7,9 +7,16 @@ from typing import Any
 import click
 from attrs import asdict
 
+from optiling._cli.completion import complete_soc
+
 _OPTIONS = (
     click.option(
-        "--soc", "socs", multiple=True, metavar="SOC", help="Default: those the kernels are for."
+        "--soc",
+        "socs",
+        multiple=True,
+        metavar="SOC",
+        shell_complete=complete_soc,
+        help="Default: those the kernels are for.",
     ),
     click.option(
         "-n",

@@ -8,9 +8,11 @@ import click
 
 import optiling
 from optiling._cli.comparing import compare, scan
+from optiling._cli.completion import complete_op
 from optiling._cli.running import (
     Command,
     complain,
+    encoding_option,
     json_option,
     progress,
     say,
@@ -25,11 +27,12 @@ from optiling._registry.registry import Registry
 
 
 @click.command(cls=Command)
-@click.argument("op", required=False)
+@click.argument("op", required=False, shell_complete=complete_op)
 @search_options
 @source_options
 @tiler_option
 @click.option("--cases", "file", type=Path, metavar="FILE", help="Example calls to vary.")
+@encoding_option
 @click.option("--broadcast", is_flag=True, help="Let the inputs of a guessed call broadcast.")
 @click.option("--strict", is_flag=True, help="Also fail on warnings and on what went unchecked.")
 @json_option
@@ -37,6 +40,7 @@ def sweep(
     op: str | None,
     registry: Registry,
     file: Path | None,
+    encoding: str,
     strict: bool,
     as_json: bool,
     **options: Any,
@@ -52,7 +56,11 @@ def sweep(
     ops = [op] if op else sorted({name for soc in socs for name in registry.held(soc)})
     if not ops:
         raise OptilingError("the paths hold no operator for this SoC")
-    examples = list(optiling.read_cases(file, soc=socs[0], registry=registry)) if file else None
+    examples = None
+    if file:
+        examples = list(
+            optiling.read_cases(file, soc=socs[0], registry=registry, encoding=encoding)
+        )
     passed = True
     for name in ops:
         # Of a path's operators, perhaps only some need examples.

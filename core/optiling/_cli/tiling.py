@@ -1,6 +1,7 @@
 """`tile` and `verify`."""
 
 import functools
+import json
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from optiling._cli.cases import (
 from optiling._cli.running import (
     Command,
     complain,
+    encoding_option,
     json_option,
     say,
     soc_option,
@@ -116,21 +118,35 @@ def field_rows(fields: dict[str, Any]) -> list[tuple[str, str]]:
 @click.argument("files", nargs=-1, required=True, type=Path, metavar="FILE...")
 @soc_option
 @source_options
-def verify(files: tuple[Path, ...], soc: str | None, registry: Registry) -> int:
+@encoding_option
+@json_option
+def verify(
+    files: tuple[Path, ...], soc: str | None, registry: Registry, encoding: str, as_json: bool
+) -> int:
     """Compare cases with their 'expect', field by field."""
     outcomes: Counter[str] = Counter()
     for file in files:
         before = outcomes.total()
-        for case in counted(read_cases(file, soc=soc, registry=registry), file):
-            try:
-                case.verify()
-            except OptilingError as error:
-                status = "" if isinstance(error, Mismatch) else f"{status_of(error)}: "
-                say(f"{file} {label(case)}: {status}{unnumbered(case, error)}")
-                outcomes["failed"] += 1
-            else:
-                outcomes["agreed"] += 1
+        for case in counted(read_cases(file, soc=soc, registry=registry, encoding=encoding), file):
+            line = _verdict(case)
+            outcomes[line["status"]] += 1
+            if as_json:
+                place = {"file": str(file), "line": case.line, "name": case.name, "op": case.op}
+                print(json.dumps(place | line))
+            elif line["status"] != "ok":
+                status = "" if line["status"] == "mismatch" else f"{line['status']}: "
+                say(f"{file} {label(case)}: {status}{unnumbered(case, line['message'])}")
         if outcomes.total() == before:
             raise OptilingError(f"{file} holds no cases")
-    say(f"{outcomes['agreed']} of {outcomes.total()} cases agree")
-    return int(bool(outcomes["failed"]))
+    if not as_json:
+        say(f"{outcomes['ok']} of {outcomes.total()} cases agree")
+    return int(outcomes["ok"] < outcomes.total())
+
+
+def _verdict(case: Case) -> dict[str, str]:
+    try:
+        case.verify()
+    except OptilingError as error:
+        status = "mismatch" if isinstance(error, Mismatch) else status_of(error)
+        return {"status": status, "message": str(error)}
+    return {"status": "ok"}

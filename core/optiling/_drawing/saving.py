@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from optiling._cases.results import write_together
+from optiling._cases.writing import write_together
 from optiling._checking import extras
 from optiling._model.errors import OptilingError
 
@@ -28,6 +28,6 @@ def rendered(figure: "Figure", format: str) -> bytes:
 
 
 def save(figure: "Figure", path: AnyPath) -> None:
-    """Replaces the file only by a whole picture. A link keeps pointing at it."""
+    """Replaces the file only by a whole picture."""
     content = rendered(figure, Path(path).suffix.lower().removeprefix("."))
-    write_together({Path(os.path.realpath(path)): content})
+    write_together({Path(path): content})

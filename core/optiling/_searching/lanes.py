@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from attrs import evolve
 
 from optiling._cases.case import Case
 from optiling._cases.files import read_cases
+from optiling._cases.lines import CaseFile
 from optiling._model.dtypes import DType
 from optiling._model.errors import OptilingError, TilingRefused, brief
 from optiling._model.platform import Platform
@@ -20,7 +22,7 @@ from optiling._searching.target import Target
 from optiling._searching.trials import Lane, Probe
 from optiling.sampling import Example
 
-Examples = str | os.PathLike[str] | Iterable[Case | Example]
+Examples = str | os.PathLike[str] | CaseFile | Iterable[Case | Example]
 
 
 class Given(NamedTuple):
@@ -35,8 +37,10 @@ class Given(NamedTuple):
 def read_examples(examples: Examples, target: Target, platforms: Sequence[Platform]) -> list[Given]:
     """The examples that are calls of the target."""
     if isinstance(examples, str | os.PathLike):
-        soc = platforms[0] if platforms else None
-        examples = read_cases(examples, soc=soc, registry=target.registry)
+        examples = CaseFile(Path(examples))
+    if isinstance(examples, CaseFile):
+        soc, (path, encoding) = platforms[0] if platforms else None, examples
+        examples = read_cases(path, soc=soc, registry=target.registry, encoding=encoding)
     found, op = [], target.op
     for each in [examples] if isinstance(examples, Example | Case) else examples:
         if isinstance(each, Example):

@@ -1,0 +1,1 @@
+"""The kernel case files of TTK, CANN's operator test kit."""

@@ -13,7 +13,7 @@ import pytest
 
 import operator_table
 import optiling
-from environments import Environment
+from environments import Environment, require_pyasc
 from optiling.schedule import RULES
 from support import CASE_FILES, ROOT
 
@@ -34,11 +34,21 @@ def text(page):
     return (ROOT / "docs" / page).read_text("utf-8")
 
 
+def with_examples():
+    for page in PAGES:
+        blocks = BLOCK.findall(text(page))
+        if run := "".join(body for _, language, body in blocks if language in ("console", "pycon")):
+            compiles = re.search(r"add_custom|g\+\+", run)
+            yield pytest.param(
+                page, id=name(page), marks=[pytest.mark.compiles] if compiles else []
+            )
+
+
 @pytest.mark.installs
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if re.search("```(console|pycon)", text(p))], ids=name
-)
+@pytest.mark.parametrize("page", list(with_examples()))
 def test_examples(page, tmp_path):
+    if page.stem == "pyasc":
+        require_pyasc()
     environment, session = Environment(tmp_path, inherit=True), ""
     shutil.copytree(ROOT / "docs/examples", environment.home / "docs/examples")
     for path, language, body in BLOCK.findall(text(page)):
@@ -52,7 +62,7 @@ def test_examples(page, tmp_path):
                 matches = doctest.OutputChecker().check_output(expected or "...", output, FLAGS)
                 assert matches, f"$ {command}\n{output}"
         else:  # the README's `sh` blocks are run by the tests of installing
-            assert language in ("cpp", "text") or (language, page.parent) == ("sh", ROOT)
+            assert language in ("cpp", "text") or (language == "sh" and body in text(PAGES[0]))
     (environment.home / "session.txt").write_text(session, "utf-8")
     environment.run("python -m doctest session.txt")
 

@@ -84,6 +84,8 @@ else:
     def __getattr__(name: str) -> Any:
         if name == "__version__":
             return importlib.import_module("importlib_metadata").version("optiling")
+        if name in ("export", "layouts", "loading", "search", "strategies"):
+            return importlib.import_module(f"optiling.{name}")
         if name not in _LATER:
             raise AttributeError(f"module 'optiling' has no attribute {name!r}")
         return getattr(importlib.import_module(f"optiling.{_LATER[name]}"), name)

@@ -13,6 +13,7 @@ def main() -> None:
     """Compute Ascend NPU tilings as CANN does, and check them against their kernels.
 
     \b
+      optiling sweep --from ./my_op --soc Ascend910B1
       optiling tile Sigmoid --soc Ascend910B1 float16:1024x4096
 
     Exit status: 0 all is well; 1 a case was refused, faulty or broke; 2 the command or a file

@@ -103,7 +103,9 @@ def header(op: str, soc: str | None, tiler: str | None, registry: Registry) -> N
 @click.command(cls=Command)
 @click.argument("op", shell_complete=complete_op)
 @soc_option
-@click.option("--dir", "folder", type=Path, required=True, metavar="DIR", help="The project.")
+@click.option(
+    "--dir", "folder", type=Path, required=True, metavar="DIR", help="Where op_host/ goes."
+)
 @click.option("--check", is_flag=True, help="Write nothing, and fail if the files are stale.")
 @source_options
 @tiler_option

@@ -184,16 +184,19 @@ def check(source: Source, thresholds: "Thresholds | None", strict: bool, as_json
 @case_parameters
 @cases_option
 @_result_options
-@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Of the input values.")
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, metavar="N", help="The seed of the input values."
+)
 @click.option(
     "--max-mib", type=click.IntRange(1), default=2048, metavar="N", help="Memory limit: 2048 MiB."
 )
 @_strict_option
 @json_option
 def replay(source: Source, seed: int, max_mib: int, strict: bool, as_json: bool) -> int:
-    """Run a schedule tile by tile in NumPy.
+    """Check a tiling, and also the values that its kernel gives.
 
-    The outputs are compared with the operator's plain definition.
+    The outputs are compared with the operator's definition. A real kernel that has none is run
+    again under other tilings, which must not change them.
     """
     judge = functools.partial(optiling.replay, seed=seed, max_bytes=max_mib * 2**20)
     return _report_on(source, judge, as_json, "and the values agree", strict)

@@ -58,7 +58,9 @@ def _open(
 @click.argument("right")
 @search_options
 @_with_source_options
-@click.option("--cases", "file", type=Path, metavar="FILE", help="Use these; -n varies them.")
+@click.option(
+    "--cases", "file", type=Path, metavar="FILE", help="Compare these cases; -n varies them."
+)
 @encoding_option
 @click.option("--strict", is_flag=True, help="Also fail if something could not be compared.")
 @json_option
@@ -128,7 +130,13 @@ def _ranged_case(
 @click.option("--attr", "attrs", multiple=True, metavar="NAME=VALUE", help="An attribute.")
 @click.option("--output", "outputs", multiple=True, metavar="TENSOR", help="An output.")
 @_with_source_options
-@click.option("--tiler", "tilers", multiple=True, metavar="NAME", help="Repeat it for several.")
+@click.option(
+    "--tiler",
+    "tilers",
+    multiple=True,
+    metavar="NAME",
+    help="A tiler to show; repeat it for several.",
+)
 @click.option("--side", "others", multiple=True, metavar="SIDE", help="A side, as in compare.")
 @click.option("--cores", type=int, metavar="N", help="Use only this many vector cores.")
 @click.option("--points", type=int, default=32, metavar="N", help="How many extents: 32.")

@@ -42,7 +42,7 @@ soc_option = click.option(
     help="A SoC name or a platform .ini. Default: SOC_VERSION.",
 )
 encoding_option = click.option(
-    "--encoding", default="UTF-8", metavar="NAME", help="Of the case file, such as gbk."
+    "--encoding", default="UTF-8", metavar="NAME", help="The case file's encoding, such as gbk."
 )
 tiler_option = click.option("--tiler", metavar="NAME", help="Use only the tiler of this name.")
 

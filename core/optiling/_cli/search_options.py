@@ -16,7 +16,7 @@ _OPTIONS = (
         multiple=True,
         metavar="SOC",
         shell_complete=complete_soc,
-        help="Default: those the kernels are for.",
+        help="A SoC; repeat it for several. Default: those that the kernels are for.",
     ),
     click.option(
         "-n",

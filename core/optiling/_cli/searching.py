@@ -45,10 +45,11 @@ def sweep(
     as_json: bool,
     **options: Any,
 ) -> int:
-    """Search for cases that break an operator, or all that --from PATH holds.
+    """Search for cases that break an operator.
 
-    It reports faults, crashes, refused legal inputs and keys never reached. Each failure is shrunk
-    and printed as a command to repeat. Only faults and crashes make the exit status 1.
+    Without OP, it sweeps all that --from PATH holds. It reports faults, crashes, refused legal
+    inputs and keys never reached. Each failure is made small, and printed as a command to repeat.
+    Only faults and crashes make the exit status 1.
     """
     if not (op or registry.sources):
         raise click.UsageError("give an operator, or --from PATH to sweep all that it holds")

@@ -6,23 +6,8 @@ from optiling._model.errors import listed
 from optiling._model.platform import Platform
 from optiling._model.result import Tiling
 from optiling._model.socs import describe_archs
-from optiling._registry.tiler import Tiler
 from optiling.kernel import Kernel
 from optiling.schedule._findings import Finding
-
-
-def built_keys(tiler: Tiler) -> list[int]:
-    """The keys that the kernel is known to be built for or, without one, the declared keys."""
-    return _keys(tiler.own_kernel or tiler)
-
-
-def built_archs(tiler: Tiler) -> frozenset[int] | None:
-    """The architectures that the kernel is built for; `None` for any."""
-    return (tiler.own_kernel or tiler).archs
-
-
-def _keys(owner: Kernel | Tiler) -> list[int]:
-    return sorted(key for key in owner.layouts if key is not None)
 
 
 def entry_findings(kernel: Kernel, tiling: Tiling, platform: Platform) -> Iterator[Finding]:
@@ -35,7 +20,8 @@ def entry_findings(kernel: Kernel, tiling: Tiling, platform: Platform) -> Iterat
     key, size = tiling.tiling_key, len(tiling.tiling_data)
     layout = kernel.layout_for(key)
     if layout is None:
-        message = f"no kernel is built for key {key}; built: {listed(_keys(kernel))}"
+        built = sorted(each for each in kernel.layouts if each is not None)
+        message = f"no kernel is built for key {key}; built: {listed(built)}"
         yield Finding("key-without-kernel", message)
     elif layout.size != size:
         message = f"under key {key} the kernel reads {layout.c_type}, {layout.size} bytes,"

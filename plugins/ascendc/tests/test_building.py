@@ -56,6 +56,28 @@ def test_a_checkout_gives_its_headers_and_the_sources_that_are_missed(tmp_path):
     assert key_of(project) == 15
 
 
+def test_the_tiler_may_lie_with_a_sibling_and_the_inference_at_home(tmp_path):
+    include = '#include "register/op_def_registry.h"\n#include "register/op_impl_registry.h"\n'
+    definition = (
+        "struct Lent : ops::OpDef { explicit Lent(const char* name) : OpDef(name) {"
+        ' Input("x").DataType({ge::DT_FLOAT16}).Format({ge::FORMAT_ND}); Output("y").Follow("x");'
+        ' AICore().AddConfig("ascend910b"); } };\nOP_ADD(Lent);'
+    )
+    inference = (
+        "IMPL_OP_INFERSHAPE(Lent).InferShape([](gert::InferShapeContext* c) {"
+        " *c->GetOutputShape(0) = *c->GetInputShape(0); return ge::GRAPH_SUCCESS; });"
+    )
+    tiler = (
+        "IMPL_OP_OPTILING(Lent).Tiling([](gert::TilingContext* c) {"
+        " c->SetBlockDim(3); return ge::GRAPH_SUCCESS; });"
+    )
+    write(tmp_path / "common/inc/empty.h", "")
+    write(tmp_path / "math/lent/op_host/lent_def.cpp", include + definition)
+    write(tmp_path / "math/lent/op_graph/infer.cpp", include + inference)
+    write(tmp_path / "math/lender/op_host/tiling.cpp", include + tiler)
+    assert registry_of(tmp_path / "math/lent").tile("Lent", [MATRIX], soc=B1).block_dim == 3
+
+
 def test_our_header_stands_in_for_a_checkouts_that_does_not_compile(tmp_path):
     project = copy_of("scale_rows", tmp_path / "math")
     key = "Ops::NN::OpTiling::EnsureNotScalar({}).GetDim(0) + 7"

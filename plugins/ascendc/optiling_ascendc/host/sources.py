@@ -77,7 +77,8 @@ class Finder:
         # One that also defines the operator is another version of it, and no part of this one.
         versions = {_host_of(path) for path in found if "OP_ADD" in self.text(path)}
         found = [path for path in found if _host_of(path) not in versions]
-        return [path for path in found if _host_of(path) == _host_of(found[0])]
+        nearest = next(map(_host_of, filter(self.is_essential, found)), None)
+        return [path for path in found if _host_of(path) == nearest]
 
     def _around(self, headers: Iterable[Path]) -> Iterator[Path]:
         project = self._project

@@ -65,6 +65,17 @@ constexpr void (*kSin)(Tile, Tile, uint32_t) = Sin<float, false>;
     np.testing.assert_allclose(outputs["z"], np.sin(2 * x), atol=1e-6)
 
 
+def test_an_unused_template_entry_and_a_header_of_the_host(mended, tmp_path):
+    folder = shutil.copytree(mended, tmp_path / "add_custom")
+    unused = """
+#include "register/op_impl_registry.h"
+template <int kMode>
+__global__ __aicore__ void add_custom(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR w, GM_ADDR t) {}
+"""
+    replace(folder / KERNEL, "using namespace AscendC;", "using namespace AscendC;" + unused)
+    assert optiling.check("AddCustom", FLOATS, soc=B1, registry=registry_of(folder)).status == "ok"
+
+
 def settings(folder, project, text):
     write(folder / "optiling.toml", f"project = '{project}'\n{text}")
     return registry_of(folder / "optiling.toml")

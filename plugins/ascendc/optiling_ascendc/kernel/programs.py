@@ -170,6 +170,9 @@ class Programs:
         named = [
             each for each in entries if folded(each.name) in map(folded, (self._op, interface))
         ]
+        # Where a plain overload stands beside a template, the kind of keys chooses.
+        has_template_keys = "ASCENDC_TPL_ARGS_DECL" in self._raw
+        named = [each for each in named if bool(each.takes_types) == has_template_keys] or named
         if len(named or entries) != 1:
             found = ", ".join(entry.name for entry in entries) or "none"
             raise BuildFailed(

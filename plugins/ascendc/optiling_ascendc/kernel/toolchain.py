@@ -39,7 +39,7 @@ _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<](.+?)[">]', re.M)
 # All of these come with the toolkit, and declare parts of what kernel_operator.h has.
 _TOOLKIT = re.compile(
     r"(.*/)?(kernel_\w+|template_argument|tilingdata_base|c_types|asc_\w+)\.h"
-    r"|(lib|adv_api|basic_api|simt_api|micro_api|reg_compute|graph|impl|utils/std)/.*"
+    r"|(lib|adv_api|basic_api|simt_api|micro_api|reg_compute|graph|register|impl|utils/std)/.*"
 )
 _REPOSITORY_UTILITIES = re.compile(
     r"(op_kernel|(\.\./)+inc)/(platform_util|math_util|platform|kernel_utils)\.h"

@@ -90,7 +90,7 @@ def test_layouts_with_no_keys_are_told_apart_by_size_or_name(cli, tmp_path):
         "kinds = {'A': ('int32_t', 4), 'B': ('float', 4), 'C': ('int64_t', 8)}\n"
         "found = [from_offsets(n, [Member('v', t, 0)], size) for n, (t, size) in kinds.items()]\n"
         "tilers = impl_op_optiling(Prototype('Op', inputs=['x'], outputs=[], dtypes=['int8']))"
-        ".tiling(print).possible_layouts(found)"
+        ".tiling(len).possible_layouts(found)"
     )
 
     def decode(*words):

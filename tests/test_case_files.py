@@ -155,6 +155,7 @@ def test_an_array_of_cases_is_read_with_their_lines(run):
     assert [(line["line"], line["status"]) for line in lines] == [(2, "ok"), (second, "mismatch")]
     assert len(run("tile", json.dumps(cases), "--json").lines()) == 2
     assert len(run("tile", json.dumps(CASE, indent=2), "--json").lines()) == 1
+    assert "cut short" in run("tile", text.removesuffix("]")).stderr
     broken = run("tile", text.replace('"soc"', "soc", 1))
     assert (broken.exit_code, "not JSON at line 4" in broken.stderr) == (2, True)
 

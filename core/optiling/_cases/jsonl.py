@@ -67,7 +67,11 @@ def _members(file: CaseFile, first: int, lines: Iterator[str]) -> Iterator[tuple
                 " a file of this size needs one case a line"
             )
     text, number, start, end = "\n".join(parts), first, 0, 0
-    while (gap := _BETWEEN_CASES.match(text, end)) and gap.end() < len(text):
+    open_arrays = 0
+    while gap := _BETWEEN_CASES.match(text, end):
+        open_arrays += gap[0].count("[") - gap[0].count("]")
+        if gap.end() == len(text):
+            break
         number += text.count("\n", start, gap.end())
         start = gap.end()
         try:
@@ -77,6 +81,8 @@ def _members(file: CaseFile, first: int, lines: Iterator[str]) -> Iterator[tuple
             cause = getattr(error, "msg", "it is past the limits of nesting or of digits")
             raise OptilingError(f"{file} is not JSON at line {number}: {cause}") from None
         yield number, text[start:end]
+    if open_arrays:
+        raise OptilingError(f"{file} is not JSON: its brackets do not close. Is it cut short?")
 
 
 def load(file: CaseFile, text: str, decoder: json.JSONDecoder) -> Any:

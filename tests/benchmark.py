@@ -461,6 +461,7 @@ def memory():
 if __name__ == "__main__":
     print(f"Python {platform.python_version()} on {platform.machine()}\n")
     print("| Work | Ratio | Target | Absolute |\n|---|---|---|---|")
-    for part in (calls, recent_arrays, lists, starts, cpp, memory, checks, schedules):
+    # PyTorch comes last: its objects would slow every later collection of garbage.
+    for part in (calls, lists, starts, cpp, memory, checks, schedules, recent_arrays):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

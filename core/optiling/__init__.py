@@ -23,6 +23,7 @@ from optiling._model.integers import (
 )
 from optiling._model.keys import KeyParam, TemplateKey
 from optiling._model.layout import Layout, layout_of
+from optiling._model.lazy import on_first_use
 from optiling._model.platform import Platform
 from optiling._model.prototype import Operand, Prototype
 from optiling._model.records import (
@@ -86,9 +87,7 @@ else:
             return importlib.import_module("importlib_metadata").version("optiling")
         if name in ("export", "layouts", "loading", "search", "strategies"):
             return importlib.import_module(f"optiling.{name}")
-        if name not in _LATER:
-            raise AttributeError(f"module 'optiling' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"optiling.{_LATER[name]}"), name)
+        return on_first_use(__name__, _LATER)(name)
 
 
 __all__ = [

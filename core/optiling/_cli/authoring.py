@@ -9,7 +9,6 @@ import click
 
 from optiling._cases.results import fields_to_json, parse_hex, parse_words, read_data
 from optiling._cli.completion import complete_op, complete_soc
-from optiling._cli.cpp import header_text
 from optiling._cli.running import (
     Command,
     complain,
@@ -20,7 +19,6 @@ from optiling._cli.running import (
     table,
     tiler_option,
 )
-from optiling._cli.scaffold import write_project
 from optiling._cli.tiling import field_rows
 from optiling._model.errors import OptilingError, TilingRefused, listed, unknown
 from optiling._model.layout import Layout
@@ -42,6 +40,8 @@ _soc_option = click.option(
 @click.option("--kernel", is_flag=True, help="With an Ascend C kernel in place of a description.")
 def new(op: str, folder: Path | None, kernel: bool) -> None:
     """Write a complete, working plugin project for a new operator."""
+    from optiling._cli.scaffold import write_project
+
     folder = write_project(op, folder, kernel)
     if providers := default_registry.operators().get(op):
         complain(f"warning: {op} is already provided by {listed(providers)}; see 'optiling list'")
@@ -89,6 +89,8 @@ def _ambiguous(tilers: list[Tiler]) -> OptilingError:
 @tiler_option
 def header(op: str, soc: str | None, tiler: str | None, registry: Registry) -> None:
     """Print a C++ header with an operator's layouts and keys."""
+    from optiling._cli.cpp import header_text
+
     tilers, by_key, unkeyed = _layouts(registry, op, soc, tiler)
     distinct = set(unkeyed).union(*by_key.values())
     names = {layout.c_type for layout in distinct}

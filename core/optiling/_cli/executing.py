@@ -2,7 +2,6 @@
 
 import io
 import json
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -62,6 +61,8 @@ def _named(arrays: Mapping[str, Any]) -> dict[str, Any]:
 
 def _archive(arrays: Mapping[str, Any]) -> bytes:
     """Not `numpy.savez`, which would take an output named `file` for its own argument."""
+    import zipfile
+
     import numpy as np
 
     content = io.BytesIO()

@@ -3,7 +3,6 @@
 import functools
 import json
 import os
-import pkgutil
 import re
 import warnings
 from collections.abc import Collection, Mapping
@@ -22,6 +21,8 @@ Soc = str | os.PathLike[str] | Platform | None
 
 @functools.cache
 def _by_lower_name() -> dict[str, Platform]:
+    import pkgutil
+
     figures = json.loads(pkgutil.get_data("optiling._model", "socs.json") or b"")
     return {name.lower(): Platform(name=name, **row) for name, row in figures.items()}
 

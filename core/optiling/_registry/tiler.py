@@ -15,13 +15,13 @@ from optiling._model.prototype import Prototype
 from optiling._model.result import Tiling
 from optiling._registry.contexts import TilingContext, TilingParseContext
 from optiling.kernel._kernel import Definition, Kernel, as_layout, parse_archs, parse_waivers
-from optiling.kernel._launch import Launch
-from optiling.schedule import Waiver
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
 
+    from optiling.kernel import Launch
     from optiling.sampling import Example, Sampler
+    from optiling.schedule import Waiver
 
     Info = TypeVar("Info", default=Any)
 else:
@@ -35,7 +35,7 @@ class Description(NamedTuple):
     describe: "Callable[[Launch[Any]], None]"
     keys: Mapping[int, Layout | None] | None
     archs: frozenset[int] | None
-    waivers: tuple[Waiver, ...]
+    waivers: "tuple[Waiver, ...]"
 
 
 @frozen(eq=False, repr=False)
@@ -96,7 +96,7 @@ class Tiler(Generic[Info]):
         *,
         keys: Iterable[int] | Mapping[int, type] | None = None,
         archs: Iterable[int] | None = None,
-        waivers: Iterable[Waiver] = (),
+        waivers: "Iterable[Waiver]" = (),
     ) -> "Tiler[Info]":
         """Sets the kernel's description, and the keys and architectures that it was built for.
 

@@ -1,5 +1,7 @@
 """A kernel as a registration of its own, apart from any tiler."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,11 +13,10 @@ from optiling._model.layout import Layout, layout_of
 from optiling._model.platform import Platform
 from optiling._model.prototype import Prototype
 from optiling._model.result import Tiling
-from optiling.kernel._launch import Launch
-from optiling.schedule import Waiver
 
 if TYPE_CHECKING:
-    from optiling.schedule import Schedule
+    from optiling.kernel._launch import Launch
+    from optiling.schedule import Schedule, Waiver
 
 
 class Subject(NamedTuple):
@@ -39,7 +40,7 @@ class Execution(NamedTuple):
     `reads_integers` took scalars from an integer input, which may be indices or counts.
     """
 
-    schedule: "Schedule"
+    schedule: Schedule
     outputs: Sequence[bytes] | None = None
     skipped: tuple[str, ...] = ()
     reads_integers: bool = False
@@ -67,6 +68,8 @@ def parse_archs(archs: Iterable[int] | None) -> frozenset[int] | None:
 
 
 def parse_waivers(given: Iterable[Waiver]) -> tuple[Waiver, ...]:
+    from optiling.schedule import Waiver
+
     waivers = tuple(given) if isinstance(given, Iterable) else (given,)
     if not all(isinstance(waiver, Waiver) for waiver in waivers):
         raise PluginError(f"waivers is {brief(given)}; accepted: a list of Waiver(rule, reason)")
@@ -97,7 +100,7 @@ class Kernel:
 
     op: str
     describe: Callable[[Launch[Any]], None] | None = None
-    trace: "Callable[[Subject], Schedule] | None" = field(default=None, kw_only=True)
+    trace: Callable[[Subject], Schedule] | None = field(default=None, kw_only=True)
     run: Callable[[Subject, Sequence[Sequence[bytes]], int], Execution] | None = field(
         default=None, kw_only=True
     )

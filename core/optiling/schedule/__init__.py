@@ -3,9 +3,9 @@
 Reading a description gives a `Schedule`, and so does tracing a kernel. Anyone may build one.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from optiling._model.lazy import on_first_use
 from optiling.schedule._family import (
     Allocation,
     Choice,
@@ -33,12 +33,7 @@ if TYPE_CHECKING:
     from optiling.schedule._schedule import Indices, Schedule, VectorUse
     from optiling.schedule._traffic import Thresholds, Traffic
 else:
-
-    def __getattr__(name: str) -> Any:
-        if name not in _LATER:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(f"{__name__}.{_LATER[name]}"), name)
-
+    __getattr__ = on_first_use(__name__, _LATER)
 
 __all__ = [
     "RULES",

@@ -82,7 +82,9 @@ class Operator:
             return self.explain(inputs, outputs, attrs).tiling
         key = call_key(inputs, outputs, attrs)
         try:
-            tiling = self._results.get(key)
+            tiling = self._results[key]
+        except KeyError:
+            tiling = None
         except TypeError:  # a symbolic extent has no hash
             key = tiling = None
         if tiling is not None:

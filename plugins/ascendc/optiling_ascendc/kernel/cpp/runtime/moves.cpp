@@ -140,7 +140,7 @@ Tensor Listed(const Arg::Array& list, int at, Type type, int64_t skip_blocks) {
 // Transposes 16 listed blocks into 16 others, in each repeat.
 void TransposeBlocks(Instruction& call) {
   constexpr int kBlocks = 16;
-  const auto [dst_high, src_high, repeats, dst_stride, src_stride, unused] = call[2].fields.at;
+  const auto& [dst_high, src_high, repeats, dst_stride, src_stride, unused] = call[2].fields.at;
   const Type type =
       Listed(call[1].array, 0, {Type::kOpaque, 0, static_cast<uint16_t>(call.options.values[0])}, 0)
           .element;
@@ -183,7 +183,7 @@ bool PatternKeeps(int64_t pattern, int64_t lane) {
 uint64_t GatherByMask(const Tensor& dst, const Tensor& src, const Arg& pattern, bool counted,
                       uint32_t count, const Fields& strides, Site site) {
   Step();
-  const auto [block_stride, repeats, repeat_stride, pattern_stride, unused, spare] = strides.at;
+  const auto& [block_stride, repeats, repeat_stride, pattern_stride, unused, spare] = strides.at;
   const Arg first = dst;
   const Arg* const args[kMaxArgs] = {&first, &pattern};
   const Options options;
@@ -193,9 +193,9 @@ uint64_t GatherByMask(const Tensor& dst, const Tensor& src, const Arg& pattern, 
   if (lanes == 0 || repeats == 0) {
     return 0;
   }
-  View from{nullptr, type, block_stride * 8 * kBlockBytes, repeat_stride * 8 * kBlockBytes};
+  View from{nullptr, type, 8 * kBlockBytes * block_stride, 8 * kBlockBytes * repeat_stride};
   from.start = call.ReadAll(src, type, from.BitOf(repeats - 1, lanes - 1) / type.bits + 1).start;
-  View bits{nullptr, {Type::kUnsigned, 0, 1}, 8 * kBlockBytes, pattern_stride * 8 * kBlockBytes};
+  View bits{nullptr, {Type::kUnsigned, 0, 1}, 8 * kBlockBytes, 8 * kBlockBytes * pattern_stride};
   if (pattern.kind == Arg::kTensor) {
     bits.start =
         call.ReadAll(*pattern.tensor, bits.type, bits.BitOf(repeats - 1, lanes - 1) + 1).start;

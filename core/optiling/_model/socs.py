@@ -1,7 +1,6 @@
 """The built-in SoCs, and what a caller's `soc` argument stands for."""
 
 import functools
-import json
 import os
 import re
 import warnings
@@ -21,6 +20,7 @@ Soc = str | os.PathLike[str] | Platform | None
 
 @functools.cache
 def _by_lower_name() -> dict[str, Platform]:
+    import json
     import pkgutil
 
     figures = json.loads(pkgutil.get_data("optiling._model", "socs.json") or b"")

@@ -51,11 +51,13 @@ def _normal(name: str) -> str:
 
 
 def _name(distribution: Any) -> str:
+    # Not `.name`: to import its email parser takes a third of the first load.
     try:
-        name = distribution.name
-    except (OSError, ValueError, KeyError):  # its METADATA is missing, or is not UTF-8
-        name = None
-    return name or str(getattr(distribution, "_normalized_name", None) or "unnamed")
+        metadata = distribution.read_text("METADATA") or distribution.read_text("PKG-INFO") or ""
+    except (OSError, ValueError):  # unreadable, or not UTF-8
+        metadata = ""
+    name = re.search(r"^Name:[ \t]*(\S+)", metadata, re.MULTILINE | re.IGNORECASE)
+    return name[1] if name else str(getattr(distribution, "_normalized_name", None) or "unnamed")
 
 
 def _read_offers(unreadable: list[str]) -> dict[tuple[str, str, str], Offer]:

@@ -1,4 +1,4 @@
-"""What all tests share: one build cache, and the mark of those that need a C++ compiler."""
+"""A pytest plugin for the tests here and in plugins/: one build cache, and the mark `compiles`."""
 
 import os
 import shutil

@@ -20,6 +20,7 @@ from optiling._cli.running import (
     say,
     soc_option,
     source_options,
+    stacked,
     status_of,
     tiler_option,
 )
@@ -35,7 +36,7 @@ Write each TENSOR, in the prototype's order, as DTYPE:SHAPE:
   int32:2=0,1          with its values    none                 an absent input
   fp16:8+fp16:3x4      a list input       fp16:1x3x8x8@NCHW    with a format
 """
-_PARAMETERS = (
+_parameters = stacked(
     click.argument("op", required=False, shell_complete=complete_op),
     click.argument("tensors", nargs=-1, metavar="[TENSOR]..."),
     soc_option,
@@ -96,9 +97,7 @@ def case_parameters(command: Callable[..., int]) -> Callable[..., int]:
             cases = (_with_cores(case, cores) for case in cases)
         return command(Source(cases, file), **options)
 
-    for parameter in reversed(_PARAMETERS):
-        with_source = parameter(with_source)
-    return with_source
+    return _parameters(with_source)
 
 
 def _with_operands(

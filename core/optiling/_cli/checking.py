@@ -19,7 +19,7 @@ from optiling._cli.cases import (
     label,
     run_cases,
 )
-from optiling._cli.running import Command, complain, json_option, say
+from optiling._cli.running import Command, complain, json_option, say, stacked
 from optiling._model.errors import TilingRefused
 from optiling._model.result import Tiling
 
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from optiling.schedule import Thresholds
     from optiling.schedule._report import Report
 
-_RESULT_OPTIONS = (
+_data_options = stacked(
     click.option(
         "--data",
         type=Path,
@@ -90,9 +90,7 @@ def _result_options(command: Callable[..., int]) -> Callable[..., int]:
             raise click.UsageError("the figures of a result need its bytes: give --data")
         return command(source, **options)
 
-    for option in reversed(_RESULT_OPTIONS):
-        with_result = option(with_result)
-    return with_result
+    return _data_options(with_result)
 
 
 def _threshold_options(command: Callable[..., int]) -> Callable[..., int]:

@@ -11,11 +11,12 @@ from optiling._cases.lines import CaseFile
 from optiling._cli.cases import TENSOR_HELP
 from optiling._cli.completion import complete_op
 from optiling._cli.running import (
-    _SOURCE_OPTIONS,
     Command,
     encoding_option,
     json_option,
+    path_options,
     progress,
+    registry_of,
     say,
     soc_option,
     table,
@@ -24,8 +25,7 @@ from optiling._cli.search_options import as_json_line, search_options
 from optiling._model.integers import INT64_MAX
 from optiling._model.notation import parse_attrs, parse_operand
 from optiling._model.socs import platform
-from optiling._registry.registry import Registry, default_registry
-from optiling._registry.sources import Source
+from optiling._registry.registry import Registry
 from optiling.sampling import Example
 
 if TYPE_CHECKING:
@@ -34,21 +34,13 @@ if TYPE_CHECKING:
 _RANGE = re.compile(r"([0-9]{1,19})\.\.([0-9]{1,19})")
 
 
-def _with_source_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in reversed(_SOURCE_OPTIONS):
-        command = option(command)
-    return command
-
-
 def _open(
     sides: Sequence[str], paths: Sequence[str], include_dirs: Sequence[str], defines: Sequence[str]
 ) -> "tuple[list[SideName], Registry]":
     """The sides, and the registry of `installed`. `-I` and `-D` hold for every path."""
     from optiling._searching.sides import source_of
 
-    registry = Registry() if paths else default_registry
-    for path in paths:
-        registry.register(Source(path, include_dirs, defines))
+    registry = registry_of(paths, include_dirs, defines)
     return [source_of(side, include_dirs, defines) or side for side in sides], registry
 
 
@@ -57,7 +49,7 @@ def _open(
 @click.argument("left")
 @click.argument("right")
 @search_options
-@_with_source_options
+@path_options
 @click.option(
     "--cases", "file", type=Path, metavar="FILE", help="Compare these cases; -n varies them."
 )
@@ -129,7 +121,7 @@ def _ranged_case(
 @soc_option
 @click.option("--attr", "attrs", multiple=True, metavar="NAME=VALUE", help="An attribute.")
 @click.option("--output", "outputs", multiple=True, metavar="TENSOR", help="An output.")
-@_with_source_options
+@path_options
 @click.option(
     "--tiler",
     "tilers",

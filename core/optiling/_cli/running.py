@@ -17,6 +17,7 @@ from optiling._model.errors import OptilingError, PluginError, TilingRefused
 from optiling._registry.registry import Registry, default_registry
 from optiling._registry.sources import Source
 
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 _DEBUG = "optiling.debug"
 
 
@@ -47,7 +48,18 @@ encoding_option = click.option(
 tiler_option = click.option("--tiler", metavar="NAME", help="Use only the tiler of this name.")
 
 
-_SOURCE_OPTIONS = (
+def stacked(*options: Decorator) -> Decorator:
+    """Several options as one, in this order."""
+
+    def add(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+path_options = stacked(
     click.option(
         "--from",
         "paths",
@@ -60,6 +72,15 @@ _SOURCE_OPTIONS = (
 )
 
 
+def registry_of(
+    paths: Sequence[str], include_dirs: Sequence[str], defines: Sequence[str]
+) -> Registry:
+    registry = Registry() if paths else default_registry
+    for path in paths:
+        registry.register(Source(path, include_dirs, defines))
+    return registry
+
+
 def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Gives a command `--from`, `-I` and `-D`, which it receives as one `registry`."""
 
@@ -69,14 +90,9 @@ def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
     ) -> Any:
         if (include_dirs or defines) and not paths:
             raise click.UsageError("-I and -D are for the code of --from PATH")
-        registry = Registry() if paths else default_registry
-        for path in paths:
-            registry.register(Source(path, include_dirs, defines))
-        return command(registry=registry, **options)
+        return command(registry=registry_of(paths, include_dirs, defines), **options)
 
-    for option in reversed(_SOURCE_OPTIONS):
-        with_registry = option(with_registry)
-    return with_registry
+    return path_options(with_registry)
 
 
 def printable(text: object) -> str:

@@ -1,15 +1,15 @@
 """What the commands that try many cases share."""
 
 import json
-from collections.abc import Callable
 from typing import Any
 
 import click
 from attrs import asdict
 
 from optiling._cli.completion import complete_soc
+from optiling._cli.running import stacked
 
-_OPTIONS = (
+search_options = stacked(
     click.option(
         "--soc",
         "socs",
@@ -35,12 +35,6 @@ _OPTIONS = (
     ),
     click.option("--all-dtypes", is_flag=True, help="Build a real kernel for every dtype."),
 )
-
-
-def search_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 def as_json_line(report: Any, **first: object) -> str:

@@ -7,7 +7,7 @@ import itertools
 from typing import Any
 
 from optiling._model.errors import OptilingError
-from optiling._model.layout import Layout, Scalar, layout_of
+from optiling._model.layout import Layout, Scalar, as_layout
 from optiling._model.result import Tiling
 
 __all__ = ["struct_class", "to_struct"]
@@ -29,7 +29,7 @@ def struct_class(layout: Layout | type) -> Any:
 
     pyasc has no arrays, so `rows[2]` becomes `rows_0` and `rows_1`. A `bool` or `char` is a uint8.
     """
-    return _struct_class(layout if isinstance(layout, Layout) else layout_of(layout))
+    return _struct_class(as_layout(layout))
 
 
 @functools.cache

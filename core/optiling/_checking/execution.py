@@ -14,7 +14,7 @@ from optiling._model.platform import Platform
 from optiling._model.result import Tiling
 from optiling._registry.hooks import blaming
 from optiling.kernel import Execution
-from optiling.schedule import Family, Region, Schedule, judge
+from optiling.schedule import Family, Region
 from optiling.schedule._findings import Finding
 
 # Unwritten memory holds NaN, or in a second run a large number. What depends on it then differs.
@@ -113,12 +113,6 @@ def other_tilings(subject: Subject) -> Iterator[tuple[str, Tiling]]:
         if tiling not in seen and tiling.block_dim:
             seen.append(tiling)
             yield what, tiling
-
-
-def is_sound(subject: Subject, schedule: Schedule) -> bool:
-    assert subject.kernel
-    report = judge(schedule, subject.tiling, subject.platform, waivers=subject.kernel.waivers)
-    return report.status == "ok"
 
 
 def differences(ours: Sequence[Output], theirs: Sequence[Output], how: str) -> Iterator[Finding]:

@@ -5,7 +5,6 @@ from attrs import evolve
 from optiling._checking import execution, values
 from optiling._checking.subject import Subject
 from optiling._model.call import tensors_in
-from optiling.schedule import judge
 from optiling.schedule._findings import Finding
 
 
@@ -22,7 +21,7 @@ def real_findings(subject: Subject, seed: int) -> list[Finding]:
     if run.skipped:
         raise NotReplayed(f"{', '.join(run.skipped)} cannot be computed")
     guessed = run.reads_integers and _has_drawn_integers(subject)
-    report = judge(run.schedule, subject.tiling, subject.platform, waivers=kernel.waivers)
+    report = subject.verdict(run.schedule)
     if guessed and report.faults:
         raise NotReplayed("the integers that were drawn for its inputs may be illegal; give them")
     if run.outputs is None:
@@ -64,7 +63,7 @@ def _against_itself(
     for what, tiling in execution.other_tilings(subject):
         other = subject._replace(tiling=tiling)
         run = execution.execute(other, inputs)
-        if run.outputs is not None and execution.is_sound(other, run.schedule):
+        if run.outputs is not None and other.verdict(run.schedule).status == "ok":
             compared, how = True, f"under the tiling {what}"
             if found := list(execution.differences(outputs, execution.outputs_of(run), how)):
                 return found

@@ -13,7 +13,6 @@ from optiling._model.errors import OptilingWarning, TilingRefused, brief
 from optiling._model.result import Tiling
 from optiling._model.socs import Soc
 from optiling._registry.registry import Registry
-from optiling.schedule import judge as judge_schedule
 from optiling.schedule import regions_of
 from optiling.schedule._report import Report
 
@@ -68,13 +67,7 @@ def outcome(subject: Subject) -> tuple[Report, dict[str, Any] | None]:
         done = execution.execute(subject, inputs)
         if done.skipped:
             raise TilingRefused(f"{op}: no values, as {', '.join(done.skipped)} cannot be computed")
-        report = judge_schedule(
-            done.schedule,
-            subject.tiling,
-            subject.platform,
-            waivers=kernel.waivers,
-            tiler=subject.tiler.name,
-        )
+        report = subject.verdict(done.schedule)
         if done.outputs is None:
             return report, None
         results = execution.outputs_of(done)

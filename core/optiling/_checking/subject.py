@@ -14,6 +14,8 @@ from optiling._registry.hooks import blaming
 from optiling._registry.ranking import siblings
 from optiling._registry.registry import Registry, default_registry
 from optiling._registry.tiler import Tiler
+from optiling.schedule import Schedule, judge
+from optiling.schedule._report import Report
 
 
 class Subject(NamedTuple):
@@ -68,6 +70,12 @@ class Subject(NamedTuple):
         declared = tiler.layout_for(tiling.tiling_key)
         layouts = filter(None, (declared, *tiler.layouts.values(), *tiler.unkeyed_layouts))
         return kernels.Subject(tiling, call, self.platform, self.values, (*dict.fromkeys(layouts),))
+
+    def verdict(self, schedule: Schedule) -> Report:
+        """The report on a schedule that a run of the kernel gave."""
+        assert self.kernel
+        waivers, tiler = self.kernel.waivers, self.tiler.name
+        return judge(schedule, self.tiling, self.platform, waivers=waivers, tiler=tiler)
 
     def data(self) -> Any:
         """The tiling's record, as a described kernel reads it."""

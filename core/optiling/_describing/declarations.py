@@ -38,7 +38,7 @@ class Declarations(Launch[Any]):
         }
         self.used: set[tuple[str, str]] = set()
         for region in regions_of(call):
-            self.regions[region.role, region.name.partition("[")[0]].append(region)
+            self.regions[region.role, region.operand].append(region)
         for operand in call.prototype.outputs:
             inputs = self.regions.get(("input", operand.name))
             if inputs and _sizes(inputs) == _sizes(self.regions["output", operand.name]):

@@ -44,7 +44,7 @@ def read(describe: Callable[[Launch[Any]], None], data: Any, subject: Subject) -
 
 def _indexed_outputs(summary: Summary) -> set[str]:
     regions = {family.region for family in summary.families if family.choices and family.writes}
-    return {region.name.partition("[")[0] for region in regions if region.role == "output"}
+    return {region.operand for region in regions if region.role == "output"}
 
 
 def _with_doubts(summary: Summary) -> Schedule:

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, overload
 
 from optiling._checking.check import judge, subject_of
-from optiling._drawing.saving import AnyPath, require_drawable, save
+from optiling._drawing.saving import require_drawable, save
 from optiling._model.errors import TilingRefused
 from optiling._model.result import Tiling
 from optiling._model.socs import Soc
 from optiling._registry.registry import Registry
+from optiling._registry.sources import AnyPath
 from optiling.schedule._report import Report
 
 if TYPE_CHECKING:

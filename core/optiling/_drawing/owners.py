@@ -27,9 +27,7 @@ class OwnerMap(NamedTuple):
 
 def owner_map(call: Call, schedule: Schedule) -> OwnerMap:
     name, tensors = call.prototype.outputs[0].name, tensors_in(call.outputs[0])
-    regions = [
-        r for r in schedule.regions if (r.role, r.name.partition("[")[0]) == ("output", name)
-    ]
+    regions = [r for r in schedule.regions if (r.role, r.operand) == ("output", name)]
     *offsets, total = itertools.accumulate((region.elements or 0 for region in regions), initial=0)
     starts: dict[Region, int] = dict(zip(regions, offsets, strict=True))
     is_matrix = len(tensors) == 1 and tensors[0].rank > 1 and 1 < tensors[0].shape[-1] < total

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from optiling._drawing.saving import AnyPath, require_drawable, save
+from optiling._drawing.saving import require_drawable, save
+from optiling._registry.sources import AnyPath
 from optiling._searching.scan import Point, Scan
 
 if TYPE_CHECKING:

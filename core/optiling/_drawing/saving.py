@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 from optiling._cases.writing import write_together
 from optiling._checking import extras
 from optiling._model.errors import OptilingError
+from optiling._registry.sources import AnyPath
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-AnyPath = str | os.PathLike[str]
 
 
 def require_drawable(path: AnyPath | None) -> None:

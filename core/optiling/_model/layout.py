@@ -127,6 +127,10 @@ def layout_of(record: Any) -> Layout:
     return layout
 
 
+def as_layout(record: type | Layout) -> Layout:
+    return record if isinstance(record, Layout) else layout_of(record)
+
+
 @functools.cache
 def layout_of_fields(c_type: str, fields: tuple[Field, ...], size: int, alignment: int) -> Layout:
     """The one layout of these fields, with a record class that is made for it."""

@@ -149,7 +149,7 @@ class Catalog:
         if isinstance(given, str) and given in self.installed.operators and not self.paths:
             return given
         names = self.providers(platform)
-        held = self.held(platform)
+        held = self._of_paths(names)
         for choices in (held, names):
             if isinstance(given, str) and given in choices:
                 return given
@@ -166,8 +166,11 @@ class Catalog:
 
     def held(self, platform: Platform | None) -> list[str]:
         """The operators that the paths hold."""
+        return self._of_paths(self.providers(platform))
+
+    def _of_paths(self, providers: dict[str, list[str]]) -> list[str]:
         paths = {loaded.provider for loaded in self.paths.values()}
-        return [op for op, who in self.providers(platform).items() if paths.intersection(who)]
+        return [op for op, who in providers.items() if paths.intersection(who)]
 
     def of(self, op: str, platform: Platform | None) -> list[list[Registration]]:
         """An operator's registrations: those of each path in turn, and last all the others."""

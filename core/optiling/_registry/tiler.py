@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, cast
 from attrs import evolve, field, frozen
 
 from optiling._model.errors import PluginError, brief
-from optiling._model.layout import Layout, layout_of
+from optiling._model.layout import Layout, as_layout, layout_of
 from optiling._model.platform import Platform
 from optiling._model.prototype import Prototype
 from optiling._model.result import Tiling
 from optiling._registry.contexts import TilingContext, TilingParseContext
-from optiling.kernel._kernel import Definition, Kernel, as_layout, parse_archs, parse_waivers
+from optiling.kernel._kernel import Definition, Kernel, parse_archs, parse_waivers
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar

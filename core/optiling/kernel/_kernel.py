@@ -9,7 +9,7 @@ from attrs import field, frozen
 
 from optiling._model.call import Call
 from optiling._model.errors import PluginError, brief
-from optiling._model.layout import Layout, layout_of
+from optiling._model.layout import Layout, as_layout
 from optiling._model.platform import Platform
 from optiling._model.prototype import Prototype
 from optiling._model.result import Tiling
@@ -78,10 +78,6 @@ def parse_waivers(given: Iterable[Waiver]) -> tuple[Waiver, ...]:
 
 def _parse_layouts(given: Mapping[Any, Any]) -> Mapping[int | None, Layout]:
     return {key: as_layout(record) for key, record in given.items()}
-
-
-def as_layout(record: type | Layout) -> Layout:
-    return record if isinstance(record, Layout) else layout_of(record)
 
 
 @frozen(eq=False, repr=False)

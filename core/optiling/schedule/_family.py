@@ -39,6 +39,11 @@ class Region(NamedTuple):
     rewritten: bool = False
 
     @property
+    def operand(self) -> str:
+        """The name or, for one tensor of a list, that of the list."""
+        return self.name.partition("[")[0]
+
+    @property
     def nbytes(self) -> int | None:
         """The size in bytes, if it is known."""
         return None if self.elements is None else ceil_div(self.elements * self.dtype.bits, 8)

@@ -74,7 +74,7 @@ class Operands:
         for region in regions:
             if region.role == "output" and region.name in inputs:
                 region = region._replace(in_place_of=region.name)
-            elif region.role == "output" and _operand(region) in initial_values:
+            elif region.role == "output" and region.operand in initial_values:
                 region = region._replace(initialised=True)
             self.regions.append(region)
         size = min(user_workspace_bytes(subject.tiling, subject.platform), _MOST_WORKSPACE_BYTES)
@@ -117,17 +117,13 @@ class Operands:
                 pattern = _pattern(whole_number if _is_whole(dtype) else 1, dtype)
                 memories.append(Memory(nbytes, pattern, doubt, True, returned, data))
             elif region.initialised:
-                pattern = _pattern(self._initial_values[_operand(region)], dtype)
+                pattern = _pattern(self._initial_values[region.operand], dtype)
                 memories.append(Memory(nbytes, pattern, is_returned=returned))
             else:
                 # Outputs start alike under any poison, so that their unwritten parts compare equal.
                 byte = POISON if returned else poison or 0
                 memories.append(Memory(nbytes, bytes([byte] * 8), is_returned=returned))
         return memories
-
-
-def _operand(region: Region) -> str:
-    return region.name.partition("[")[0]
 
 
 def _doubt(dtype: DType, is_given: bool) -> Doubt:

@@ -7,8 +7,9 @@ import struct
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from optiling import Attr, Call, DType, Operand, Platform, Tensor, TilingRefused
+from optiling import Attr, Call, DType, Operand, Platform, TilingRefused
 from optiling.layouts import format_code
+from optiling_ascendc.tensors import STRUCT_CODES, as_bfloat16, tensors_in
 
 
 class Kind(enum.IntEnum):
@@ -24,20 +25,6 @@ class Kind(enum.IntEnum):
 _ABSENT, _PLAIN, _LIST, _NESTED_LIST = range(4)  # attributes
 _MISSING, _FOUND, _UNKNOWN = range(3)  # entries of a platform file
 _ATTR_CODES = {bool: "?", int: "q", float: "f"}
-_VALUE_CODES = {
-    "int8": "b",
-    "int16": "h",
-    "int32": "i",
-    "int64": "q",
-    "bool": "?",
-    "uint8": "B",
-    "uint16": "H",
-    "uint32": "I",
-    "uint64": "Q",
-    "float16": "e",
-    "float32": "f",
-    "float64": "d",
-}
 # CANN's queries keep this much of the UB and of L1 to themselves.
 _RESERVED_BYTES = {"Ascend910B": 256, "Ascend910_93": 256}
 _format_code = functools.cache(format_code)
@@ -118,7 +105,7 @@ def node(op: str, call: Call, outputs: Sequence[Any]) -> bytes:
 def _operands(operands: Sequence[Operand], slots: Sequence[Any]) -> Iterable[bytes]:
     yield words(len(operands))
     for operand, slot in zip(operands, slots, strict=True):
-        tensors = (slot,) if isinstance(slot, Tensor) else slot or ()
+        tensors = tensors_in(slot)
         yield _name(operand.name) + words(len(tensors))
         for t in tensors:
             formats = _format_code(t.format), _format_code(t.ori_format)
@@ -133,9 +120,8 @@ def _operands(operands: Sequence[Operand], slots: Sequence[Any]) -> Iterable[byt
 
 def _values(values: Sequence[Any], dtype: DType) -> bytes | None:
     if dtype is DType.BFLOAT16:
-        bits = (int.from_bytes(_float(value, "f"), "little") for value in values)
-        return b"".join(struct.pack("<H", (b + 0x7FFF + (b >> 16 & 1)) >> 16) for b in bits)
-    code = _VALUE_CODES.get(dtype)
+        return as_bfloat16(b"".join(_float(value, "f") for value in values))
+    code = STRUCT_CODES.get(dtype)
     if code in ("e", "f"):
         return b"".join(_float(value, code) for value in values)
     return struct.pack(f"<{len(values)}{code}", *values) if code else None if values else b""

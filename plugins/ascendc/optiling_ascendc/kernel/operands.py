@@ -9,25 +9,20 @@ from optiling import DType, Tensor, TilingRefused
 from optiling.kernel import Subject
 from optiling.schedule import Region, regions_of, user_workspace_bytes
 from optiling_ascendc.kernel.process import Doubt, Memory
+from optiling_ascendc.tensors import STRUCT_CODES, as_bfloat16, tensors_in
 
 POISON = 0xFF  # NaN in every float type
 _ABSENT = -1
 _MOST_WORKSPACE_BYTES = 2**45
-_CODES = {"float16": "e", "float32": "f", "float64": "d", "bool": "?"} | {
-    f"{sign}int{bits}": code.upper() if sign else code
-    for sign in ("", "u")
-    for bits, code in ((8, "b"), (16, "h"), (32, "i"), (64, "q"))
-}
 
 
 def _packed(values: Sequence[Any], dtype: DType) -> bytes:
     """The values' bytes; none for a type that `struct` cannot pack."""
     try:
         if dtype is DType.BFLOAT16:
-            words = struct.unpack(f"<{len(values)}I", _packed(values, DType.FLOAT32))
-            rounded = ((word + 0x7FFF + (word >> 16 & 1)) >> 16 & 0xFFFF for word in words)
-            return struct.pack(f"<{len(values)}H", *rounded)
-        return struct.pack(f"<{len(values)}{_CODES[dtype]}", *values) if dtype in _CODES else b""
+            return as_bfloat16(_packed(values, DType.FLOAT32))
+        code = STRUCT_CODES.get(dtype)
+        return struct.pack(f"<{len(values)}{code}", *values) if code else b""
     except OverflowError:
         raise TilingRefused(f"a value in {list(values)[:8]} does not fit {dtype}") from None
 
@@ -40,16 +35,12 @@ def _is_whole(dtype: DType) -> bool:
     return "int" in dtype or dtype is DType.BOOL
 
 
-def _tensors(slot: Any) -> tuple[Tensor, ...]:
-    return (slot,) if isinstance(slot, Tensor) else slot or ()
-
-
 def given_values(subject: Subject) -> list[list[bytes]]:
     """For each input, the bytes of each tensor whose values the caller gave, and else none."""
     found = []
     for slot, value in itertools.zip_longest(subject.call.inputs, subject.values):
         arrays = value if isinstance(value, list | tuple) else itertools.repeat(value)
-        found.append([_bytes_of(*pair) for pair in zip(_tensors(slot), arrays, strict=False)])
+        found.append([_bytes_of(*pair) for pair in zip(tensors_in(slot), arrays, strict=False)])
     return found
 
 
@@ -92,7 +83,7 @@ class Operands:
         for slot in (*call.inputs, *call.outputs):
             places = [
                 memory_at.get((region.role, region.name), memory_at.get(("output", region.name), 0))
-                for region in itertools.islice(regions, len(_tensors(slot)))
+                for region in itertools.islice(regions, len(tensors_in(slot)))
             ]
             if isinstance(slot, tuple):
                 described = _list_words(slot) + places

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from optiling import Call, DType, OptilingError, Tensor, TilingRefused
+from optiling import Call, DType, OptilingError, TilingRefused
 from optiling.kernel import Subject
 from optiling.loading import BuildFailed
 from optiling.schedule import Site
@@ -21,6 +21,7 @@ from optiling_ascendc.kernel.scan import Entry, Text
 from optiling_ascendc.kernel.settings import KernelSettings
 from optiling_ascendc.progress import building
 from optiling_ascendc.project import Project
+from optiling_ascendc.tensors import tensors_in
 
 _OUT_OF_REACH = {
     "runs on the cube cores": r"Matmul(Impl|Type)?\s*<|REGIST_MATMUL_OBJ|Mmad|Fixpipe|LoadData"
@@ -191,7 +192,7 @@ def _operands(call: Call) -> Iterable[tuple[str, DType, str]]:
         call.signature,
         strict=True,
     ):
-        first = slot if isinstance(slot, Tensor) else next(iter(slot or ()), None)
+        first = next(iter(tensors_in(slot)), None)
         yield operand.name, dtype, first.format if first else "ND"
 
 

@@ -152,7 +152,7 @@ class Tracer:
             unchecked.append("the copies that other input values would lead to; give the values")
         if platform.npu_arch not in _WHOLE_ARCHS:
             unchecked.append(f"what architecture {platform.npu_arch} does otherwise than 2201")
-        partial = _partly_updated(operands, run)
+        partial = _partly_updated(operands, run, record)
         regions, memories = (
             [region._replace(partial=True) if region in partial else region for region in each]
             for each in (operands.regions, operands.memories)
@@ -188,13 +188,13 @@ def _unsteered(operands: Operands, *runs: _Run) -> list[str]:
     return [name for name in first if first[name] == second.get(name)]
 
 
-def _partly_updated(operands: Operands, run: _Run) -> set[Region]:
+def _partly_updated(operands: Operands, run: _Run, record: Record) -> set[Region]:
     """The in-place outputs that are not meant to be written whole: by indices, or in small part."""
     in_place = {at: region for at, region in enumerate(operands.memories) if region.in_place_of}
     if not in_place or run.steered & _INTEGERS:
         return set(in_place.values())
     written: Counter[Region] = Counter()
-    for family in Record(run.reply.record, run.program, 0).families(operands.memories):
+    for family in record.families(operands.memories):
         written[family.region] += family.writes * family.copies * family.bursts * family.length
     return {region for region in in_place.values() if 2 * written[region] < (region.nbytes or 0)}
 

@@ -1,6 +1,5 @@
 """The C++ that is generated around a kernel: its dtype macros, its structs, and the call."""
 
-import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -107,7 +106,7 @@ def field_comparison(layout: Layout | None) -> str:
     """Holds each member of the kernel's struct to the host's field of the same name."""
     checks = [
         f"OPTILING_COMPARE_FIELD({field.c_name}, {field.offset},"
-        f" {field.element.size * math.prod(field.dims)}, {int(field.element.code in 'fd')})"
+        f" {field.size}, {int(field.element.code in 'fd')})"
         for field in (layout.fields if layout else ())
         if isinstance(field.element, Scalar) and field.size
     ]

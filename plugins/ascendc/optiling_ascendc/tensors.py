@@ -1,0 +1,24 @@
+"""What a tiler's and a kernel's requests both need of tensors and their values."""
+
+import struct
+from typing import Any
+
+from optiling import Tensor
+
+STRUCT_CODES = {"float16": "e", "float32": "f", "float64": "d", "bool": "?"} | {
+    f"{sign}int{bits}": code.upper() if sign else code
+    for sign in ("", "u")
+    for bits, code in ((8, "b"), (16, "h"), (32, "i"), (64, "q"))
+}
+
+
+def tensors_in(slot: Any) -> tuple[Tensor, ...]:
+    """The tensors of an operand, which may be one, a list or absent."""
+    return (slot,) if isinstance(slot, Tensor) else slot or ()
+
+
+def as_bfloat16(floats: bytes) -> bytes:
+    """Packed float32 values as bfloat16, rounded to the nearest and then to even."""
+    words = [word for (word,) in struct.iter_unpack("<I", floats)]
+    rounded = ((word + 0x7FFF + (word >> 16 & 1)) >> 16 & 0xFFFF for word in words)
+    return struct.pack(f"<{len(words)}H", *rounded)

@@ -25,11 +25,12 @@ _LATER = {
     "Traffic": "_traffic",
     "VectorUse": "_schedule",
     "judge": "_judge",
+    "scratch_address": "_limits",
     "user_workspace_bytes": "_limits",
 }
 if TYPE_CHECKING:
     from optiling.schedule._judge import judge
-    from optiling.schedule._limits import user_workspace_bytes
+    from optiling.schedule._limits import scratch_address, user_workspace_bytes
     from optiling.schedule._schedule import Indices, Schedule, VectorUse
     from optiling.schedule._traffic import Thresholds, Traffic
 else:
@@ -52,5 +53,6 @@ __all__ = [
     "Waiver",
     "judge",
     "regions_of",
+    "scratch_address",
     "user_workspace_bytes",
 ]

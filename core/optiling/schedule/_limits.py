@@ -83,6 +83,11 @@ def core_count(platform: Platform) -> int:
     return platform.vector_cores or platform.cube_cores
 
 
+def scratch_address(platform: Platform) -> int | None:
+    """Where in the UB `Select` and a few other instructions keep their scratch, if it is fixed."""
+    return limits_of(platform).scratch_address
+
+
 def user_workspace_bytes(tiling: Tiling, platform: Platform) -> int:
     """The bytes that a kernel may use: the first workspace, less the system's part."""
     asked = tiling.workspaces[0] if tiling.workspaces else 0

@@ -8,7 +8,7 @@ from optiling._model.platform import Platform
 from optiling._model.result import Tiling
 from optiling.schedule._family import Allocation
 from optiling.schedule._findings import Finding, Severity
-from optiling.schedule._limits import MAX_BUFFERS, limits_of, physical_ub_bytes
+from optiling.schedule._limits import MAX_BUFFERS, limits_of, physical_ub_bytes, scratch_address
 from optiling.schedule._schedule import Schedule, VectorUse, end_of
 
 
@@ -27,7 +27,7 @@ def ub_findings(
             f"the buffers take {end_of(fullest)} bytes, but with SIMT code the UB past the local"
             f" memory size of {tiling.local_memory_size} can be cache",
         )
-    scratch = limits_of(platform).scratch_address
+    scratch = scratch_address(platform)
     ends = {stage: end_of(alive) for stage, alive in stages.items()}
     for use in schedule.vector_uses:
         yield from _extent_findings(use)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from optiling import PluginError
 from optiling.kernel import Subject
+from optiling.schedule import scratch_address
 
 # About what a laptop does in a second.
 STEPS_PER_SECOND = 16_000_000
@@ -18,7 +19,6 @@ STEPS_PER_SECOND = 16_000_000
 _CLOCK_ALLOWANCE = 4
 _WALL_ALLOWANCE, _LEAST_WALL_SECONDS = 20, 60
 _PHYSICAL_UB_BYTES = {2201: 192 * 1024, 3510: 256 * 1024}
-_SELECT_SCRATCH = {1001: 248 * 1024, 2002: 248 * 1024, 2201: 184 * 1024}
 
 
 class Doubt(enum.IntFlag):
@@ -91,7 +91,7 @@ def launch(
     request = [
         _words(tiling.tiling_key, tiling.block_dim, arch),
         _words(min(max(platform.ub_bytes, _PHYSICAL_UB_BYTES.get(arch, 0)), 2**20)),
-        _words(_SELECT_SCRATCH.get(arch, 0), *mode[1:]),
+        _words(scratch_address(platform) or 0, *mode[1:]),
         _words(int(mode.seconds * STEPS_PER_SECOND), int(mode.seconds * _CLOCK_ALLOWANCE * 1000)),
         _words(len(tiling.tiling_data)),
         tiling.tiling_data,

@@ -52,7 +52,7 @@ def sources(
     op = tilers[0].prototype.op
     if any(each.may_read_values for each in tilers[0].prototype.inputs) and tilers[0].from_path:
         raise NotExportable(f"{tilers[0]}", "only a tiler that is written in Python is exported")
-    program, stem = Program(tilers), names.member_name(names.snake_case(op))
+    program, stem = Program(tilers), names.stem_of(op)
     if not (families := _families(program.tilers, chip)):
         raise TilingRefused(
             f"{chip.name} has no family for AddConfig; name a SoC such as Ascend910B1"

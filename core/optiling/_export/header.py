@@ -58,13 +58,13 @@ def support() -> tuple[str, str]:
 
 
 def namespace_of(op: str) -> str:
-    return f"optiling_export::{names.member_name(names.snake_case(op))}"
+    return f"optiling_export::{names.stem_of(op)}"
 
 
 def header_text(program: Program, arch: int | None) -> str:
     op, (shared, shared_namespace) = program.prototype.op, support()
     version = f"arch{arch or ''}"
-    guard = f"OPTILING_EXPORT_{names.member_name(names.snake_case(op))}_{version}_H_".upper()
+    guard = f"OPTILING_EXPORT_{names.stem_of(op)}_{version}_H_".upper()
     opening = [
         f"// The tiler of {op} for architecture {arch or 'any'}, from the Python tiler"
         f" {listed(repr(tiler.name) for tiler in program.tilers)}. It needs only C++17, allocates"

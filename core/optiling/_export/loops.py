@@ -19,11 +19,7 @@ def loop(f: Frame, node: ast.For | ast.While) -> bool:
     with f.evaluating() as used:
         whole = expressions.evaluate(f, node.iter)
         items = sequences.fixed_items(f, whole)
-        may_repeat = items is not None and len(items) > 1 and site not in f.lessons.unrolled
-        if may_repeat and not f.folds and len(set(map(kind_of, items or ()))) == 1:
-            may_repeat = _is_figures(kind_of((items or ())[0]))
-        else:
-            may_repeat = False
+        may_repeat = not f.folds and site not in f.lessons.unrolled and _are_alike(items or ())
         if items is None or may_repeat:
             is_listed = items is not None and not isinstance(kind_of(whole), kinds.Many)
             code = _lasting(
@@ -42,6 +38,12 @@ def loop(f: Frame, node: ast.For | ast.While) -> bool:
             raise
         f.lessons.unrolled.add(site)
         raise Restart from None
+
+
+def _are_alike(items: Sequence[Value]) -> bool:
+    """Whether they are several figures of one kind, which a C++ loop can go through."""
+    found = set(map(kind_of, items))
+    return len(items) > 1 and len(found) == 1 and _is_figures(found.pop())
 
 
 def _is_figures(kind: kinds.Kind) -> bool:

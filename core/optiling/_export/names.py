@@ -58,6 +58,11 @@ def member_name(name: str) -> str:
     return c_identifier(f"n{name}" if name[0].isdigit() else name)
 
 
+def stem_of(op: str) -> str:
+    """An operator's name in files, namespaces and guards."""
+    return member_name(snake_case(op))
+
+
 def unique(name: str, *taken: Container[str]) -> str:
     """A name that is free in these scopes and in the support code."""
     stem = candidate = member_name(name)

@@ -150,6 +150,10 @@ def _write_data(program: Program) -> Iterator[str]:
             yield from (f"case {at}:", f"  return context->GetTilingData<tiler::{name}>();")
 
 
+def _ge_dtype(dtype: DType) -> str:
+    return f"ge::DT_{_GE_NAMES.get(dtype, dtype.upper())}"
+
+
 def _option(operand: Operand) -> str:
     return "DYNAMIC" if operand.dynamic else "OPTIONAL" if operand.optional else "REQUIRED"
 
@@ -167,7 +171,7 @@ def _definition(prototype: Prototype, families: Sequence[str]) -> Iterator[str]:
     is_single = all(len(each) == 1 for each in formats)
     for at, operand in enumerate(operands):
         role = "Input" if at < len(prototype.inputs) else "Output"
-        dtypes = (f"ge::DT_{_GE_NAMES.get(row[at], row[at].upper())}" for row in prototype.dtypes)
+        dtypes = (_ge_dtype(row[at]) for row in prototype.dtypes)
         own = [f"ge::FORMAT_{name.partition(':')[0]}" for name in formats[at]]
         columns = ", ".join(own * len(prototype.dtypes))
         yield from (f"{role}({names.quoted(operand.name)})", f"    .ParamType({_option(operand)})")
@@ -188,7 +192,7 @@ def _attr_definition(attr: Attr, default: Any) -> str:
     is_list = get_origin(attr.type) is list
     function = f"List{_ATTR_CALLS[get_args(attr.type)[0]]}" if is_list else _ATTR_CALLS[attr.type]
     if isinstance(default, DType):
-        value = f"ge::DT_{_GE_NAMES.get(default, default.upper())}"
+        value = _ge_dtype(default)
     elif isinstance(default, tuple):
         item = _STORED[get_args(attr.type)[0]]
         value = f"std::vector<{item}>{{{', '.join(map(default_text, default))}}}"
@@ -205,7 +209,7 @@ def classes_text(program: Program) -> str | None:
     if not by_key or not all(map(structs.is_macro_class, by_key.values())):
         return None
     default = by_key.get(None) or next(iter(by_key.values()))
-    guard = f"{names.member_name(names.snake_case(op)).upper()}_TILING_H_"
+    guard = f"{names.stem_of(op).upper()}_TILING_H_"
     lines = [f"// The tiling data of {op}, for the kernel's GET_TILING_DATA.", f"#ifndef {guard}"]
     lines += [
         f"#define {guard}",

@@ -11,7 +11,7 @@ from optiling._export.context import Context, field_names
 from optiling._export.conversions import converted, format_literal, literal, present, spelled
 from optiling._export.errors import NotExportable
 from optiling._export.frame import Frame, Lessons
-from optiling._export.lines import Block, Writer
+from optiling._export.lines import Block, Line, Writer
 from optiling._export.names import quoted
 from optiling._export.source import Function
 from optiling._export.unit import Unit
@@ -50,7 +50,9 @@ class Program:
 
     def text_of(self, *steps: str) -> str:
         """All the code that these steps may run."""
-        lines = [line for step in steps for line in self.steps[step]]
+        return self._with_callees([line for step in steps for line in self.steps[step]])
+
+    def _with_callees(self, lines: Sequence[str]) -> str:
         reached = self.unit.reached_from(lines).values()
         return "\n".join([*lines, *(line for each in reached for line in each)])
 
@@ -219,14 +221,13 @@ class Program:
             Block("for (const auto& row : kSignatures)", [found]),
             f'Refuse("the dtypes of the inputs are (", {parts}, {ending});',
         ]
-        if re.search(r"[.>](\w*shape|rank|elements|const_value)\(\)", self._reached(f)):
+        if re.search(r"[.>](\w*shape|rank|elements|const_value)\(\)", self._reached(f.lines)):
             raise NotExportable(
                 "`infer_dtypes` that reads a shape", "CANN infers dtypes without the shapes"
             )
 
-    def _reached(self, f: Frame) -> str:
-        lines = list(Writer(self.unit, f.lines).lines(f.lines))
-        return "\n".join(sum(self.unit.reached_from(lines).values(), lines))
+    def _reached(self, body: Sequence[Line]) -> str:
+        return self._with_callees(list(Writer(self.unit, body).lines(body)))
 
     def _tile(self, f: Frame, tilers: Sequence[Tiler]) -> None:
         for tiler, following in zip(tilers, [*tilers[1:], None], strict=True):
@@ -237,9 +238,7 @@ class Program:
                 never_returns = kind_of(result) == kinds.NONE
                 code = Code(kinds.TILING, "Tiling{}") if never_returns else present(f, result)
                 f.lines.append(f"return {converted(f, code, kinds.TILING).text};")
-            own = Frame(self.unit, _NO_SOURCE, Lessons())
-            own.lines = f.lines[start:]
-            if following is None or "Decline(" not in self._reached(own):
+            if following is None or "Decline(" not in self._reached(f.lines[start:]):
                 return
             if following.prototype is not self.prototype:
                 raise NotExportable(

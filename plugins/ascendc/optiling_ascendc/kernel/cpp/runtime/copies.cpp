@@ -220,7 +220,7 @@ void CopyWithin(const Tensor& dst, const Tensor& src, const Bursts& bursts, Site
       Touch(src, {"DataCopy", site, Access::kRead, (bursts.count - 1) * src_pitch + length});
   uint8_t* to =
       Touch(dst, {"DataCopy", site, Access::kWrite, (bursts.count - 1) * dst_pitch + length});
-  AddDoubt(dst, DoubtOf(src) | (request.with_values != 0 ? 0 : kUncomputed));
+  AddDoubt(dst, DoubtOf(src) | LaunchDoubt());
   for (int64_t at = 0;
        request.with_values != 0 && from != nullptr && to != nullptr && at < bursts.count; ++at) {
     std::memmove(to + at * dst_pitch, from + at * src_pitch, length);
@@ -248,7 +248,7 @@ void CopyAxes(const Tensor& dst, const void* src, const Axis* axes, int rank, ui
   uint8_t* local =
       Touch(dst, {"DataCopy", site, Access::kWrite, shape.length == 0 ? 0 : local_bytes, 0, false});
   if (local != nullptr) {
-    AddDoubt(dst, place.Doubts() | (request.with_values != 0 ? 0 : kUncomputed));
+    AddDoubt(dst, place.Doubts() | LaunchDoubt());
     if (request.with_values != 0) {
       CopyAxis(place, local, 0, axes, rank - 1, element_bytes, &padding, true);
     }

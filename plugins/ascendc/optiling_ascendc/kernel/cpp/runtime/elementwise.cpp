@@ -259,12 +259,6 @@ bool Holds(T a, T b, AscendC::CMPMODE mode) {
   }
 }
 
-constexpr Type kBit{Type::kUnsigned, 0, 1};
-
-int64_t BitsOf(const Lanes& lanes) {
-  return lanes.repeats == 0 ? 0 : (lanes.repeats - 1) * lanes.width + lanes.Stop(lanes.repeats - 1);
-}
-
 void Compare(Instruction& call) {
   const Type type = call.TensorAt(call.Is(1, Arg::kTensor) ? 1 : 2).element;
   Lanes lanes = call.LanesFrom(4, type.bits, 0);
@@ -280,7 +274,7 @@ void Compare(Instruction& call) {
   const View b = two || !call.Is(1, Arg::kTensor)
                      ? call.Read(2, lanes, call.StridesOf(operands - 1, operands), type)
                      : ReadScalar(call, 2, lanes, type);
-  View dst = call.WriteAll(call.TensorAt(0), kBit, BitsOf(lanes));
+  View dst = call.WriteAll(call.TensorAt(0), kBit, lanes.Span());
   dst.repeat_bits = lanes.width;
   const auto mode = static_cast<AscendC::CMPMODE>(call.Number(3));
   if (call.Computes(a, b)) {
@@ -305,7 +299,7 @@ void Select(Instruction& call) {
     UseFixedScratch(call.TensorAt(0), call.name, lanes.adjacent, call.site);
   }
   View bits = call.ReadAll(call.TensorAt(1), kBit,
-                           one_mask ? std::min(BitsOf(lanes), lanes.width) : BitsOf(lanes));
+                           one_mask ? std::min(lanes.Span(), lanes.width) : lanes.Span());
   bits.repeat_bits = one_mask ? 0 : lanes.width;
   const View a = call.Read(2, lanes, call.StridesOf(1, 3), type);
   const View b = call.Read(3, lanes, call.StridesOf(2, 3), type);

@@ -17,7 +17,7 @@ struct Loop {
   auto operator<=>(const Loop&) const = default;
 };
 
-// In the order of `KINDS` in reply.py.
+// In the order of `_KINDS` in reply.py.
 enum class Kind : uint8_t { kBlocks, kExact, kCompact, kAxes, kFill, kScalar };
 
 // All that the copies of a family share. Without the site, interleaved streams would not fold.

@@ -241,7 +241,7 @@ Place RecordCopy(Shape shape, const void* address, int64_t ub_offset, Doubt writ
     End("stopped");
   }
   if (shape.writes) {
-    region->doubt |= written | (request.with_values != 0 ? 0 : kUncomputed);
+    region->doubt |= written | LaunchDoubt();
   }
   return {region, offset, host};
 }

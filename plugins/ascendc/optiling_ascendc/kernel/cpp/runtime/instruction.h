@@ -13,6 +13,9 @@
 
 namespace optiling_kernel {
 
+// The elements of a mask in the UB.
+inline constexpr Type kBit{Type::kUnsigned, 0, 1};
+
 // The lanes that an instruction works on.
 struct Lanes {
   int64_t width = 0;  // lanes in a repeat
@@ -27,6 +30,8 @@ struct Lanes {
   bool Has(int64_t lane) const { return count >= 0 || (mask[lane / 64 % 2] >> lane % 64 & 1) != 0; }
   // One past the last lane that is used in a repeat.
   int64_t Stop(int64_t repeat) const;
+  // The same, counted through all repeats.
+  int64_t Span() const { return repeats == 0 ? 0 : (repeats - 1) * width + Stop(repeats - 1); }
 
   template <typename Visit>
   void ForEach(Visit visit) const {

@@ -53,6 +53,9 @@ inline constexpr int32_t kNoBuffer = -1;
 extern Request request;
 extern int64_t steps;
 
+// A launch without values computes nothing.
+inline Doubt LaunchDoubt() { return request.with_values != 0 ? 0 : kUncomputed; }
+
 int64_t ReadWord();
 void ReadBytes(void* into, size_t nbytes);
 

@@ -9,7 +9,7 @@ namespace {
 
 // Where a gather reads, and how much a compression writes, depends on values.
 bool KnowsValues(const Instruction& call, const Tensor& steering, const char* what) {
-  const Doubt doubt = DoubtOf(steering) | (request.with_values != 0 ? 0 : kUncomputed);
+  const Doubt doubt = DoubtOf(steering) | LaunchDoubt();
   if ((doubt & kUncomputed) == 0) {
     Steer(doubt, true);
     return call.Computes();
@@ -29,8 +29,7 @@ void GatherOrScatter(Instruction& call) {
   const Lanes lanes = call.LanesFrom(4, type.bits, 0);
   Lanes adjacent = lanes;
   adjacent.adjacent = true;
-  adjacent.count =
-      lanes.repeats == 0 ? 0 : (lanes.repeats - 1) * lanes.width + lanes.Stop(lanes.repeats - 1);
+  adjacent.count = lanes.Span();
   const View offsets = call.Read(2, adjacent, {}, {});
   const Strides strides{1, call.Number(6, 8)};
   const View plain = gathers ? call.Write(lanes, strides) : call.Read(1, lanes, strides, type);
@@ -195,7 +194,7 @@ uint64_t GatherByMask(const Tensor& dst, const Tensor& src, const Arg& pattern, 
   }
   View from{nullptr, type, 8 * kBlockBytes * block_stride, 8 * kBlockBytes * repeat_stride};
   from.start = call.ReadAll(src, type, from.BitOf(repeats - 1, lanes - 1) / type.bits + 1).start;
-  View bits{nullptr, {Type::kUnsigned, 0, 1}, 8 * kBlockBytes, 8 * kBlockBytes * pattern_stride};
+  View bits{nullptr, kBit, 8 * kBlockBytes, 8 * kBlockBytes * pattern_stride};
   if (pattern.kind == Arg::kTensor) {
     bits.start =
         call.ReadAll(*pattern.tensor, bits.type, bits.BitOf(repeats - 1, lanes - 1) + 1).start;

@@ -43,7 +43,9 @@ def trace(subject):
         for region in regions
     ]
     buffers = [Allocation("queue", {ub})]
-    return Schedule(regions, families, buffers, traced=True, finished={finished})
+    return Schedule(
+        regions, families, buffers, traced=True, finished={finished}, unchecked={unchecked}
+    )
 
 prototype = Prototype(
     "{op}", inputs=["{x}"], outputs=["y"], attrs=[Attr("{attr}", int, choices=[3, 4])],
@@ -64,6 +66,7 @@ USUAL = {
     "tilers": "tiler",
     "more": "",
     "finished": True,
+    "unchecked": [],
     "infer": None,
 }
 DESCRIBED, TRACED = "tiler.kernel(describe)", 'Kernel("op", trace=trace)'
@@ -157,10 +160,29 @@ def test_a_description_is_held_to_a_kernel(project, tilers):
     }
 
 
-def test_a_description_may_count_the_scratch_of_select(project):
-    for name, same in (("select scratch", True), ("other", False)):
-        described = project(tilers=DESCRIBED, more=f"launch.buffer({name!r}, 8192)")
-        assert run(described, project(tilers=TRACED)).ok == same
+@pytest.mark.parametrize(
+    ("name", "same"),
+    [("select scratch", True), ("library scratch", True), ("reserved", True), ("other", False)],
+)
+def test_a_description_may_count_what_it_keeps_free(project, name, same):
+    described = project(tilers=DESCRIBED, more=f"launch.buffer({name!r}, 4096, 3)")
+    assert run(described, project(tilers=TRACED)).ok == same
+    assert not run(described, project(tilers=TRACED, ub=2048)).ok
+
+
+def test_the_copies_around_skipped_code_are_compared(project):
+    described, skipped = project(tilers=DESCRIBED), "what Sort does in the UB"
+    same = run(described, project(tilers=TRACED, unchecked=[skipped]))
+    assert (same.status, [gap.reason for gap in same.gaps]) == ("unchecked", [skipped])
+    assert same.kernels_compared > 5
+    other = run(described, project(tilers=TRACED, unchecked=[skipped], core="core ^ 1"))
+    assert other.differences[0].fields["bytes of y that core 0 writes"] == ("0 to 3", "none")
+
+
+def test_a_description_of_a_part_is_not_held_to_the_whole_kernel(project):
+    described = project(tilers=DESCRIBED, more="launch.unchecked('the rest')")
+    result = run(described, project(tilers=TRACED, core="core ^ 1"))
+    assert (result.status, result.kernels_compared) == ("unchecked", 0)
 
 
 def test_kernels_that_cannot_be_compared_are_not_called_the_same(cli, project):

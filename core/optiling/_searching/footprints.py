@@ -7,7 +7,8 @@ from optiling.schedule import Region, Schedule
 from optiling.schedule._schedule import end_of
 
 MAX_BURSTS = 200_000
-_SELECT_SCRATCH, _SCRATCH_BYTES = "select scratch", 8192
+# What a description keeps free for library routines, and a real kernel never allocates.
+_KEPT_FREE = ("reserved", "library scratch", "select scratch")
 _SHOWN_SPANS = 3
 Span = tuple[int, int]
 # The spans by the operand's position, whether they are written, and the core.
@@ -17,8 +18,10 @@ Footprint = dict[tuple[int, bool, int], list[Span]]
 def why_incomparable(schedule: Schedule) -> str | None:
     if not schedule.finished:
         return "a kernel was not followed to its end"
-    if schedule.unchecked:
+    if schedule.unchecked and not schedule.traced:  # a trace skips no copy
         return f"a kernel leaves out {schedule.unchecked[0]}"
+    if any(finding.rule == "unchecked" for finding in schedule.findings):
+        return "a description leaves a part out"
     if schedule.invented == "integers" or any(family.choices for family in schedule.families):
         return "the addresses follow the inputs' values"
     return None
@@ -29,10 +32,10 @@ def is_affordable(schedule: Schedule) -> bool:
 
 
 def ub_sizes(schedule: Schedule) -> set[int]:
-    """The UB's use. A description may count the fixed scratch of `Select` as a buffer, or not."""
+    """The UB's use, with and without the buffers that a description only keeps free."""
     buffers = schedule.fullest_stage()
-    counted = not schedule.traced and any(each.name == _SELECT_SCRATCH for each in buffers)
-    return {end_of(buffers), end_of(buffers) - _SCRATCH_BYTES * counted}
+    kept_free = [each for each in buffers if each.name in _KEPT_FREE and not schedule.traced]
+    return {end_of(buffers), end_of(buffers) - sum(each.nbytes * each.copies for each in kept_free)}
 
 
 def differing_bytes(left: Schedule, right: Schedule) -> dict[str, tuple[str, str]]:

@@ -35,8 +35,12 @@ def _difference(kind: str, mark: str, pairs: Pairs) -> dict[Problem, Detail]:
     return {Problem("differs", kind, mark): Detail("", pairs=pairs)}
 
 
-def _gap(reason: object) -> dict[Problem, Detail]:
-    return {Problem("unchecked", "", wording(reason)): Detail(f"the kernels, as {reason}")}
+def _gap(what: str) -> dict[Problem, Detail]:
+    return {Problem("unchecked", "", wording(what)): Detail(what)}
+
+
+def _not_compared(reason: object) -> tuple[dict[Problem, Detail], bool]:
+    return _gap(f"the kernels, as {reason}"), False
 
 
 @frozen
@@ -60,8 +64,8 @@ class PairProbe:
         problems, followed = {}, False
         if pairs := differing(left.tiling, right.tiling):
             problems = _difference("tiling", re.sub(r"\[\d+]", "", next(iter(pairs))), pairs)
-        elif deep and (found := self._follow_kernels(platform, left, right)) is not None:
-            problems, followed = found, all(problem.kind == "differs" for problem in found)
+        elif deep:
+            problems, followed = self._follow_kernels(platform, left, right)
         key = left.tiling.tiling_key, right.tiling.tiling_key
         steps = {"block dim": (left.tiling.block_dim, right.tiling.block_dim)}
         return Outcome(key, problems, steps, {}, left.context.signature, followed)
@@ -109,47 +113,47 @@ class PairProbe:
 
     def _follow_kernels(
         self, platform: Platform, left: Explanation, right: Explanation
-    ) -> dict[Problem, Detail] | None:
-        """Where the kernels differ, or why they cannot be compared; `None` if there is no need."""
+    ) -> tuple[dict[Problem, Detail], bool]:
+        """Where the kernels differ and what was left out, and whether they were compared."""
         key, call = left.tiling.tiling_key, left.context
         kernels = [
             side.kernel(platform, key, answer.tiler)
             for side, answer in zip(self.sides, (left, right), strict=True)
         ]
         if kernels[0] is None or kernels[1] is None or kernels[0] is kernels[1]:
-            return None
+            return {}, False
         needs_build = (kernels[0].trace or kernels[1].trace) and not self.all_dtypes
         if needs_build and call.signature not in by_element_sizes(call.prototype.dtypes):
-            return None
+            return {}, False
         try:
             our_report, ours = judge(_subject(left, platform, kernels[0]))
             their_report, theirs = judge(_subject(right, platform, kernels[1]))
         except (TilingRefused, PluginError) as error:
-            return _gap(error)
+            return _not_compared(error)
         reports = our_report, their_report
         halts = [
             str(report.faults[0]) if report.faults and not (run and run.finished) else None
             for report, run in zip(reports, (ours, theirs), strict=True)
         ]
+        if all(halts):
+            return {}, True
         if any(halts):
-            return (
-                {}
-                if all(halts)
-                else _difference("kernel", "halt", {"stops at": (halts[0], halts[1])})
-            )
+            return _difference("kernel", "halt", {"stops at": (halts[0], halts[1])}), True
         if ours is None or theirs is None:
-            return _gap("a kernel could not be followed")
+            return _not_compared("a kernel could not be followed")
         if reason := footprints.why_incomparable(ours) or footprints.why_incomparable(theirs):
-            return _gap(reason)
+            return _not_compared(reason)
         if not (footprints.is_affordable(ours) and footprints.is_affordable(theirs)):
-            return None
+            return {}, False
         found: dict[Problem, Detail] = {}
         if spans := footprints.differing_bytes(ours, theirs):
             found |= _difference("kernel", "bytes", spans)
         used = our_report.ub_bytes, their_report.ub_bytes
         if None not in used and footprints.ub_sizes(ours).isdisjoint(footprints.ub_sizes(theirs)):
             found |= _difference("kernel", "UB", {"bytes of UB": used})
-        return found
+        for what in (*ours.unchecked, *theirs.unchecked):
+            found |= _gap(what)
+        return found, True
 
 
 def _lacks_outputs(answer: Answer) -> bool:

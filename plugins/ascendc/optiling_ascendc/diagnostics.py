@@ -25,7 +25,7 @@ _OUT_OF_REACH = {
     "matmul library": r"TCubeTiling|matmul_tiling|Matmul(Api)?Tiling|MatmulConfig|\bmatmul[/_]",
     "communication library": r"Mc2\w*Tiling|\bhccl[/_]|\bHccl[A-Z]",
     "high-level API": r"Get\w+Tmp(Buffer\w*)?Size|(Soft[Mm]ax|LayerNorm|RmsNorm|Top[Kk])\w*Tiling",
-    "atvoss templates": r"\batvoss/|(Elewise|EleBase|Broadcast)\w*Tiling|ReduceOp[A-Z]",
+    "atvoss templates": r"\batvoss/|\b(Elewise|EleBase|Broadcast)\w*Tiling|ReduceOp[A-Z]",
 }
 _SHOWN_SYMBOLS = 3
 _LONGEST_LINE = 300

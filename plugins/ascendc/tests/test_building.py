@@ -108,6 +108,8 @@ def test_settings_outside_the_project_supply_what_is_missing(tmp_path):
         ('#include "graph/rare.h"', "If graph/rare.h is yours, give its folder with -I"),
         ("TCubeTiling cube;", "TCubeTiling belongs to CANN's matmul library"),
         ("Mc2InitTiling init;", "Mc2InitTiling belongs to CANN's communication library"),
+        ("BroadcastBaseTiling base;", "BroadcastBaseTiling belongs to CANN's atvoss"),
+        ("int x = GetBroadcastTilingInfo();", "If GetBroadcastTilingInfo is CANN's"),
         ('int x = Ops::Base::GetUbSize("");', "GetPlatformInfo"),
     ],
 )

@@ -46,3 +46,16 @@ def test_a_field_that_is_not_the_attribute_is_caught():
             optiling.check("Muls", x, attrs={"value": float("nan")}, soc=PR, result=result).status
             == status
         )
+
+
+@pytest.mark.parametrize(
+    ("op", "sizes", "moved"),
+    [
+        ("OnesLike", [1000], 1000),  # only y
+        ("SwishGrad", [1000] * 3, 2000 + 1000),  # grad and x, but not y, then grad_x
+        ("ApplyMomentum", [1000, 1000, 1, 1000, 1], 3002 + 2000),  # all inputs, then var and accum
+    ],
+)
+def test_moves_what_the_real_kernel_moves(op, sizes, moved):
+    report = optiling.check(op, [Tensor((size,), "float32") for size in sizes], soc=PR)
+    assert (report.findings, report.traffic.moved_bytes) == ((), 4 * moved)

@@ -46,8 +46,10 @@ class Kernel:
             launch.expect("ubSplitAxis", data.ub_split_axis, f"an axis below {axes}, of 8 at most")
 
     def _buffers(self, elements: int, more: int = 0) -> Buffer:
-        copies = self.variant.buffers + self.variant.extra_buffers + more
-        return self.launch.buffer("tiles", elements * self.variant.widest_bytes, copies)
+        variant, nbytes = self.variant, elements * self.variant.widest_bytes
+        if variant.extra_buffers:
+            self.launch.buffer("library scratch", nbytes, variant.extra_buffers)
+        return self.launch.buffer("tiles", nbytes, variant.buffers + more)
 
     def _dealing(self, tiles: int, each: int) -> Runs:
         cores = self.launch.data.block_num

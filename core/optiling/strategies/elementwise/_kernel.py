@@ -15,6 +15,7 @@ def walk(
     variant: Variant,
     inputs: Sequence[str],
     scalars: Collection[str],
+    unused: Collection[str],
     outputs: Mapping[str, Callable[..., Any] | None],
 ) -> None:
     data, tile = launch.data, launch.data.ub_former
@@ -32,6 +33,8 @@ def walk(
         bits = launch.dtype(inputs[0]).bits
         copies = variant.kernel_bits // bits
     buffers = launch.buffer("tiles", capacity * bits // 8, copies)
+    for name in unused:
+        launch.unused(name)
 
     for first, stop, tiles in (
         (0, blocks - 1, ordinary),
@@ -46,6 +49,7 @@ def walk(
                     if name in scalars
                     else launch.read(name, start, step.length, buffers)
                     for name in inputs
+                    if name not in unused
                 ]
                 for name, compute in outputs.items():
                     values = compute and launch.compute(compute, *loaded)

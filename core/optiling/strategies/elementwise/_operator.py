@@ -44,6 +44,8 @@ class Elementwise:
     - `max_rank`, `last_dim_multiple`: further limits on the shape.
     - `accepts_empty`: an empty tensor gives one core and no data, and is not refused.
     - `compute`: each output as a function of the inputs' tiles, for replay.
+    - `unused`: the inputs that the kernel never reads, and `compute` does not get.
+    - `overwritten`: the inputs that the kernel also writes, although no output names them.
     """
 
     op: str = field(kw_only=False)
@@ -64,6 +66,8 @@ class Elementwise:
     last_dim_multiple: int = 1
     accepts_empty: bool = False
     compute: Sequence[Callable[..., Any]] = ()
+    unused: Sequence[str] = ()
+    overwritten: Sequence[str] = ()
 
     def tiler(self, name: str = "elementwise", **registration: Any) -> Tiler:
         """The tiler, with its kernel description. The arguments are `impl_op_optiling`'s."""
@@ -90,7 +94,8 @@ class _Built:
             infer_shapes=self.infer_shapes,
         )
         self.names = [operand.name for operand in prototype.inputs]
-        if stray := {*declared.relations, *declared.shape_from} - {*self.names}:
+        named = {*declared.relations, *declared.shape_from, *declared.unused, *declared.overwritten}
+        if stray := named - {*self.names}:
             raise PluginError(f"{declared.op} has no input {listed(stray)}")
         self.scalars = {name for name, kind in declared.relations.items() if kind == "scalar"}
         self.variants: dict[tuple[Signature, Hashable], Variant] = {
@@ -184,7 +189,10 @@ class _Built:
         if self.declared.reserved_ub:
             launch.buffer("reserved", self.declared.reserved_ub)
         outputs = dict(itertools.zip_longest(self.declared.outputs, self.declared.compute))
-        _kernel.walk(launch, variant, inputs, self.scalars, outputs)
+        for name in self.declared.overwritten:
+            launch.overwritten(name)
+            outputs[name] = None
+        _kernel.walk(launch, variant, inputs, self.scalars, self.declared.unused, outputs)
 
     def generate(self, sampler: Sampler) -> Example:
         dtypes, shape = sampler.dtypes(), sampler.shape()

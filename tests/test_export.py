@@ -218,6 +218,18 @@ def test_check_tells_stale_files_and_writes_nothing(cli, tmp_path):
     assert (cli(*words).exit_code, header.read_text()) == (0, fresh)
 
 
+def test_a_file_that_cannot_be_written_leaves_all_as_they_were(cli, tmp_path):
+    words = "export", "Sigmoid", "--soc", B1, "--dir", tmp_path
+    cli(*words)
+    old = {path: path.read_text() + "// older\n" for path in tmp_path.glob("*/*")}
+    for path, text in old.items():
+        path.write_text(text)
+    (tmp_path / "op_host/sigmoid.cpp").chmod(0o444)
+    result = cli(*words)
+    assert (result.exit_code, "sigmoid.cpp: it is read-only" in result.stderr) == (2, True)
+    assert {path: path.read_text() for path in tmp_path.glob("*/*")} == old
+
+
 def test_a_file_of_another_origin_is_kept(cli, tmp_path):
     (tmp_path / "op_host").mkdir()
     (tmp_path / "op_host/sigmoid.cpp").write_bytes("// 手写".encode("gbk"))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from attrs import frozen
 
+from optiling._cases.writing import write_together
 from optiling._export import header, names, op_host
 from optiling._export.errors import NotExportable
 from optiling._export.program import Program
@@ -104,9 +105,9 @@ def _write(texts: Mapping[Path, str | None], found: Mapping[Path, str | None]) -
             f"nothing was written, because 'optiling export' did not write {listed(foreign)};"
             " move it away, or export to another folder"
         )
-    for path, text in texts.items():
-        if text is None:
-            path.unlink()
-        else:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(text.encode())
+    contents = {path: text.encode() for path, text in texts.items() if text is not None}
+    for path in contents:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    write_together(contents)
+    for path in texts.keys() - contents.keys():
+        path.unlink()

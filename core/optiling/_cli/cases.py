@@ -26,7 +26,8 @@ from optiling._cli.running import (
 )
 from optiling._model.errors import OptilingError, PluginError, TilingRefused
 from optiling._model.notation import parse_attrs, parse_operand
-from optiling._model.socs import platform
+from optiling._model.platform import Platform
+from optiling._model.socs import Soc, platform
 from optiling._registry.hooks import broken
 from optiling._registry.registry import Registry
 
@@ -36,17 +37,23 @@ Write each TENSOR, in the prototype's order, as DTYPE:SHAPE:
   int32:2=0,1          with its values    none                 an absent input
   fp16:8+fp16:3x4      a list input       fp16:1x3x8x8@NCHW    with a format
 """
-_parameters = stacked(
-    click.argument("op", required=False, shell_complete=complete_op),
-    click.argument("tensors", nargs=-1, metavar="[TENSOR]..."),
+call_options = stacked(
     soc_option,
     click.option("--attr", "attrs", multiple=True, metavar="NAME=VALUE", help="An attribute."),
     click.option(
         "--output", "outputs", multiple=True, metavar="TENSOR", help="An output, if not inferred."
     ),
+)
+cores_option = click.option(
+    "--cores", type=int, metavar="N", help="Use only this many vector cores."
+)
+_parameters = stacked(
+    click.argument("op", required=False, shell_complete=complete_op),
+    click.argument("tensors", nargs=-1, metavar="[TENSOR]..."),
+    call_options,
     source_options,
     tiler_option,
-    click.option("--cores", type=int, metavar="N", help="Use only this many vector cores."),
+    cores_option,
 )
 
 
@@ -114,9 +121,14 @@ def _with_operands(
         return evolve(case, problem=TilingRefused(f"{case.op}: {error}"))
 
 
+def chip_of(soc: Soc, cores: int | None) -> Platform:
+    """The platform that `--soc` and `--cores` name."""
+    return platform(soc) if cores is None else platform(soc).limit_cores(cores)
+
+
 def _with_cores(case: Case, cores: int) -> Case:
     try:
-        return evolve(case, soc=platform(case.soc).limit_cores(cores))
+        return evolve(case, soc=chip_of(case.soc, cores))
     except TilingRefused as error:
         return evolve(case, problem=case.problem or error)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from optiling._cases.lines import CaseFile
-from optiling._cli.cases import TENSOR_HELP
+from optiling._cli.cases import TENSOR_HELP, call_options, chip_of, cores_option
 from optiling._cli.completion import complete_op
 from optiling._cli.running import (
     Command,
@@ -18,13 +18,11 @@ from optiling._cli.running import (
     progress,
     registry_of,
     say,
-    soc_option,
     table,
 )
 from optiling._cli.search_options import as_json_line, search_options
 from optiling._model.integers import INT64_MAX
 from optiling._model.notation import parse_attrs, parse_operand
-from optiling._model.socs import platform
 from optiling._registry.registry import Registry
 from optiling.sampling import Example
 
@@ -118,9 +116,7 @@ def _ranged_case(
 @click.command(cls=Command, epilog=TENSOR_HELP)
 @click.argument("op", shell_complete=complete_op)
 @click.argument("tensors", nargs=-1, required=True, metavar="TENSOR...")
-@soc_option
-@click.option("--attr", "attrs", multiple=True, metavar="NAME=VALUE", help="An attribute.")
-@click.option("--output", "outputs", multiple=True, metavar="TENSOR", help="An output.")
+@call_options
 @path_options
 @click.option(
     "--tiler",
@@ -130,7 +126,7 @@ def _ranged_case(
     help="A tiler to show; repeat it for several.",
 )
 @click.option("--side", "others", multiple=True, metavar="SIDE", help="A side, as in compare.")
-@click.option("--cores", type=int, metavar="N", help="Use only this many vector cores.")
+@cores_option
 @click.option("--points", type=int, default=32, metavar="N", help="How many extents: 32.")
 @click.option("-o", "--out", type=Path, metavar="FILE", help="Also plot, to a .png or .svg file.")
 @json_option
@@ -162,7 +158,7 @@ def scan(
     case, extents = _ranged_case(tensors, outputs, attrs)
     named = [*(f"installed:{tiler}" for tiler in tilers), *others]
     sides, registry = _open(named, paths, include_dirs, defines)
-    chip = platform(soc) if cores is None else platform(soc).limit_cores(cores)
+    chip = chip_of(soc, cores)
     with progress(op) as advance:
         options: Any = {"sides": sides, "points": points, "registry": registry}
         result = search.scan(op, case, extents, soc=chip, progress=advance, **options)

@@ -9,20 +9,19 @@ from typing import Any
 import click
 
 from optiling._cases.writing import write_together
+from optiling._cli.cases import call_options, chip_of, cores_option
 from optiling._cli.checking import report_as_json
 from optiling._cli.completion import complete_op
 from optiling._cli.running import (
     Command,
     json_option,
     say,
-    soc_option,
     source_options,
     status_of,
     tiler_option,
 )
 from optiling._model.errors import OptilingError, PluginError, TilingRefused
 from optiling._model.notation import parse_attrs, parse_operand
-from optiling._model.socs import platform
 from optiling._registry.registry import Registry
 
 
@@ -76,14 +75,10 @@ def _archive(arrays: Mapping[str, Any]) -> bytes:
 @click.command(cls=Command)
 @click.argument("op", shell_complete=complete_op)
 @click.argument("files", nargs=-1, metavar="[INPUT.npy]...")
-@soc_option
-@click.option("--attr", "attrs", multiple=True, metavar="NAME=VALUE", help="An attribute.")
-@click.option(
-    "--output", "outputs", multiple=True, metavar="TENSOR", help="An output, if not inferred."
-)
+@call_options
 @source_options
 @tiler_option
-@click.option("--cores", type=int, metavar="N", help="Use only this many vector cores.")
+@cores_option
 @click.option("-o", "--out", type=Path, metavar="FILE.npz", help="Save the outputs, by name.")
 @json_option
 def run(
@@ -111,7 +106,7 @@ def run(
     if out and out.suffix.lower() != ".npz":
         raise OptilingError(f"cannot save the outputs as {out}; accepted: a .npz file")
     try:
-        chip = platform(soc) if cores is None else platform(soc).limit_cores(cores)
+        chip = chip_of(soc, cores)
         call = list(map(_read_input, files)), list(map(parse_operand, outputs)) or None
         values = parse_attrs(attrs)
         report, results = outcome(subject_of(op, *call, values, chip, tiler, None, registry))

@@ -4,6 +4,8 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator
 
+from optiling._export.names import comment
+
 WIDTH = 100
 _TOKEN = re.compile(
     r'"(?:\\.|[^"\\])*"|/\*.*?\*/|auto&? \[.*?\]|\w<[\w:<>, ]*>|, '
@@ -26,8 +28,8 @@ def _pieces(line: str) -> Iterator[str]:
     elif len(line) <= WIDTH:
         yield line
     elif text.startswith("//"):
-        for piece in textwrap.wrap(text[2:].strip(), WIDTH - len(indent) - 3):
-            yield re.sub(r"(\\|\?\?/|\s)+$", "", f"{indent}// {piece}")
+        pieces = textwrap.wrap(text[2:].strip(), WIDTH - len(indent) - 3)
+        yield from (indent + each for each in comment("\n".join(pieces)))
     else:
         yield from _broken(_TOKEN.findall(text), indent, f"{indent}    ")
 

@@ -26,7 +26,8 @@ def setting(read: Reader, default: Any) -> Any:
     return attrs.field(default=default, metadata={"read": read})
 
 
-def _wrong(value: object, accepted: str) -> ValueError:
+def wrong(value: object, accepted: str) -> ValueError:
+    """The error with which a reader refuses a value."""
     return ValueError(f"it is {repr(value)[:100]}; accepted: {accepted}")
 
 
@@ -34,9 +35,9 @@ def strings(value: Any, _: Path) -> tuple[str, ...]:
     """Reads a list of strings, or one string."""
     values = [value] if isinstance(value, str) else value
     if not isinstance(values, list) or not all(isinstance(each, str) for each in values):
-        raise _wrong(value, "a string or a list of strings")
+        raise wrong(value, "a string or a list of strings")
     if not all(each.isprintable() for each in values):  # "..\\new" with one backslash
-        raise _wrong(value, "printable text; write a path with / or in single quotes")
+        raise wrong(value, "printable text; write a path with / or in single quotes")
     return tuple(each.strip() for each in values if each.strip())
 
 
@@ -56,14 +57,14 @@ def paths(value: Any, base: Path) -> tuple[Path, ...]:
 def _folders(value: Any, base: Path) -> tuple[Path, ...]:
     folders = tuple(path for path in paths(value, base) if path.is_dir())
     if strings(value, base) and not folders:
-        raise _wrong(value, "folders")
+        raise wrong(value, "folders")
     return folders
 
 
 def _folder(value: Any, base: Path) -> Path:
     folders = _folders(value, base)
     if len(folders) != 1:
-        raise _wrong(value, "one folder")
+        raise wrong(value, "one folder")
     return folders[0]
 
 
@@ -73,14 +74,14 @@ def _defines(value: Any, base: Path) -> tuple[str, ...]:
     defines = tuple(each.removeprefix("-D") for each in strings(value, base))
     for define in defines:
         if not re.fullmatch(r"[A-Za-z_]\w*(\([\w, .]*\))?(=.*)?", define):
-            raise _wrong(define, "NAME or NAME=VALUE")
+            raise wrong(define, "NAME or NAME=VALUE")
     return defines
 
 
 def flag(value: Any, _: Path) -> bool:
     """Reads true or false."""
     if not isinstance(value, bool):
-        raise _wrong(value, "true or false, without quotes")
+        raise wrong(value, "true or false, without quotes")
     return value
 
 
@@ -89,7 +90,7 @@ def number(low: float, high: float) -> Reader:
 
     def read(value: Any, _: Path) -> float:
         if type(value) not in (int, float) or not low <= value <= high:
-            raise _wrong(value, f"a number from {low} to {high}, without quotes")
+            raise wrong(value, f"a number from {low} to {high}, without quotes")
         return float(value)
 
     return read
@@ -100,7 +101,7 @@ def choice(*words: str) -> Reader:
 
     def read(value: Any, _: Path) -> str:
         if (word := str(value).strip().lower()) not in words:
-            raise _wrong(value, " or ".join(words))
+            raise wrong(value, " or ".join(words))
         return word
 
     return read
@@ -109,7 +110,7 @@ def choice(*words: str) -> Reader:
 def table(value: Any, _: Path) -> Mapping[str, Any]:
     """Reads a table as it stands."""
     if not isinstance(value, dict):
-        raise _wrong(value, "a table")
+        raise wrong(value, "a table")
     return value
 
 

@@ -12,7 +12,7 @@ from optiling import PluginError, TilingRefused
 from optiling.kernel import Definition
 from optiling.schedule import Waiver
 from optiling_ascendc.project import Project
-from optiling_ascendc.settings import number, paths, read_table, setting, strings
+from optiling_ascendc.settings import number, paths, read_table, setting, strings, wrong
 
 _ANY_OP = ""
 
@@ -23,7 +23,7 @@ def _folded(name: str) -> str:
 
 def _text(value: Any, base: Path) -> str:
     if not isinstance(value, str):
-        raise ValueError(f"it is {repr(value)[:100]}; accepted: a string")
+        raise wrong(value, "a string")
     return value.strip()
 
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 import optiling
 from optiling import Tensor, Tiling, impl_op_optiling
-from optiling._checking.check import judge, subject_of
+from optiling._checking.check import judge
+from optiling._checking.subject import subject_of
 from optiling._describing.places import locate
 from optiling._describing.walk import Walk
 from optiling._model.call import tensors_in

@@ -7,7 +7,8 @@ import pytest
 
 import optiling
 from optiling import Tensor, Tiling, TilingRefused
-from optiling._checking.check import judge, subject_of
+from optiling._checking.check import judge
+from optiling._checking.subject import subject_of
 from optiling._drawing.owners import TWICE, UNWRITTEN, owner_map
 from optiling.kernel import cut
 from support import B1, PR, Count, X, answering, registry_of, rules

@@ -19,8 +19,6 @@ from optiling.schedule._judge import with_findings
 from optiling.schedule._limits import MAX_BLOCK_DIM
 from optiling.schedule._report import Report
 
-__all__ = ["Subject", "check", "judge", "subject_of"]
-
 
 def check(
     op: str,

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, overload
 
-from optiling._checking.check import judge, subject_of
+from optiling._checking.check import judge
+from optiling._checking.subject import subject_of
 from optiling._drawing.saving import require_drawable, save
 from optiling._model.errors import TilingRefused
 from optiling._model.result import Tiling

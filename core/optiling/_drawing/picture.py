@@ -7,7 +7,7 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 
-from optiling._checking.check import Subject
+from optiling._checking.subject import Subject
 from optiling._drawing.canvas import FAULT, new_figure
 from optiling._drawing.output_panel import draw_output
 from optiling._drawing.owners import owner_map

@@ -8,7 +8,8 @@ from typing import Any
 from attrs import frozen
 
 from optiling._cases.results import differing
-from optiling._checking.check import Subject, judge
+from optiling._checking.check import judge
+from optiling._checking.subject import Subject
 from optiling._model.errors import OptilingError, OutputsNeeded, PluginError, TilingRefused
 from optiling._model.platform import Platform
 from optiling._registry.operator import Explanation

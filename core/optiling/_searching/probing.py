@@ -3,8 +3,9 @@
 from attrs import frozen
 
 from optiling._checking import extras
-from optiling._checking.check import Subject, judge, subject_of
+from optiling._checking.check import judge
 from optiling._checking.replay import MAX_BYTES, replayed
+from optiling._checking.subject import Subject, subject_of
 from optiling._model.errors import BuildFailed, OptilingError, PluginError, TilingRefused
 from optiling._model.platform import Platform
 from optiling._searching.target import Target

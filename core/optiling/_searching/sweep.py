@@ -48,8 +48,8 @@ def sweep(
     `cases` is 500 by default, or 40 with a real kernel. They vary the `examples`, which are a case
     file, `Case`s or `Example`s. Without these they come from the tiler's generator, or else from
     a guessed call, whose inputs `broadcast` only on request. With a real kernel they take one
-    combination of dtypes for each of element sizes, unless `all_dtypes`. By default they use the
-    SoCs that the kernels are built for. `progress` is called after each random case.
+    combination of dtypes for each set of element sizes, unless `all_dtypes`. By default they use
+    the SoCs that the kernels are built for. `progress` is called after each random case.
 
     The same `seed` gives the same report on any `executor`, unless `time_limit` seconds run out.
     """

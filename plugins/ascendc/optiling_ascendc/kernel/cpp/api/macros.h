@@ -1,0 +1,81 @@
+// Ascend C's keywords and build macros. The numbers of dtypes and formats, and those of the
+// architecture, come from the command line.
+#ifndef OPTILING_KERNEL_API_MACROS_H_
+#define OPTILING_KERNEL_API_MACROS_H_
+
+#define __aicore__
+#define __host_aicore__
+#define __gm__
+#define __ubuf__
+#define __local_mem__
+#define __vector__
+#define __aiv__
+#define __simd_vf__
+#define __simt_vf__
+#define __simd_callee__
+#define __simt_callee__
+#define __no_simd_vf_fusion__
+#define __BLOCK_LOCAL__
+#define __tiling_data_ptr__
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+#define __schedmode__(...)
+#define __in_pipe__(...)
+#define __out_pipe__(...)
+#define __inout_pipe__(...)
+#define LAUNCH_BOUND(...)
+#define GM_ADDR uint8_t*
+
+#define ASCEND_IS_AIV constexpr(true)
+#define ASCEND_IS_AIC constexpr(false)
+#define ASCEND_IS_NOT_AIV constexpr(false)
+#define ASCEND_IS_NOT_AIC constexpr(true)
+
+// As in a release build, where these do nothing.
+#define ASSERT(...)
+#define ASCENDC_ASSERT(...)
+#define ASCENDC_DEBUG_ASSERT(...)
+#define KERNEL_LOG(...)
+#define ENABLE_PRINTF()
+#define OPTILING_LAUNCH(...)
+#define ascendc_assert(...)
+#define assert(...)
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+#define ASCENDC_TPL_1_BW 1
+#define ASCENDC_TPL_2_BW 2
+#define ASCENDC_TPL_4_BW 4
+#define ASCENDC_TPL_8_BW 8
+#define ASCENDC_TPL_AIV_ONLY 0
+#define ASCENDC_TPL_AIC_ONLY 1
+#define ASCENDC_TPL_MIX_AIV_1_0 4
+#define ASCENDC_TPL_MIX_AIC_1_0 5
+#define ASCENDC_TPL_MIX_AIC_1_1 6
+#define ASCENDC_TPL_MIX_AIC_1_2 7
+#define ASCENDC_TPL_AICORE 8
+#define ASCENDC_TPL_VECTORCORE 9
+#define ASCENDC_TPL_MIX_AICORE 10
+#define ASCENDC_TPL_MIX_VECTOR_CORE 11
+
+// The scan leaves these in the text, where it reads them.
+#ifndef OPTILING_SCAN
+// It gets no symbol, or an entry named `exp` would replace the C library's function.
+#define __global__ inline __attribute__((always_inline))
+#define ASCENDC_TPL_ARGS_DECL(...)
+#define ASCENDC_TPL_SEL(...)
+#define KERNEL_TASK_TYPE_DEFAULT(...)
+#define KERNEL_TASK_TYPE(...)
+#define REGISTER_TILING_DEFAULT(...)
+#define REGISTER_TILING_FOR_TILINGKEY(...)
+#define REGISTER_NONE_TILING
+#endif
+
+// Where an interface function was called from. These functions are never inlined.
+#define OPTILING_SITE __builtin_return_address(0)
+// For a function that has told the runtime of its access already.
+#define OPTILING_UNHOOKED [[gnu::no_sanitize_address]]
+#define OPTILING_INLINE [[gnu::always_inline]] inline
+
+#endif  // OPTILING_KERNEL_API_MACROS_H_

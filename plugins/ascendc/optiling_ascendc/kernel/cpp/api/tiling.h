@@ -1,0 +1,89 @@
+// How a kernel gets its key and its tiling data.
+#ifndef OPTILING_KERNEL_API_TILING_H_
+#define OPTILING_KERNEL_API_TILING_H_
+
+#include "tensors.h"
+
+namespace optiling_kernel {
+
+// The generated unit defines this: it calls the entry with the operands' addresses.
+void Enter(uint8_t* const* arguments);
+
+uint64_t Key();
+void ReadTiling(void* dst, const void* src, size_t offset, size_t nbytes, size_t struct_bytes,
+                Site site);
+
+struct Member {
+  size_t offset;
+  size_t nbytes;
+  bool is_float;
+  bool operator==(const Member&) const = default;
+};
+void CompareField(const char* name, const Member& kernels, const Member& hosts, Site site);
+
+// The generated unit defines this too: it holds each member of `Struct` to the host's of its name.
+template <typename Struct>
+void CompareFields(Site site);
+
+template <typename Struct>
+void LoadTiling(Struct& data, const void* src) {
+  constexpr size_t kBytes = std::is_empty_v<Struct> ? 0 : sizeof(Struct);
+  CompareFields<Struct>(OPTILING_SITE);
+  ReadTiling(&data, src, 0, kBytes, kBytes, OPTILING_SITE);
+}
+
+template <typename T>
+void LoadMember(T& member, const void* src, size_t offset, size_t struct_bytes) {
+  ReadTiling(&member, src, offset, sizeof(T), struct_bytes, OPTILING_SITE);
+}
+
+template <typename T>
+inline constexpr bool kHoldsFloats = kTypeOf<std::remove_all_extents_t<T>>.kind == Type::kFloat;
+
+// Stands for any pointer, since an entry may declare an operand as `__gm__ float*`.
+struct AnyPointer {
+  uint8_t* address;
+  template <typename T>
+  operator T*() const {
+    return reinterpret_cast<T*>(address);
+  }
+};
+
+}  // namespace optiling_kernel
+
+// One build serves all keys, unless the kernel needs the key as a literal.
+#define TILING_KEY_VAR optiling_kernel::Key()
+#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+
+#define GET_TILING_DATA_WITH_STRUCT(Struct, name, source) \
+  Struct name;                                            \
+  optiling_kernel::LoadTiling(name, source);
+#define GET_TILING_DATA(name, source) \
+  GET_TILING_DATA_WITH_STRUCT(OPTILING_TILING_STRUCT, name, source)
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, source)  \
+  GET_TILING_DATA_WITH_STRUCT(Struct, optiling_##name, source) \
+  const Struct* name = &optiling_##name;
+#define GET_TILING_DATA_MEMBER(Struct, member, name, source) \
+  decltype(Struct::member) name;                             \
+  optiling_kernel::LoadMember(name, source, __builtin_offsetof(Struct, member), sizeof(Struct));
+
+#define OPTILING_COMPARE_FIELD(name, ...)                                                          \
+  if constexpr (requires { requires std::is_member_object_pointer_v<decltype(&Struct::name)>; }) { \
+    using T = decltype(Struct::name);                                                              \
+    CompareField(#name, {__builtin_offsetof(Struct, name), sizeof(T), kHoldsFloats<T>},            \
+                 {__VA_ARGS__}, site);                                                             \
+  }
+
+// For a kernel that includes the host's declaration of its data.
+#define BEGIN_TILING_DATA_DEF(name) struct alignas(8) name {
+#define TILING_DATA_FIELD_DEF(type, name) \
+  type name;                              \
+  type get_##name() const { return name; }
+#define TILING_DATA_FIELD_DEF_ARR(type, count, name) \
+  type name[count];                                  \
+  const type* get_##name() const { return name; }
+#define TILING_DATA_FIELD_DEF_STRUCT(type, name) alignas(8) type name;
+#define END_TILING_DATA_DEF }
+#define REGISTER_TILING_DATA_CLASS(...)
+
+#endif  // OPTILING_KERNEL_API_TILING_H_

@@ -1,0 +1,124 @@
+// What one issued instruction does, as the observers see it.
+#ifndef OPTILING_KERNEL_MACHINE_EVENT_H_
+#define OPTILING_KERNEL_MACHINE_EVENT_H_
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "api/copies.h"
+#include "api/instructions.h"
+#include "api/tensors.h"
+#include "machine/footprint.h"
+
+namespace optiling_kernel {
+
+struct Core;
+struct Memory;
+
+enum class Severity : uint8_t { kError, kWarning };
+
+// Instructions of one class take the same time for each repeat.
+enum class Cost : uint8_t {
+  kScalar,
+  kCopy,
+  kSimple,
+  kDivide,  // also Exp, Ln and Sqrt
+  kDouble,  // MulAddDst and GatherMask
+  kReduce,
+  kGather,
+  kRoutine  // several instructions, from the library
+};
+
+// The columns of a row of isa/rows that observers need.
+struct Instruction {
+  const char* name;
+  pipe_t pipe;
+  Cost cost;
+  const char* dtypes;
+};
+const Instruction& InstructionOf(Op op);
+
+// kScratch is written with bytes that mean nothing.
+enum class Use : uint8_t { kRead, kWrite, kUpdate, kScratch };
+
+// How the elements that are read reach those that are written.
+enum class Flow : uint8_t {
+  kInOrder,  // each part of the walk feeds the same part of the destination's, of whatever length
+  kChosen,   // the same, but values decide whether an element is taken
+  kMixed,    // any element may feed any
+  kSteers    // they decide places or counts
+};
+
+// How an operand may lie on what the instruction writes.
+enum class Overlap : uint8_t {
+  kFree,
+  kByLane,  // within a repeat wholly or not at all, and no repeat reads what an earlier one wrote
+  kDiscouraged,  // the manual forbids any overlap, but shipped code has it
+  kNever
+};
+
+struct Operand {
+  Operand(const char* name, Use use, Type type, Memory* memory, int32_t slot,
+          const Footprint& footprint)
+      : name(name), use(use), type(type), slot(slot), memory(memory), footprint(footprint) {}
+
+  bool Reads() const { return use == Use::kRead || use == Use::kUpdate; }
+  bool Writes() const { return use != Use::kRead; }
+
+  const char* name;  // the manual's, such as "src0"
+  Use use;
+  Flow flow = Flow::kInOrder;
+  Overlap overlap = Overlap::kFree;
+  Type type;
+  int32_t alignment = kBlockBytes;  // of its start
+  int32_t slot;                     // its buffer, or kNoSlot
+  Memory* memory;
+  Footprint footprint;  // from the start of `memory`
+  Extent bounds;        // of the footprint
+};
+inline constexpr int32_t kNoSlot = -1;
+
+// A limit of the instruction's form that its arguments break.
+struct Breach {
+  const char* rule;
+  Severity severity;
+  std::string message;
+};
+
+// The types that an instruction works on, to be held to dtypes.json.
+struct Typing {
+  Type source;
+  Type destination;
+  int8_t mode = -1;  // the RoundMode of a cast, or the CMPMODE of a comparison
+  bool repeat_form = false;
+  Severity severity = Severity::kError;
+  bool operator==(const Typing&) const = default;
+};
+
+// What only a copy between global memory and the UB has.
+struct Transfer {
+  enum Kind : uint8_t { kBlocks, kExact, kCompact, kAxes, kFill, kScalar };
+  Kind kind = kScalar;
+  Atomic atomic = Atomic::kNone;
+  int64_t left_out = 0;  // the bytes of a count that fill no whole block
+};
+
+struct Event {
+  const Instruction* instruction;
+  Core* core;
+  Site site;
+  std::span<Operand> operands;
+  int64_t repeats = 1;
+  int64_t width = 0;  // the lanes of a repeat; 0 if it does not work in repeats
+  bool takes_scalar = false;
+  std::optional<Typing> typing;
+  std::optional<uint64_t> constant;  // the bits of the one value that it writes everywhere
+  Transfer transfer;
+  std::vector<Breach> breaches;
+};
+
+}  // namespace optiling_kernel
+
+#endif  // OPTILING_KERNEL_MACHINE_EVENT_H_

@@ -1,0 +1,42 @@
+// The registers of a core that change what later instructions do, or keep their results.
+#ifndef OPTILING_KERNEL_MACHINE_MODES_H_
+#define OPTILING_KERNEL_MACHINE_MODES_H_
+
+#include <optional>
+
+#include "api/copies.h"
+#include "machine/doubt.h"
+
+namespace optiling_kernel {
+
+struct Register {
+  uint64_t bits = 0;
+  Doubt doubt = 0;
+};
+
+struct Modes {
+  uint64_t mask[2] = {~uint64_t{0}, ~uint64_t{0}};  // the low word first
+  bool mask_counts = false;
+
+  // Of lanewise instructions.
+  float dequant_scale = 1;
+
+  // Of reductions and moves.
+  Register reduction;
+
+  // Of copies.
+  std::optional<uint64_t> padding;
+  Atomic atomic = Atomic::kNone;
+  Type atomic_type = kFloat32;
+  std::optional<AscendC::LoopModeParams> loops_in;
+  std::optional<AscendC::LoopModeParams> loops_out;
+};
+
+// Of the core that runs.
+Modes& CurrentModes();
+// 1001, 2002, 2201, 3002 or 3510.
+int64_t Architecture();
+
+}  // namespace optiling_kernel
+
+#endif  // OPTILING_KERNEL_MACHINE_MODES_H_

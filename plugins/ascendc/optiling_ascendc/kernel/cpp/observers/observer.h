@@ -1,0 +1,39 @@
+// A check is an observer of what the cores do. It never changes memory, and has its own state.
+#ifndef OPTILING_KERNEL_OBSERVERS_OBSERVER_H_
+#define OPTILING_KERNEL_OBSERVERS_OBSERVER_H_
+
+#include <memory>
+
+#include "machine/listener.h"
+#include "machine/machine.h"
+#include "machine/text.h"
+
+namespace optiling_kernel {
+
+// In the order in which they hear of each event.
+std::unique_ptr<Listener> ObserveBounds();
+std::unique_ptr<Listener> ObserveForms();
+std::unique_ptr<Listener> ObserveOverlap();
+std::unique_ptr<Listener> ObserveQueues();
+std::unique_ptr<Listener> ObserveFlags();
+std::unique_ptr<Listener> ObserveFamilies();
+std::unique_ptr<Listener> ObserveTaint();
+std::unique_ptr<Listener> ObserveRaces();
+
+// One state for each core that is alive. `Start` gives a core a fresh one.
+template <typename State>
+class PerCore {
+ public:
+  State& Start(const Core& core) {
+    states_.resize(std::max(states_.size(), core.index + 1));
+    return *(states_[core.index] = std::make_unique<State>());
+  }
+  State& operator[](const Core& core) { return *states_[core.index]; }
+
+ private:
+  std::vector<std::unique_ptr<State>> states_;
+};
+
+}  // namespace optiling_kernel
+
+#endif  // OPTILING_KERNEL_OBSERVERS_OBSERVER_H_

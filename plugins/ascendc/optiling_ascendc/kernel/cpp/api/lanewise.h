@@ -1,4 +1,6 @@
 #ifndef OPTILING_KERNEL_API_LANEWISE_H_
 #define OPTILING_KERNEL_API_LANEWISE_H_
 
+#include "control.h"
+
 #endif  // OPTILING_KERNEL_API_LANEWISE_H_

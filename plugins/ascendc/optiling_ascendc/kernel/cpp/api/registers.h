@@ -207,12 +207,6 @@ int64_t GetSpr() {
   optiling_kernel::ReductionRegister(OPTILING_SITE);
   return 0;
 }
-template <int8_t, int8_t>
-void SetCtrlSpr(int64_t) {}
-template <int8_t, int8_t>
-int64_t GetCtrlSpr() {
-  return 0;
-}
 
 }  // namespace AscendC
 

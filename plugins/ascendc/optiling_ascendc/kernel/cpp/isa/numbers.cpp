@@ -9,6 +9,17 @@
 namespace optiling_kernel {
 namespace {
 
+double ToDouble(Integer value, RoundMode mode) {
+  const auto magnitude = static_cast<uint64_t>(value < 0 ? -value : value);
+  const int cut = std::max(static_cast<int>(std::bit_width(magnitude)) - 53, 0);
+  const uint64_t kept = magnitude >> cut;
+  const bool up = cut > 0 && RoundsUp(kept, magnitude - (kept << cut), uint64_t{1} << (cut - 1),
+                                      value < 0, mode);
+  return std::ldexp(static_cast<double>(kept + (up ? 1 : 0)), cut) * (value < 0 ? -1 : 1);
+}
+
+}  // namespace
+
 double ToWhole(double value, RoundMode mode) {
   switch (mode) {
     case RoundMode::CAST_FLOOR:
@@ -20,24 +31,16 @@ double ToWhole(double value, RoundMode mode) {
     case RoundMode::CAST_TRUNC:
       return std::trunc(value);
     default:
-      return std::nearbyint(value);
+      return std::rint(value);
   }
 }
 
-uint64_t Saturated(Integer value, Type type) {
-  const Integer low = type.kind == Type::kSigned ? -(Integer{1} << (type.bits - 1)) : 0;
-  return static_cast<uint64_t>(std::clamp(value, low, low + (Integer{1} << type.bits) - 1));
+double LargestFloat(Type type) {
+  if (type.kind == Type::kSmallFloat) {
+    return LargestSmallFloat(type);
+  }
+  return type == kHalf ? 0x1.ffcp15 : 0x1.fep127;
 }
-
-// A double that every narrower float rounds as it would round the integer: lost bits set the last.
-double Sticky(Integer value) {
-  const auto magnitude = static_cast<uint64_t>(value < 0 ? -value : value);
-  const int lost = std::max(static_cast<int>(std::bit_width(magnitude)) - 53, 0);
-  const uint64_t kept = magnitude >> lost | (magnitude >> lost << lost != magnitude ? 1 : 0);
-  return std::ldexp(static_cast<double>(kept), lost) * (value < 0 ? -1 : 1);
-}
-
-}  // namespace
 
 uint64_t FromReal(double value, Type type, RoundMode mode) {
   if (type == kFloat64) {
@@ -49,24 +52,31 @@ uint64_t FromReal(double value, Type type, RoundMode mode) {
   if (type.kind == Type::kFloat) {
     return EncodeFloat(value, type, mode);
   }
-  return std::isnan(value)
-             ? 0
-             : Saturated(static_cast<Integer>(std::clamp(ToWhole(value, mode), -0x1p65, 0x1p65)),
-                         type);
+  if (type.kind == Type::kSmallFloat) {
+    return EncodeSmallFloat(value, type, mode);
+  }
+  if (std::isnan(value)) {
+    return 0;
+  }
+  return FromInteger(static_cast<Integer>(std::clamp(ToWhole(value, mode), -0x1p65, 0x1p65)), type);
+}
+
+uint64_t FromInteger(Integer value, Type type, RoundMode mode) {
+  if (!IsReal(type)) {
+    return static_cast<uint64_t>(std::clamp(value, LowestOf(type), HighestOf(type)));
+  }
+  // A double that was rounded to odd rounds to a narrower float as the integer itself would.
+  return FromReal(ToDouble(value, type == kFloat64 ? mode : RoundMode::CAST_ODD), type, mode);
 }
 
 uint64_t Convert(uint64_t bits, Type from, Type to, RoundMode mode) {
-  if (from.kind == Type::kFloat) {
-    // Within one float type, a cast rounds to whole numbers.
-    const double value = AsReal(bits, from);
-    return FromReal(from == to && mode != RoundMode::CAST_NONE ? ToWhole(value, mode) : value, to,
-                    mode);
+  if (!IsReal(from)) {
+    return FromInteger(AsInteger(bits, from), to, mode);
   }
-  const Integer value = AsInteger(bits, from);
-  if (to.kind != Type::kFloat) {
-    return Saturated(value, to);
-  }
-  return FromReal(to == kFloat64 ? static_cast<double>(value) : Sticky(value), to, mode);
+  // Within one float type, a cast rounds to whole numbers.
+  const double value = AsReal(bits, from);
+  return FromReal(from == to && mode != RoundMode::CAST_NONE ? ToWhole(value, mode) : value, to,
+                  mode);
 }
 
 uint64_t ConvertScalar(Scalar scalar, Type to) {
@@ -81,8 +91,12 @@ uint64_t ConvertScalar(Scalar scalar, Type to) {
              : static_cast<uint64_t>(AsInteger(scalar.bits, scalar.type));
 }
 
-double Greater(double a, double b) { return a > b || std::isnan(a) ? a : b; }
-double Lesser(double a, double b) { return a < b || std::isnan(a) ? a : b; }
+double Greater(double a, double b) {
+  return a > b || std::isnan(a) || (a == b && std::signbit(b)) ? a : b;
+}
+double Lesser(double a, double b) {
+  return a < b || std::isnan(a) || (a == b && std::signbit(a)) ? a : b;
+}
 
 uint64_t Combination(uint64_t a, uint64_t b, Type type, Atomic mode) {
   if (type.kind == Type::kFloat) {

@@ -7,6 +7,7 @@
 
 #include "api/copies.h"
 #include "api/scalars.h"
+#include "isa/small_floats.h"
 
 namespace optiling_kernel {
 
@@ -60,7 +61,22 @@ inline Integer AsInteger(uint64_t bits, Type type) {
                                     : Integer{bits << unused >> unused};
 }
 
+// The range of an integer type.
+inline Integer LowestOf(Type type) {
+  return type.kind == Type::kSigned ? -(Integer{1} << (type.bits - 1)) : 0;
+}
+inline Integer HighestOf(Type type) { return LowestOf(type) + (Integer{1} << type.bits) - 1; }
+
+constexpr bool IsReal(Type type) {
+  return type.kind == Type::kFloat || type.kind == Type::kSmallFloat;
+}
+// The type of each half of a complex number.
+constexpr Type PartOf(Type complex) { return complex.bits == 32 ? kHalf : kFloat32; }
+
 inline double AsReal(uint64_t bits, Type type) {
+  if (type.kind == Type::kSmallFloat) {
+    return DecodeSmallFloat(bits, type);
+  }
   if (type.kind != Type::kFloat) {
     return static_cast<double>(AsInteger(bits, type));
   }
@@ -68,18 +84,22 @@ inline double AsReal(uint64_t bits, Type type) {
     return type == kHalf ? DecodeHalf(static_cast<uint16_t>(bits))
                          : BitCast<float>(static_cast<uint32_t>(bits << 16));
   }
-  return type.bits == 32 ? BitCast<float>(static_cast<uint32_t>(bits))
-                         : BitCast<double>(bits);
+  return type.bits == 32 ? BitCast<float>(static_cast<uint32_t>(bits)) : BitCast<double>(bits);
 }
 
+double ToWhole(double value, RoundMode mode);
+// The largest finite value of a float of 16 bits or fewer.
+double LargestFloat(Type type);
 // To an integer type it saturates, and NaN becomes 0.
 uint64_t FromReal(double value, Type type, RoundMode mode = RoundMode::CAST_RINT);
+// To an integer type it saturates.
+uint64_t FromInteger(Integer value, Type type, RoundMode mode = RoundMode::CAST_RINT);
 // What the Cast instruction gives.
 uint64_t Convert(uint64_t bits, Type from, Type to, RoundMode mode);
 // What C++ gives for a scalar that is passed where `to` is expected.
 uint64_t ConvertScalar(Scalar scalar, Type to);
 uint64_t Combination(uint64_t a, uint64_t b, Type type, Atomic mode);
-// These give NaN if either is.
+// These give NaN if either is, and hold 0 to be greater than -0.
 double Greater(double a, double b);
 double Lesser(double a, double b);
 

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "api/control.h"
 #include "api/copies.h"
 #include "machine/doubt.h"
 
@@ -19,7 +20,10 @@ struct Modes {
   bool mask_counts = false;
 
   // Of lanewise instructions.
-  float dequant_scale = 1;
+  uint64_t control = kInitialControl;
+  std::optional<uint64_t> dequant;  // the bits that SetDeqScale packs
+  Tensor dequant_table;
+  Register comparison[2];  // the low word first
 
   // Of reductions and moves.
   Register reduction;

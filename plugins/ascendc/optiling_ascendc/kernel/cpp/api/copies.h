@@ -90,6 +90,7 @@ struct Bursts {
   int64_t length;
   int64_t src_gap;
   int64_t dst_gap;
+  int64_t counted_bytes = 0;  // what the count form asked for
 };
 
 struct Padding {
@@ -110,9 +111,11 @@ struct Axis {
 
 enum class Atomic : uint8_t { kNone, kAdd, kMax, kMin };
 
-// A block copy of `count` elements, rounded down to whole blocks as on the device. `global`
-// is its end in global memory, if it has one.
-Bursts CountedBursts(uint32_t count, Type type, const void* global, bool writes, Site site);
+// A block copy of `count` elements: rounded down to whole blocks, which are held in 16 bits.
+OPTILING_INLINE Bursts CountedBursts(int64_t count, Type type) {
+  const int64_t nbytes = count * type.bits / 8;
+  return {Bursts::kBlocks, 1, static_cast<uint16_t>(nbytes / 32), 0, 0, nbytes};
+}
 void CopyIn(const Tensor& dst, const void* src, const Bursts& bursts, const Padding& padding,
             Site site);
 void CopyOut(const void* dst, const Tensor& src, const Bursts& bursts, Site site);
@@ -123,7 +126,7 @@ void FillGlobal(const void* dst, uint64_t count, Scalar value, Site site);
 void SetLoops(bool inwards, const AscendC::LoopModeParams* loops);
 void SetPadding(uint64_t bits);
 void SetAtomic(Atomic mode);
-void SetAtomicType(Type type);
+void SetAtomicType(Type type, Site site);
 
 template <typename Params>
 OPTILING_INLINE Bursts BurstsOf(Bursts::How how, const Params& params) {
@@ -148,17 +151,17 @@ namespace AscendC {
 template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, uint32_t count) {
   CopyIn(dst, src.GetPhyAddr(),
-         CountedBursts(count, dst.element, src.GetPhyAddr(), false, OPTILING_SITE), {},
+         CountedBursts(count, dst.element), {},
          OPTILING_SITE);
 }
 template <typename T>
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
   CopyOut(dst.GetPhyAddr(), src,
-          CountedBursts(count, src.element, dst.GetPhyAddr(), true, OPTILING_SITE), OPTILING_SITE);
+          CountedBursts(count, src.element), OPTILING_SITE);
 }
 template <typename T, typename U>
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, uint32_t count) {
-  CopyWithin(dst, src, CountedBursts(count, src.element, nullptr, true, OPTILING_SITE),
+  CopyWithin(dst, src, CountedBursts(count, src.element),
              OPTILING_SITE);
 }
 template <typename T>
@@ -220,21 +223,21 @@ void SetPadValue(T value) {
 // An atomic mode holds for all of this core's later copies out, until SetAtomicNone.
 template <typename T>
 void SetAtomicType() {
-  SetAtomicType(optiling_kernel::kTypeOf<T>);
+  SetAtomicType(optiling_kernel::kTypeOf<T>, OPTILING_SITE);
 }
 template <typename T>
 void SetAtomicAdd() {
-  SetAtomicType<T>();
+  SetAtomicType(optiling_kernel::kTypeOf<T>, OPTILING_SITE);
   SetAtomic(optiling_kernel::Atomic::kAdd);
 }
 template <typename T>
 void SetAtomicMax() {
-  SetAtomicType<T>();
+  SetAtomicType(optiling_kernel::kTypeOf<T>, OPTILING_SITE);
   SetAtomic(optiling_kernel::Atomic::kMax);
 }
 template <typename T>
 void SetAtomicMin() {
-  SetAtomicType<T>();
+  SetAtomicType(optiling_kernel::kTypeOf<T>, OPTILING_SITE);
   SetAtomic(optiling_kernel::Atomic::kMin);
 }
 inline void SetAtomicNone() { SetAtomic(optiling_kernel::Atomic::kNone); }
@@ -278,7 +281,7 @@ inline constexpr MultiCopyConfig kDefaultMultiCopyConfig;
 inline constexpr NdDmaConfig kDefaultNdDmaConfig;
 inline void NdDmaDci() {}
 
-template <typename T, uint8_t kRank, MultiCopyConfig kConfig = MultiCopyConfig{}>
+template <typename T, uint8_t kRank, const MultiCopyConfig& kConfig = kDefaultMultiCopyConfig>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
               const MultiCopyParams<T, kRank>& params) {
   const MultiCopyLoopInfo<kRank>& info = params.loopInfo;

@@ -15,7 +15,8 @@
 #define __simd_callee__
 #define __simt_callee__
 #define __no_simd_vf_fusion__
-#define __BLOCK_LOCAL__
+// The scheduler gives each core its own copy of the thread-local variables.
+#define __BLOCK_LOCAL__ thread_local
 #define __tiling_data_ptr__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
@@ -38,8 +39,6 @@
 #define KERNEL_LOG(...)
 #define ENABLE_PRINTF()
 #define OPTILING_LAUNCH(...)
-#define ascendc_assert(...)
-#define assert(...)
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
@@ -63,6 +62,7 @@
 #ifndef OPTILING_SCAN
 // It gets no symbol, or an entry named `exp` would replace the C library's function.
 #define __global__ inline __attribute__((always_inline))
+#define __mix__(...)
 #define ASCENDC_TPL_ARGS_DECL(...)
 #define ASCENDC_TPL_SEL(...)
 #define KERNEL_TASK_TYPE_DEFAULT(...)
@@ -75,7 +75,7 @@
 // Where an interface function was called from. These functions are never inlined.
 #define OPTILING_SITE __builtin_return_address(0)
 // For a function that has told the runtime of its access already.
-#define OPTILING_UNHOOKED [[gnu::no_sanitize_address]]
+#define OPTILING_UNHOOKED [[gnu::no_sanitize_thread]]
 #define OPTILING_INLINE [[gnu::always_inline]] inline
 
 #endif  // OPTILING_KERNEL_API_MACROS_H_

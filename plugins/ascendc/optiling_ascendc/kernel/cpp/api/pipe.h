@@ -2,41 +2,51 @@
 #ifndef OPTILING_KERNEL_API_PIPE_H_
 #define OPTILING_KERNEL_API_PIPE_H_
 
-#include "system.h"
-#include "tensors.h"
+#include <tuple>
 
-namespace AscendC {
-class TPipe;
-}  // namespace AscendC
+#include "sync.h"
+#include "tensors.h"
 
 namespace optiling_kernel {
 
 using AscendC::TPosition;
 
 // Pools and queues are numbers, whose state the runtime keeps for each core.
-inline constexpr int32_t kWholeUb = 0;
 inline constexpr int32_t kNoId = -1;
 
 struct QueueTraits {
-  TPosition position;
+  TPosition from;
+  TPosition to;
   int32_t depth;
   bool plain;  // a TBuf, on which the methods of a queue keep no state
 };
 
-void OpenPipe(AscendC::TPipe* pipe);
-AscendC::TPipe* CurrentPipe();
-int32_t OpenPool(int32_t parent, uint32_t nbytes, int32_t shared_with, Site site);
+// One buffer of a queue, where the kernel chooses its address.
+struct Placement {
+  uint32_t address;
+  uint32_t nbytes;
+};
+
+int32_t OpenPipe(void* pipe);
+void ClosePipe(int32_t pool, const void* pipe);
+void* CurrentPipe();
+int32_t OpenPool(int32_t parent, uint32_t nbytes, int32_t most_buffers, int32_t shared_with,
+                 Site site);
 void ResetPool(int32_t pool);
-int32_t OpenQueue(int32_t pool, QueueTraits traits, uint8_t copies, uint32_t nbytes, Site site);
-Tensor Allocate(int32_t queue, Site site);
+// Without `placements`, the buffers lie after the pool's last.
+int32_t OpenQueue(int32_t pool, QueueTraits traits, int copies, uint32_t nbytes,
+                  const Placement* placements, Site site);
+Tensor Allocate(int32_t queue, bool in_place, Site site);
 // A buffer with no memory gives a tensor with none, which is a fault only if it is used.
 Tensor Whole(int32_t buffer, Site site);
+Tensor PartOf(int32_t buffer, int64_t first, int64_t nbytes, Site site);
 void Enqueue(int32_t queue, const Tensor& tensor, Site site);
-Tensor Dequeue(int32_t queue, Site site);
+Tensor Dequeue(int32_t queue, bool in_place, Site site);
 void Free(int32_t queue, const Tensor& tensor, Site site);
-int32_t QueuedCount(int32_t queue);
-int32_t FreeCount(int32_t queue);
-Tensor UnallocatedUb();
+int32_t QueuedCount(int32_t queue, Site site);
+int32_t FreeCount(int32_t queue, Site site);
+// The UB above the pipe's last buffer.
+Tensor UnallocatedUb(Site site);
 
 }  // namespace optiling_kernel
 
@@ -57,16 +67,15 @@ struct TQueConfig {
 template <TPosition kFrom, TPosition kTo, int32_t kDepth, auto = 0>
 class TQueBind {
  public:
-  static constexpr optiling_kernel::QueueTraits kTraits{kFrom == TPosition::GM ? kTo : kFrom,
-                                                        kDepth, false};
+  static constexpr optiling_kernel::QueueTraits kTraits{kFrom, kTo, kDepth, false};
 
   template <typename T>
   LocalTensor<T> AllocTensor() {
-    return As<T>(optiling_kernel::Allocate(id_, OPTILING_SITE));
+    return LocalTensor<T>(optiling_kernel::Allocate(id_, false, OPTILING_SITE));
   }
   template <typename T>
   void AllocTensor(LocalTensor<T>& tensor) {
-    tensor = As<T>(optiling_kernel::Allocate(id_, OPTILING_SITE));
+    tensor = LocalTensor<T>(optiling_kernel::Allocate(id_, true, OPTILING_SITE));
   }
 
   template <typename T>
@@ -82,15 +91,15 @@ class TQueBind {
 
   template <typename T = uint8_t>
   LocalTensor<T> DeQue() {
-    return As<T>(optiling_kernel::Dequeue(id_, OPTILING_SITE));
+    return LocalTensor<T>(optiling_kernel::Dequeue(id_, false, OPTILING_SITE));
   }
   template <TPosition, TPosition, typename T>
   LocalTensor<T> DeQue() {
-    return As<T>(optiling_kernel::Dequeue(id_, OPTILING_SITE));
+    return LocalTensor<T>(optiling_kernel::Dequeue(id_, false, OPTILING_SITE));
   }
   template <typename T>
   void DeQue(LocalTensor<T>& tensor) {
-    tensor = As<T>(optiling_kernel::Dequeue(id_, OPTILING_SITE));
+    tensor = LocalTensor<T>(optiling_kernel::Dequeue(id_, true, OPTILING_SITE));
   }
 
   template <typename T>
@@ -98,19 +107,15 @@ class TQueBind {
     Free(id_, tensor, OPTILING_SITE);
   }
 
-  int32_t GetTensorCountInQue() const { return optiling_kernel::QueuedCount(id_); }
-  bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
-  bool VacantInQue() const { return GetTensorCountInQue() < kDepth; }
-  bool HasIdleBuffer() const { return optiling_kernel::FreeCount(id_) > 0; }
+  int32_t GetTensorCountInQue() const { return optiling_kernel::QueuedCount(id_, OPTILING_SITE); }
+  bool HasTensorInQue() const { return optiling_kernel::QueuedCount(id_, OPTILING_SITE) > 0; }
+  bool VacantInQue() const { return optiling_kernel::QueuedCount(id_, OPTILING_SITE) < kDepth; }
+  bool HasIdleBuffer() const { return optiling_kernel::FreeCount(id_, OPTILING_SITE) > 0; }
+  // Each instruction is complete before the next one starts, so no event is pending.
   void FreeAllEvent() {}
 
  protected:
   friend class PoolBase;
-
-  template <typename T>
-  OPTILING_INLINE static LocalTensor<T> As(const optiling_kernel::Tensor& tensor) {
-    return {tensor.ub_address, tensor.size_in_bytes, tensor.slot};
-  }
 
   int32_t id_ = optiling_kernel::kNoId;
 };
@@ -121,11 +126,11 @@ class TQue : public TQueBind<kPosition, kPosition, kDepth, kConfig> {};
 template <TPosition kPosition = TPosition::VECCALC>
 class TBuf : public TQueBind<kPosition, kPosition, 0> {
  public:
-  static constexpr optiling_kernel::QueueTraits kTraits{kPosition, 0, true};
+  static constexpr optiling_kernel::QueueTraits kTraits{kPosition, kPosition, 0, true};
 
   template <typename T>
   LocalTensor<T> Get() {
-    return this->template As<T>(optiling_kernel::Whole(this->id_, OPTILING_SITE));
+    return LocalTensor<T>(optiling_kernel::Whole(this->id_, OPTILING_SITE));
   }
   template <typename T>
   LocalTensor<T> Get(uint32_t count) {
@@ -138,11 +143,9 @@ class TBuf : public TQueBind<kPosition, kPosition, 0> {
 
  private:
   template <typename T>
-  LocalTensor<T> Part(uint32_t count, uint32_t offset_bytes, optiling_kernel::Site site) {
-    LocalTensor<T> part = this->template As<T>(optiling_kernel::Whole(this->id_, site));
-    part.ub_address += offset_bytes;
-    part.SetSize(count);
-    return part;
+  LocalTensor<T> Part(int64_t count, uint32_t offset_bytes, optiling_kernel::Site site) {
+    const int64_t nbytes = count * optiling_kernel::kTypeOf<T>.bits / 8;
+    return LocalTensor<T>(optiling_kernel::PartOf(this->id_, offset_bytes, nbytes, site));
   }
 };
 
@@ -151,36 +154,64 @@ class PoolBase {
  public:
   template <typename Queue>
   bool InitBuffer(Queue& queue, uint8_t copies, uint32_t nbytes) {
-    queue.id_ = OpenQueue(id_, Queue::kTraits, copies, nbytes, OPTILING_SITE);
+    queue.id_ = OpenQueue(id_, Queue::kTraits, copies, nbytes, nullptr, OPTILING_SITE);
     return true;
   }
   template <TPosition kPosition>
   bool InitBuffer(TBuf<kPosition>& buffer, uint32_t nbytes) {
-    buffer.id_ = OpenQueue(id_, TBuf<kPosition>::kTraits, 1, nbytes, OPTILING_SITE);
+    buffer.id_ = OpenQueue(id_, TBuf<kPosition>::kTraits, 1, nbytes, nullptr, OPTILING_SITE);
     return true;
   }
-  bool InitBufPool(PoolBase& pool, uint32_t nbytes) const {
-    pool.id_ = optiling_kernel::OpenPool(id_, nbytes, optiling_kernel::kNoId, OPTILING_SITE);
+  // Each tuple is a buffer's address and its bytes.
+  template <typename Queue, typename... Addresses, typename... Sizes>
+  bool InitBuffer(Queue& queue, const std::tuple<Addresses, Sizes>&... places) {
+    const optiling_kernel::Placement placements[] = {{static_cast<uint32_t>(std::get<0>(places)),
+                                                      static_cast<uint32_t>(std::get<1>(places))}...};
+    queue.id_ = OpenQueue(id_, Queue::kTraits, sizeof...(places), 0, placements, OPTILING_SITE);
     return true;
   }
-  bool InitBufPool(PoolBase& pool, uint32_t nbytes, const PoolBase& shared) const {
-    pool.id_ = optiling_kernel::OpenPool(id_, nbytes, shared.id_, OPTILING_SITE);
+
+  template <typename Pool>
+  bool InitBufPool(Pool& pool, uint32_t nbytes) const {
+    pool.id_ = optiling_kernel::OpenPool(id_, nbytes, Pool::kMostBuffers, optiling_kernel::kNoId,
+                                         OPTILING_SITE);
+    return true;
+  }
+  template <typename Pool>
+  bool InitBufPool(Pool& pool, uint32_t nbytes, const PoolBase& shared) const {
+    pool.id_ =
+        optiling_kernel::OpenPool(id_, nbytes, Pool::kMostBuffers, shared.id_, OPTILING_SITE);
     return true;
   }
   void Reset() const { optiling_kernel::ResetPool(id_); }
 
- private:
-  int32_t id_ = optiling_kernel::kWholeUb;
+ protected:
+  int32_t id_ = 0;
 };
 
-template <TPosition, uint32_t = 4>
-class TBufPool : public PoolBase {};
+template <TPosition, uint32_t kBuffers = 4>
+class TBufPool : public PoolBase {
+ public:
+  static constexpr int32_t kMostBuffers = kBuffers;
+};
 
 class TPipe : public PoolBase {
  public:
-  TPipe() { Init(); }
-  void Init() { optiling_kernel::OpenPipe(this); }
-  void Destroy() const { Reset(); }
+  TPipe() { id_ = optiling_kernel::OpenPipe(this); }
+  ~TPipe() { optiling_kernel::ClosePipe(id_, this); }
+
+  void Init() {
+    DestroyWithoutPipeAll();
+    id_ = optiling_kernel::OpenPipe(this);
+  }
+  void Destroy() const {
+    optiling_kernel::PipeBarrier(PIPE_ALL, OPTILING_SITE);
+    DestroyWithoutPipeAll();
+  }
+  void DestroyWithoutPipeAll() const {
+    Reset();
+    optiling_kernel::ClosePipe(id_, this);
+  }
 
   TEventID FetchEventID(HardEvent event) const {
     return optiling_kernel::FreeEventId(event, false, OPTILING_SITE);
@@ -201,44 +232,53 @@ class TPipe : public PoolBase {
 
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 
-template <Hardware = Hardware::UB>
+template <Hardware kMemory = Hardware::UB>
 class LocalMemAllocator {
+  static constexpr TPosition kPosition =
+      kMemory == Hardware::UB ? TPosition::VECCALC : TPosition::A1;
+
  public:
   explicit LocalMemAllocator(uint32_t address = 0) : next_(address) {}
   uint32_t GetCurAddr() const { return next_; }
 
   template <typename T>
   LocalTensor<T> Alloc(uint32_t count) {
-    const LocalTensor<T> tensor(TPosition::VECCALC, next_, count);
-    next_ += tensor.size_in_bytes;
-    return tensor;
+    return Take<T>(kPosition, count, OPTILING_SITE);
   }
   template <typename T, uint32_t kCount>
   LocalTensor<T> Alloc() {
-    return Alloc<T>(kCount);
+    return Take<T>(kPosition, kCount, OPTILING_SITE);
   }
-  template <TPosition, typename T>
+  template <TPosition kAt, typename T>
   LocalTensor<T> Alloc(uint32_t count) {
-    return Alloc<T>(count);
+    return Take<T>(kAt, count, OPTILING_SITE);
   }
-  template <TPosition, typename T, uint32_t kCount>
+  template <TPosition kAt, typename T, uint32_t kCount>
   LocalTensor<T> Alloc() {
-    return Alloc<T>(kCount);
+    return Take<T>(kAt, kCount, OPTILING_SITE);
   }
 
  private:
+  template <typename T>
+  LocalTensor<T> Take(TPosition position, uint64_t count, optiling_kernel::Site site) {
+    const auto nbytes = static_cast<uint32_t>(count * optiling_kernel::kTypeOf<T>.bits / 8);
+    next_ += nbytes;
+    return LocalTensor<T>(optiling_kernel::Place(position, next_ - nbytes, nbytes, site));
+  }
+
   uint32_t next_;
 };
 
 template <typename T, TPosition>
 bool PopStackBuffer(LocalTensor<T>& tensor) {
-  const optiling_kernel::Tensor rest = optiling_kernel::UnallocatedUb();
-  tensor = {rest.ub_address, rest.size_in_bytes, rest.slot};
+  tensor = LocalTensor<T>(optiling_kernel::UnallocatedUb(OPTILING_SITE));
   return true;
 }
 
 }  // namespace AscendC
 
-inline AscendC::TPipe* GetTPipePtr() { return optiling_kernel::CurrentPipe(); }
+inline AscendC::TPipe* GetTPipePtr() {
+  return static_cast<AscendC::TPipe*>(optiling_kernel::CurrentPipe());
+}
 
 #endif  // OPTILING_KERNEL_API_PIPE_H_

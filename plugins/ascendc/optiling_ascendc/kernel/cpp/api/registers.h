@@ -3,9 +3,14 @@
 #ifndef OPTILING_KERNEL_API_REGISTERS_H_
 #define OPTILING_KERNEL_API_REGISTERS_H_
 
-#include "instructions.h"
+#include "lanewise.h"
+#include "reductions.h"
+#include "tensors.h"
 
 namespace optiling_kernel {
+
+// What the scalar pipe gets from code that was skipped.
+int64_t UncomputedInteger();
 
 inline bool SkipRegisterCode() {
   Skip("register code", OPTILING_SITE);
@@ -15,8 +20,8 @@ inline bool SkipRegisterCode() {
 // Any argument but a tensor, so that these names do not take the calls of their namesakes.
 struct RegisterArg {
   constexpr RegisterArg() = default;
-  template <Argument T>
-    requires(!std::is_base_of_v<Tensor, T>)
+  template <typename T>
+    requires(!requires { typename T::PrimType; })
   RegisterArg(const T&) {}
 };
 
@@ -187,26 +192,36 @@ void ClearSpr() {}
     X(UnPack) X(Unsqueeze) X(Xor)
 // clang-format on
 
-#define OPTILING_DEFINE_SKIPPED_FORM(name, parameters, arguments)                   \
-  template <OPTILING_LIST parameters>                                               \
+// One definition for each way in which explicit template arguments mix types and values.
+#define OPTILING_DEFINE_SKIPPED_FORM(name, ...)                   \
+  template <__VA_ARGS__>                                               \
   void name(optiling_kernel::RegisterArg, optiling_kernel::RegisterArg,             \
             optiling_kernel::RegisterArg = {}, optiling_kernel::RegisterArg = {},   \
             optiling_kernel::RegisterArg = {}, optiling_kernel::RegisterArg = {}) { \
     optiling_kernel::Skip("register code", OPTILING_SITE);                          \
   }
 #define OPTILING_DEFINE_SKIPPED(name) \
-  OPTILING_FOR_TEMPLATE_ARGUMENTS(OPTILING_DEFINE_SKIPPED_FORM, name)
+  OPTILING_DEFINE_SKIPPED_FORM(name, typename...) \
+  OPTILING_DEFINE_SKIPPED_FORM(name, auto, auto...) \
+  OPTILING_DEFINE_SKIPPED_FORM(name, auto, typename, typename...) \
+  OPTILING_DEFINE_SKIPPED_FORM(name, auto, auto, typename, typename...) \
+  OPTILING_DEFINE_SKIPPED_FORM(name, typename, auto, auto...) \
+  OPTILING_DEFINE_SKIPPED_FORM(name, typename, auto, typename, typename...) \
+  OPTILING_DEFINE_SKIPPED_FORM(name, typename, auto, auto, typename, typename...) \
+  OPTILING_DEFINE_SKIPPED_FORM(name, typename, typename, auto, auto...) \
+  OPTILING_DEFINE_SKIPPED_FORM(name, typename, typename, typename, auto, auto...)
 OPTILING_REGISTER_INSTRUCTIONS(OPTILING_DEFINE_SKIPPED)
+
+
+template <SpecialPurposeReg>
+int64_t GetSpr() {
+  return optiling_kernel::UncomputedInteger();
+}
 
 }  // namespace Reg
 
 namespace MicroAPI = Reg;
-
-template <SpecialPurposeReg>
-int64_t GetSpr() {
-  optiling_kernel::ReductionRegister(OPTILING_SITE);
-  return 0;
-}
+using Reg::GetSpr;
 
 }  // namespace AscendC
 

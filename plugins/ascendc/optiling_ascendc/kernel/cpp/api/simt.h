@@ -23,6 +23,9 @@ namespace optiling_kernel {
 // Applies one atomic operation in global memory or the UB, and returns the bits that were there.
 uint64_t Combine(void* address, Scalar value, Atomic mode, Site site);
 
+// Notes that the launch has threads, whose raw accesses need hooks.
+void StartThreads();
+
 template <typename T>
 T Combined(T* address, T value, Atomic mode, Site site) {
   const uint64_t before = Combine(address, ScalarOf(value), mode, site);
@@ -32,7 +35,7 @@ T Combined(T* address, T value, Atomic mode, Site site) {
 
 template <auto kFunction, typename... Arguments>
 void RunThreads(const dim3& threads, Arguments&... arguments) {
-  RequireHooks();
+  StartThreads();
   blockDim = threads;
   blockIdx = {static_cast<uint32_t>(block_idx), 0, 0};
   gridDim = {static_cast<uint32_t>(block_num)};

@@ -97,11 +97,13 @@ AscendC::ShapeInfo ShapeOf(int32_t shape_id);
 void* LocalElement(const Tensor& tensor, uint32_t index, bool writes, Site site);
 void* GlobalElement(const void* address, Type type, bool writes, Site site);
 // The low 32 bits are the address in the UB, and the others tell the buffer.
-uint64_t HostAddress(const Tensor& tensor, Site site);
+uint64_t HostAddress(const Tensor& tensor);
 // Ends this run and asks for a build in which every load and store is seen.
 void RequireHooks();
 // Names code that was not run, so that nothing is claimed about it.
 void Skip(const char* what, Site site);
+// Ends the launch at something that only a cube core can do.
+[[noreturn]] void Refuse(const char* what, Site site);
 // Names something that was run, but could not be checked.
 void LeaveUnchecked(const char* what, Site site);
 
@@ -154,11 +156,11 @@ class LocalTensor : public optiling_kernel::Tensor {
   }
   // A reference may turn out a read or a write, which only the hooks can tell.
   T& operator()(uint32_t index) const {
-    return *reinterpret_cast<T*>(HostAddress((*this)[index], OPTILING_SITE));
+    return *reinterpret_cast<T*>(HostAddress((*this)[index]));
   }
 
   uint64_t GetPhyAddr(uint32_t offset = 0) const {
-    return HostAddress((*this)[offset], OPTILING_SITE);
+    return HostAddress((*this)[offset]);
   }
   uint32_t GetSize() const { return static_cast<uint32_t>(size_in_bytes * int64_t{8} / kBits); }
   uint32_t GetLength() const { return size_in_bytes; }

@@ -6,8 +6,8 @@
 
 namespace optiling_kernel {
 
-// The generated unit defines this: it calls the entry with the operands' addresses.
-void Enter(uint8_t* const* arguments);
+// Stands for the struct of a kernel that names none.
+struct NoTilingData {};
 
 uint64_t Key();
 void ReadTiling(void* dst, const void* src, size_t offset, size_t nbytes, size_t struct_bytes,
@@ -21,7 +21,7 @@ struct Member {
 };
 void CompareField(const char* name, const Member& kernels, const Member& hosts, Site site);
 
-// The generated unit defines this too: it holds each member of `Struct` to the host's of its name.
+// The generated unit defines this: it holds each member of `Struct` to the host's of its name.
 template <typename Struct>
 void CompareFields(Site site);
 
@@ -39,15 +39,6 @@ void LoadMember(T& member, const void* src, size_t offset, size_t struct_bytes) 
 
 template <typename T>
 inline constexpr bool kHoldsFloats = kTypeOf<std::remove_all_extents_t<T>>.kind == Type::kFloat;
-
-// Stands for any pointer, since an entry may declare an operand as `__gm__ float*`.
-struct AnyPointer {
-  uint8_t* address;
-  template <typename T>
-  operator T*() const {
-    return reinterpret_cast<T*>(address);
-  }
-};
 
 }  // namespace optiling_kernel
 

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "architecture.h"
 #include "scalars.h"
 
 namespace optiling_kernel {
@@ -64,13 +65,14 @@ inline constexpr uint8_t DEFAULT_DATA_COPY_STRIDE = 0;
 inline constexpr int32_t BLOCK_CUBE = 16;
 inline constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
 inline constexpr uint64_t FULL_MASK = ~uint64_t{0};
+#ifdef __NPU_ARCH__
+inline constexpr uint32_t TOTAL_UB_SIZE = optiling_kernel::TotalUbBytes(__NPU_ARCH__);
+inline constexpr uint32_t TOTAL_VEC_LOCAL_SIZE =
+    (__NPU_ARCH__ == 2201 || __NPU_ARCH__ == 3002 ? 184 : 248) * 1024;
+#endif
 #if __NPU_ARCH__ == 3510
-inline constexpr uint32_t TOTAL_UB_SIZE = 248 * 1024;
 inline constexpr uint32_t VECTOR_REG_WIDTH = 256;
 constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
-#else
-inline constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024;
-inline constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = 184 * 1024;
 #endif
 
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
@@ -151,6 +153,17 @@ int64_t ScalarGetSFFValue(uint64_t value) {
 inline int64_t ScalarCountLeadingZero(uint64_t value) {
   return value == 0 ? 64 : __builtin_clzll(value);
 }
+
+// The manual's present names for these three.
+template <int kBit>
+int64_t GetBitCount(uint64_t value) {
+  return ScalarGetCountOfValue<kBit>(value);
+}
+template <int kBit>
+int64_t GetSFFValue(uint64_t value) {
+  return ScalarGetSFFValue<kBit>(value);
+}
+inline int64_t CountLeadingZero(uint64_t value) { return ScalarCountLeadingZero(value); }
 
 namespace Std {
 using std::bool_constant, std::conditional, std::conditional_t, std::enable_if, std::enable_if_t;

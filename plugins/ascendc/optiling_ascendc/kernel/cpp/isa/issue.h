@@ -87,9 +87,12 @@ class Issue {
 
  private:
   void AddBreach(const char* rule, Severity severity, std::string message);
-  Operand& Add(const Operand& operand);
+  Operand& Add(const char* name, Use use, Type type, Memory& memory, int32_t slot,
+               const Footprint& footprint, int64_t start);
+  void NoteWritten(const Operand& operand) const;
 
   Doubt doubt_ = 0;
+  bool has_values_ = true;
   bool computes_ = false;
   alignas(Operand) char storage_[kMostOperands * sizeof(Operand)];
 };

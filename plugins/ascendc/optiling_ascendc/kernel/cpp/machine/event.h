@@ -71,8 +71,10 @@ struct Operand {
   Use use;
   Flow flow = Flow::kInOrder;
   Overlap overlap = Overlap::kFree;
+  bool is_padding = false;  // no source feeds it
   Type type;
-  int32_t alignment = kBlockBytes;  // of its start
+  int64_t start = 0;                // of its tensor
+  int32_t alignment = kBlockBytes;  // of `start`
   int32_t slot;                     // its buffer, or kNoSlot
   Memory* memory;
   Footprint footprint;  // from the start of `memory`
@@ -102,6 +104,7 @@ struct Transfer {
   enum Kind : uint8_t { kBlocks, kExact, kCompact, kAxes, kFill, kScalar };
   Kind kind = kScalar;
   Atomic atomic = Atomic::kNone;
+  bool plain = false;    // in the UB it has bursts of whole blocks, and no more
   int64_t left_out = 0;  // the bytes of a count that fill no whole block
 };
 
@@ -109,14 +112,15 @@ struct Event {
   const Instruction* instruction;
   Core* core;
   Site site;
-  std::span<Operand> operands;
+  std::span<Operand> operands{};
   int64_t repeats = 1;
   int64_t width = 0;  // the lanes of a repeat; 0 if it does not work in repeats
   bool takes_scalar = false;
-  std::optional<Typing> typing;
-  std::optional<uint64_t> constant;  // the bits of the one value that it writes everywhere
-  Transfer transfer;
-  std::vector<Breach> breaches;
+  bool uses_fixed_scratch = false;
+  std::optional<Typing> typing{};
+  std::optional<uint64_t> constant{};  // the bits of the one value that it writes everywhere
+  Transfer transfer{};
+  std::vector<Breach> breaches{};
 };
 
 }  // namespace optiling_kernel

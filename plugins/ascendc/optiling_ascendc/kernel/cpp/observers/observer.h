@@ -10,7 +10,6 @@
 
 namespace optiling_kernel {
 
-// In the order in which they hear of each event.
 std::unique_ptr<Listener> ObserveBounds();
 std::unique_ptr<Listener> ObserveForms();
 std::unique_ptr<Listener> ObserveOverlap();
@@ -19,6 +18,15 @@ std::unique_ptr<Listener> ObserveFlags();
 std::unique_ptr<Listener> ObserveFamilies();
 std::unique_ptr<Listener> ObserveTaint();
 std::unique_ptr<Listener> ObserveRaces();
+
+inline std::vector<std::unique_ptr<Listener>> AllObservers() {
+  std::vector<std::unique_ptr<Listener>> all;
+  for (const auto observe : {ObserveBounds, ObserveForms, ObserveOverlap, ObserveQueues,
+                             ObserveFlags, ObserveFamilies, ObserveTaint, ObserveRaces}) {
+    all.push_back(observe());
+  }
+  return all;
+}
 
 // One state for each core that is alive. `Start` gives a core a fresh one.
 template <typename State>

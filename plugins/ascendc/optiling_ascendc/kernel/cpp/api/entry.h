@@ -1,0 +1,47 @@
+// How the runtime starts a kernel.
+#ifndef OPTILING_KERNEL_API_ENTRY_H_
+#define OPTILING_KERNEL_API_ENTRY_H_
+
+#include "tensors.h"
+
+namespace optiling_kernel {
+
+struct Argument;
+void RequireArgument(const Argument& argument, bool fits, const char* wanted);
+
+// It becomes whatever its parameter takes: any pointer, a number, or a struct by value.
+struct Argument {
+  enum Kind : uint8_t { kAddress, kBytes, kInteger, kReal };
+
+  template <typename T>
+  OPTILING_UNHOOKED operator T() const {
+    if constexpr (std::is_pointer_v<T>) {
+      RequireArgument(*this, kind <= kBytes, "a pointer");
+      return reinterpret_cast<T>(address);
+    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+      const auto held = static_cast<T>(integer);
+      RequireArgument(*this, kind == kInteger && static_cast<int64_t>(held) == integer,
+                      "an integer within the range of its type");
+      return held;
+    } else if constexpr (std::is_floating_point_v<T>) {
+      RequireArgument(*this, kind >= kInteger, "a number");
+      return static_cast<T>(kind == kReal ? real : static_cast<double>(integer));
+    } else {
+      RequireArgument(*this, kind == kBytes && nbytes >= sizeof(T), "the bytes of a struct");
+      return *reinterpret_cast<const T*>(address);
+    }
+  }
+
+  Kind kind;
+  uint8_t* address;
+  size_t nbytes;
+  int64_t integer;
+  double real;
+};
+
+// The generated unit defines this: it calls the entry.
+void Enter(const Argument* arguments);
+
+}  // namespace optiling_kernel
+
+#endif  // OPTILING_KERNEL_API_ENTRY_H_

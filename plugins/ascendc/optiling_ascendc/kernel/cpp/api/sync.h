@@ -1,0 +1,162 @@
+// Flags and barriers: between the pipes of a core, and between cores.
+#ifndef OPTILING_KERNEL_API_SYNC_H_
+#define OPTILING_KERNEL_API_SYNC_H_
+
+#include "architecture.h"
+#include "instructions.h"
+#include "tensors.h"
+
+enum event_t : int32_t {
+  EVENT_ID0,
+  EVENT_ID1,
+  EVENT_ID2,
+  EVENT_ID3,
+  EVENT_ID4,
+  EVENT_ID5,
+  EVENT_ID6,
+  EVENT_ID7
+};
+
+namespace AscendC {
+
+// An event's number holds its two pipes.
+#define OPTILING_EVENT(from, to) from##_##to = PIPE_##from * 8 + PIPE_##to
+#define OPTILING_EVENTS_FROM(from)                                                      \
+  OPTILING_EVENT(from, S), OPTILING_EVENT(from, V), OPTILING_EVENT(from, M),            \
+      OPTILING_EVENT(from, MTE1), OPTILING_EVENT(from, MTE2), OPTILING_EVENT(from, MTE3), \
+      OPTILING_EVENT(from, FIX)
+enum class HardEvent : uint8_t {
+  OPTILING_EVENTS_FROM(S),
+  OPTILING_EVENTS_FROM(V),
+  OPTILING_EVENTS_FROM(M),
+  OPTILING_EVENTS_FROM(MTE1),
+  OPTILING_EVENTS_FROM(MTE2),
+  OPTILING_EVENTS_FROM(MTE3),
+  OPTILING_EVENTS_FROM(FIX),
+  MAX
+};
+#undef OPTILING_EVENTS_FROM
+#undef OPTILING_EVENT
+
+using TEventID = int8_t;
+
+}  // namespace AscendC
+
+namespace optiling_kernel {
+
+template <AscendC::HardEvent kEvent>
+inline constexpr auto kSetter = static_cast<pipe_t>(static_cast<int>(kEvent) / 8);
+template <AscendC::HardEvent kEvent>
+inline constexpr auto kWaiter = static_cast<pipe_t>(static_cast<int>(kEvent) % 8);
+
+void SetEvent(pipe_t from, pipe_t to, int32_t id, Site site);
+void WaitEvent(pipe_t from, pipe_t to, int32_t id, Site site);
+void PipeBarrier(pipe_t pipe, Site site);
+int8_t FreeEventId(AscendC::HardEvent event, bool take, Site site);
+void ReleaseEventId(AscendC::HardEvent event, int32_t id);
+
+void HardwareBarrier(bool vector_cores_only, Site site);
+// `flags` lies in global memory, and `cores` is 0 for all.
+void SoftwareBarrier(const void* flags, const Tensor& ub, int32_t cores, Site site);
+void SetCrossCoreFlag(int mode, uint16_t id, Site site);
+void WaitCrossCoreFlag(uint16_t id, Site site);
+void SignalBlock(bool waits, const void* flags, const Tensor& ub, int32_t block, int32_t event,
+                 Site site);
+void PassTurn(bool waits, const void* flags, const Tensor& ub, Site site);
+
+}  // namespace optiling_kernel
+
+inline void pipe_barrier(pipe_t pipe) { optiling_kernel::PipeBarrier(pipe, OPTILING_SITE); }
+inline void set_flag(pipe_t from, pipe_t to, int32_t id) {
+  optiling_kernel::SetEvent(from, to, id, OPTILING_SITE);
+}
+inline void wait_flag(pipe_t from, pipe_t to, int32_t id) {
+  optiling_kernel::WaitEvent(from, to, id, OPTILING_SITE);
+}
+
+namespace AscendC {
+
+template <HardEvent kEvent>
+void SetFlag(int32_t id) {
+  using optiling_kernel::kSetter, optiling_kernel::kWaiter;
+  optiling_kernel::SetEvent(kSetter<kEvent>, kWaiter<kEvent>, id, OPTILING_SITE);
+}
+template <HardEvent kEvent>
+void WaitFlag(int32_t id) {
+  using optiling_kernel::kSetter, optiling_kernel::kWaiter;
+  optiling_kernel::WaitEvent(kSetter<kEvent>, kWaiter<kEvent>, id, OPTILING_SITE);
+}
+template <pipe_t kPipe>
+void PipeBarrier() {
+  optiling_kernel::PipeBarrier(kPipe, OPTILING_SITE);
+}
+
+template <pipe_t kFrom, pipe_t kTo>
+struct TQueSync {
+  void SetFlag(TEventID id) { optiling_kernel::SetEvent(kFrom, kTo, id, OPTILING_SITE); }
+  void WaitFlag(TEventID id) { optiling_kernel::WaitEvent(kFrom, kTo, id, OPTILING_SITE); }
+};
+
+template <bool kVectorCoresOnly = true>
+void SyncAll() {
+  optiling_kernel::HardwareBarrier(kVectorCoresOnly, OPTILING_SITE);
+}
+template <bool = true>
+void SyncAll(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>& ub,
+             int32_t cores = 0) {
+  SoftwareBarrier(flags.GetPhyAddr(), ub, cores, OPTILING_SITE);
+}
+
+template <uint8_t kMode, pipe_t>
+void CrossCoreSetFlag(uint16_t id) {
+  optiling_kernel::SetCrossCoreFlag(kMode, id, OPTILING_SITE);
+}
+template <uint8_t = 0, pipe_t = PIPE_S>
+void CrossCoreWaitFlag(uint16_t id) {
+  optiling_kernel::WaitCrossCoreFlag(id, OPTILING_SITE);
+}
+
+template <bool = true>
+void IBSet(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>& ub, int32_t block,
+           int32_t event) {
+  SignalBlock(false, flags.GetPhyAddr(), ub, block, event, OPTILING_SITE);
+}
+template <bool = true>
+void IBWait(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>& ub, int32_t block,
+            int32_t event) {
+  SignalBlock(true, flags.GetPhyAddr(), ub, block, event, OPTILING_SITE);
+}
+
+// The cores take turns, in the order of their numbers. The first call only clears the flags.
+inline void InitDetermineComputeWorkspace(GlobalTensor<int32_t>&, LocalTensor<int32_t>&) {}
+inline void WaitPreBlock(GlobalTensor<int32_t>& flags, LocalTensor<int32_t>& ub) {
+  PassTurn(true, flags.GetPhyAddr(), ub, OPTILING_SITE);
+}
+inline void NotifyNextBlock(GlobalTensor<int32_t>& flags, LocalTensor<int32_t>& ub) {
+  PassTurn(false, flags.GetPhyAddr(), ub, OPTILING_SITE);
+}
+
+// Each instruction is complete before the next one starts, so these have nothing to do.
+enum class CacheLine : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum class DcciDst : uint8_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
+template <MemDsbT>
+void DataSyncBarrier() {}
+template <typename T, CacheLine, DcciDst = DcciDst::CACHELINE_ALL, typename Tensor>
+void DataCacheCleanAndInvalid(const Tensor&) {}
+
+#if __NPU_ARCH__ == 3510
+using MutexID = uint8_t;
+struct Mutex {
+  template <pipe_t>
+  static void Lock(MutexID) {}
+  template <pipe_t>
+  static void Unlock(MutexID) {}
+};
+inline MutexID AllocMutexID() { return 0; }
+inline void ReleaseMutexID(MutexID) {}
+#endif
+
+}  // namespace AscendC
+
+#endif  // OPTILING_KERNEL_API_SYNC_H_

@@ -1,0 +1,297 @@
+// Copies between global memory and the UB and within the UB, and fills of global memory.
+#include "api/copies.h"
+
+#include <cstring>
+
+#include "isa/issue.h"
+#include "isa/numbers.h"
+#include "machine/machine.h"
+
+namespace optiling_kernel {
+namespace {
+
+// Of the N-dimensional copy.
+constexpr int64_t kMostAxisSize = (1 << 20) - 1;
+constexpr uint64_t kMostSourcePitch = (uint64_t{1} << 40) - 1;
+
+// A copy in bytes. Each of its three levels has a count, and a pitch on either side.
+struct Geometry {
+  struct Level {
+    int64_t count = 1;
+    int64_t global = 0;
+    int64_t local = 0;
+  };
+
+  // The same `nbytes` of each burst, from its byte `first`.
+  Footprint Part(int64_t Level::* side, int64_t first, int64_t nbytes) const {
+    Footprint footprint(8, nbytes, first);
+    const int depth = levels[1].count * levels[2].count != 1 ? 3 : levels[0].count != 1 ? 1 : 0;
+    for (int level = 0; level < depth; ++level) {
+      footprint.Repeat(levels[level].count, levels[level].*side);
+    }
+    return footprint;
+  }
+  Footprint InGlobal() const { return Part(&Level::global, 0, length); }
+  Footprint InUb() const { return Part(&Level::local, left, length); }
+
+  int64_t length = 0;
+  int64_t left = 0;    // padding before each burst in the UB
+  int64_t filled = 0;  // what a burst takes in the UB
+  Level levels[3];
+};
+
+Geometry GeometryOf(const Bursts& bursts, bool inwards, Type element, const Padding& padding) {
+  const int64_t unit = bursts.how == Bursts::kBlocks ? kBlockBytes : 1;
+  const int64_t length = bursts.length * unit;
+  const bool compact = bursts.how == Bursts::kCompact;
+  const int64_t left = compact ? 0 : int64_t{padding.left} * element.bits / 8;
+  const int64_t filled =
+      compact ? length : WholeBlocks(left + length + int64_t{padding.right} * element.bits / 8);
+  const int64_t global_gap = (inwards ? bursts.src_gap : bursts.dst_gap) * unit;
+  const int64_t local_gap = compact ? 0 : (inwards ? bursts.dst_gap : bursts.src_gap) * kBlockBytes;
+  Geometry geometry{
+      length, left, filled, {{bursts.count, length + global_gap, filled + local_gap}}};
+  if (const auto& loops = inwards ? CurrentModes().loops_in : CurrentModes().loops_out) {
+    const auto level = [inwards](int64_t count, uint64_t src, uint64_t dst) {
+      return Geometry::Level{count, static_cast<int64_t>(inwards ? src : dst),
+                             static_cast<int64_t>(inwards ? dst : src)};
+    };
+    geometry.levels[1] = level(loops->loop1Size, loops->loop1SrcStride, loops->loop1DstStride);
+    geometry.levels[2] = level(loops->loop2Size, loops->loop2SrcStride, loops->loop2DstStride);
+  }
+  return geometry;
+}
+
+void RequireCountFits(Issue& issue, const Bursts& bursts) {
+  issue.Require(bursts.counted_bytes / kBlockBytes <= UINT16_MAX, "copy-limit", "of ",
+                bursts.counted_bytes, " bytes has more than 65535 blocks");
+}
+
+void DeclareTransfer(Issue& issue, const Bursts& bursts, const Geometry& geometry,
+                     const Operand& global) {
+  const auto& [inner, middle, outer] = geometry.levels;
+  Transfer& transfer = issue.event.transfer;
+  transfer.kind = bursts.how == Bursts::kBlocks  ? Transfer::kBlocks
+                  : bursts.how == Bursts::kExact ? Transfer::kExact
+                                                 : Transfer::kCompact;
+  transfer.plain = middle.count * outer.count == 1 && geometry.left == 0 &&
+                   geometry.filled < geometry.length + kBlockBytes;
+  transfer.left_out = bursts.counted_bytes % kBlockBytes;
+  RequireCountFits(issue, bursts);
+  // A struct may be copied in parts. Shipped code does so with other types too, through a cast.
+  const int64_t element_bytes = global.type.kind == Type::kOpaque ? 1 : CeilDiv(global.type.bits, 8);
+  if (global.footprint.count > 0) {
+    issue.Advise(geometry.length % element_bytes == 0, "misaligned", "moves bursts of ",
+                 geometry.length, " bytes, which are no whole elements of ", global.type);
+    issue.Advise(global.start % element_bytes == 0, "misaligned", "starts at byte ", global.start,
+                 " of its operand, within an element of ", global.type);
+  }
+}
+
+// Calls `visit(global byte, local bytes, count)` for each burst. Both walks are alike.
+template <typename Visit>
+void ForEachBurst(const Operand& global, const Operand& local, Visit visit) {
+  const int64_t bytes = global.footprint.bits / 8;
+  const int64_t run = std::min(global.footprint.run, local.footprint.run);
+  for (int64_t index = 0; index < global.footprint.count; index += run) {
+    visit(global.footprint.BitOf(index) / 8, local.memory->data + local.footprint.BitOf(index) / 8,
+          run * bytes);
+  }
+}
+
+void ReadBursts(const Operand& src, const Operand& dst) {
+  ForEachBurst(src, dst, [&](int64_t global, uint8_t* local, int64_t nbytes) {
+    static_cast<const Region*>(src.memory)->Read(global, nbytes, local);
+  });
+}
+
+void FillElements(uint8_t* start, int64_t nbytes, Type element, uint64_t bits) {
+  const int width = std::clamp<int>(element.bits, 8, 64);
+  for (int64_t bit = 0; bit + width <= nbytes * 8; bit += width) {
+    StoreBits(start, bit, width, bits);
+  }
+}
+
+// With no `value`, each burst's padding repeats the burst's first element.
+void Pad(const Operand& padding, const Operand& data, std::optional<uint64_t> value) {
+  const Footprint& footprint = padding.footprint;
+  for (int64_t burst = 0; burst * footprint.run < footprint.count; ++burst) {
+    uint8_t* memory = padding.memory->data;
+    const int64_t first = data.footprint.BitOf(burst * data.footprint.run);
+    FillElements(memory + footprint.BitOf(burst * footprint.run) / 8, footprint.run, data.type,
+                 value.value_or(LoadBits(memory, first, std::clamp<int>(data.type.bits, 8, 64))));
+  }
+}
+
+void WriteCombined(const Region& region, int64_t first, int64_t nbytes, const uint8_t* from) {
+  const Modes& modes = CurrentModes();
+  const int bits = modes.atomic_type.bits;
+  std::vector<uint8_t> values(nbytes);
+  region.Read(first, nbytes, values.data());
+  for (int64_t bit = 0; bit + bits <= nbytes * 8; bit += bits) {
+    StoreBits(values.data(), bit, bits,
+              Combination(LoadBits(values.data(), bit, bits), LoadBits(from, bit, bits),
+                          modes.atomic_type, modes.atomic));
+  }
+  region.Write(first, nbytes, values.data());
+}
+
+// The innermost axis is one run if its elements are adjacent.
+template <typename Measure>
+Footprint AlongAxes(std::span<const Axis> axes, int bits, int64_t first, Measure loop_of) {
+  const Loop innermost = loop_of(axes.front());
+  const bool adjacent = innermost.pitch == 1;
+  Footprint footprint(bits, adjacent ? innermost.count : 1, first * bits / 8);
+  for (const Axis& axis : axes.subspan(adjacent ? 1 : 0)) {
+    footprint.Repeat(loop_of(axis).count, loop_of(axis).pitch * bits / 8);
+  }
+  return footprint;
+}
+
+}  // namespace
+
+void CopyIn(const Tensor& dst, const void* src, const Bursts& bursts, const Padding& padding,
+            Site site) {
+  Issue issue(bursts.how == Bursts::kBlocks ? Op::DataCopy_In : Op::DataCopyPad_In, site);
+  const Type type = dst.element;
+  const Geometry geometry = GeometryOf(bursts, true, type, padding);
+  const Operand& from = issue.Global("src", Use::kRead, src, type, geometry.InGlobal());
+  const Operand& to = issue.Write("dst", dst, geometry.InUb());
+  DeclareTransfer(issue, bursts, geometry, from);
+  const bool asked = padding.left + padding.right > 0 && bursts.how == Bursts::kExact;
+  issue.Require(!asked || int64_t{std::max(padding.left, padding.right)} * type.bits <= 256,
+                "copy-limit", "has paddings of ", padding.left, " and ", padding.right,
+                " elements; each may take 32 bytes");
+  issue.Require(!asked || !padding.on || type.bits != 64 || padding.bits == 0, "instruction-limit",
+                "pads elements of 64 bits with a value other than 0");
+  // Padding that is asked for with no value holds whatever SetPadValue has left.
+  const std::optional<uint64_t> value = padding.on ? padding.bits : CurrentModes().padding;
+  const int64_t stop = geometry.left + geometry.length;
+  for (const auto& [first, nbytes] :
+       {std::pair<int64_t, int64_t>{0, geometry.left}, {stop, geometry.filled - stop}}) {
+    if (nbytes > 0 && to.footprint.count > 0) {
+      issue
+          .Local("padding", asked && !value ? Use::kScratch : Use::kWrite, dst,
+                 geometry.Part(&Geometry::Level::local, first, nbytes))
+          .is_padding = true;
+    }
+  }
+  if (issue.Emit()) {
+    ReadBursts(from, to);
+    for (const Operand& pad : issue.event.operands.subspan(2)) {
+      Pad(pad, to, asked ? value : std::nullopt);
+    }
+  }
+}
+
+void CopyOut(const void* dst, const Tensor& src, const Bursts& bursts, Site site) {
+  Issue issue(bursts.how == Bursts::kBlocks ? Op::DataCopy_Out : Op::DataCopyPad_Out, site);
+  const Geometry geometry = GeometryOf(bursts, false, src.element, {});
+  const Atomic atomic = issue.event.transfer.atomic = CurrentModes().atomic;
+  const Operand& from = issue.Read("src", src, geometry.InUb());
+  const Operand& to = issue.Global("dst", atomic == Atomic::kNone ? Use::kWrite : Use::kUpdate, dst,
+                                   src.element, geometry.InGlobal());
+  DeclareTransfer(issue, bursts, geometry, to);
+  if (issue.Emit()) {
+    ForEachBurst(to, from, [&](int64_t global, const uint8_t* local, int64_t nbytes) {
+      const auto& region = static_cast<const Region&>(*to.memory);
+      atomic == Atomic::kNone ? region.Write(global, nbytes, local)
+                              : WriteCombined(region, global, nbytes, local);
+    });
+  }
+}
+
+void CopyWithin(const Tensor& dst, const Tensor& src, const Bursts& bursts, Site site) {
+  Issue issue(Op::DataCopy_Within, site);
+  const int64_t length = bursts.length * kBlockBytes;
+  const auto footprint = [&](int64_t gap) {
+    return Footprint(8, length).Repeat(bursts.count, length + gap * kBlockBytes);
+  };
+  const Operand& from = issue.Read("src", src, footprint(bursts.src_gap));
+  const Operand& to = issue.Write("dst", dst, footprint(bursts.dst_gap));
+  RequireCountFits(issue, bursts);
+  issue.Advise(bursts.counted_bytes % kBlockBytes == 0, "misaligned", "of ", bursts.counted_bytes,
+               " bytes moves only whole blocks of 32, and leaves out the last ",
+               bursts.counted_bytes % kBlockBytes);
+  if (issue.Emit()) {
+    ForEachBurst(from, to, [&](int64_t source, uint8_t* destination, int64_t nbytes) {
+      std::memmove(destination, from.memory->data + source, nbytes);
+    });
+  }
+}
+
+void CopyAxes(const Tensor& dst, const void* src, const Axis* given, int rank, uint64_t padding,
+              Site site) {
+  Issue issue(Op::DataCopy_Axes, site);
+  const std::span<const Axis> axes(given, rank);
+  const int bits = std::max<int>(dst.element.bits, 8);
+  int64_t first = 0;
+  bool padded = false;
+  for (const Axis& axis : axes) {
+    first += int64_t{axis.left} * axis.dst_pitch;
+    padded = padded || axis.left + axis.right > 0;
+    // The pitches of an axis with one turn are not used.
+    issue.Require(axis.size <= 1 || (std::max(axis.size, axis.dst_pitch) <= kMostAxisSize &&
+                                     axis.src_pitch <= kMostSourcePitch),
+                  "copy-limit", "has an axis of ", axis.size, " elements, with strides of ",
+                  static_cast<int64_t>(axis.src_pitch), " and ", axis.dst_pitch,
+                  "; a source's stride must be below 2^40, and the others below 2^20");
+  }
+  const Operand& from = issue.Global(
+      "src", Use::kRead, src, dst.element, AlongAxes(axes, bits, 0, [](const Axis& axis) {
+        return Loop{axis.size, static_cast<int64_t>(axis.src_pitch)};
+      }));
+  // The padding is written everywhere first, and the elements over it.
+  Operand& all = issue.Write("padding", dst, AlongAxes(axes, bits, 0, [&](const Axis& axis) {
+                               return Loop{padded ? axis.size + axis.left + axis.right : 0,
+                                           axis.dst_pitch};
+                             }));
+  Operand& to = issue.Write("dst", dst, AlongAxes(axes, bits, first, [](const Axis& axis) {
+                              return Loop{axis.size, axis.dst_pitch};
+                            }));
+  all.is_padding = true;
+  all.alignment = to.alignment = 1;
+  issue.event.transfer.kind = Transfer::kAxes;
+  if (issue.Emit()) {
+    for (int64_t at = 0; at < all.footprint.count; ++at) {
+      Put(all, at, padding);
+    }
+    ReadBursts(from, to);
+  }
+}
+
+void FillGlobal(const void* dst, uint64_t count, Scalar value, Site site) {
+  Issue issue(Op::Fill_Global, site);
+  const auto elements = static_cast<int64_t>(std::min(count, uint64_t{1} << 52));
+  const Operand& to =
+      issue.Global("dst", Use::kWrite, dst, value.type, {8, elements * CeilDiv(value.type.bits, 8)});
+  issue.TakesScalar();
+  issue.event.transfer.kind = Transfer::kFill;
+  issue.event.constant = value.bits;
+  if (issue.Emit()) {
+    uint8_t chunk[4096];
+    FillElements(chunk, sizeof(chunk), value.type, value.bits);
+    const int64_t stop = std::min(to.bounds.stop, to.memory->nbytes);
+    for (int64_t first = to.bounds.first; first < stop; first += sizeof(chunk)) {
+      static_cast<const Region*>(to.memory)->Write(
+          first, std::min<int64_t>(sizeof(chunk), stop - first), chunk);
+    }
+  }
+}
+
+void SetLoops(bool inwards, const AscendC::LoopModeParams* loops) {
+  (inwards ? CurrentModes().loops_in : CurrentModes().loops_out) =
+      loops != nullptr ? std::optional(*loops) : std::nullopt;
+}
+
+void SetPadding(uint64_t bits) { CurrentModes().padding = bits; }
+void SetAtomic(Atomic mode) { CurrentModes().atomic = mode; }
+
+void SetAtomicType(Type type, Site site) {
+  Issue issue(Op::SetAtomicType_Mode, site);
+  issue.event.typing = Typing{type, type};
+  issue.Emit();
+  CurrentModes().atomic_type = type;
+}
+
+}  // namespace optiling_kernel

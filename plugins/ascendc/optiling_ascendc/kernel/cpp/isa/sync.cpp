@@ -1,0 +1,178 @@
+// Flags and barriers: between the pipes of a core, and between cores.
+#include "api/sync.h"
+
+#include <bit>
+
+#include "api/system.h"
+#include "isa/issue.h"
+#include "machine/machine.h"
+
+namespace optiling_kernel {
+namespace {
+
+// A core has this many counters for flags, chosen by the low bits of an id.
+constexpr int64_t kCrossCoreIds = 16;
+
+void AnnounceFlag(FlagEvent::Kind kind, pipe_t from, pipe_t to, int32_t id, Site site) {
+  Step(kStepsOfACall);
+  Announce(&Listener::OnFlag, FlagEvent{kind, &CurrentCore(), site, from, to, id});
+}
+
+Clock Send() {
+  Core& core = CurrentCore();
+  NoteProgress();
+  Clock sent = core.clock;
+  if (machine->launch.has_clocks) {
+    core.clock.Advance(core.number);
+  }
+  return sent;
+}
+
+// Once `cores` cores have each sent, one is taken from each, and each receives them all as one.
+void SendToGroup(Channel& channel, int64_t cores) {
+  channel.sent[CurrentCore().number].push_back(Send());
+  if (static_cast<int64_t>(channel.sent.size()) < cores) {
+    return;
+  }
+  Clock all;
+  for (auto& [core, clocks] : channel.sent) {
+    all.Merge(clocks.front());
+    clocks.pop_front();
+  }
+  for (const auto& [core, clocks] : channel.sent) {
+    channel.received[core].push_back(all);
+  }
+  std::erase_if(channel.sent, [](const auto& each) { return each.second.empty(); });
+}
+
+void Receive(std::deque<Clock>& clocks, std::string waits_for, Site site) {
+  Step(kStepsOfAnIssue * 16);
+  NoteProgress();
+  Block([&clocks] { return !clocks.empty(); }, std::move(waits_for), site);
+  CurrentCore().clock.Merge(clocks.front());
+  clocks.pop_front();
+}
+
+// The software forms keep their flags in global memory, and copy them through the UB.
+void UseFlagMemory(Op op, const void* flags, int64_t nbytes, const Tensor& ub, int64_t ub_bytes,
+                   Site site) {
+  Issue issue(op, site);
+  machine->barrier = *machine->barrier == '\0' ? "software" : machine->barrier;
+  const Region* region = machine->global.MemoryAt(flags);
+  if (region == nullptr) {
+    Stop("unbound-tensor",
+         Text(issue.event.instruction->name, " uses a GlobalTensor that has no memory"), site);
+  }
+  const int64_t stop = static_cast<const uint8_t*>(flags) - region->start + nbytes;
+  issue.Require(stop <= region->nbytes, "workspace-too-small", "keeps its flags up to byte ", stop,
+                " of a memory that has ", region->nbytes);
+  issue.Scratch("ubWorkspace", ub, ub_bytes);
+  issue.Emit();
+}
+
+void Meet(const void* flags, int64_t cores, Site site) {
+  AnnounceFlag(FlagEvent::kBarrier, PIPE_ALL, PIPE_ALL, 0, site);
+  Core& core = CurrentCore();
+  Channel& channel = machine->channels[{"SyncAll", flags, cores}];
+  SendToGroup(channel, cores);
+  Receive(channel.received[core.number], Text("SyncAll waits for ", cores, " cores"), site);
+  machine->most_phase = std::max(machine->most_phase, ++core.phase);
+  // Two groups may pass as many barriers, and never meet each other.
+  if (cores < block_num && core.number >= cores) {
+    RequireClocks();
+  }
+}
+
+}  // namespace
+
+void SetEvent(pipe_t from, pipe_t to, int32_t id, Site site) {
+  AnnounceFlag(FlagEvent::kSet, from, to, id, site);
+}
+
+void WaitEvent(pipe_t from, pipe_t to, int32_t id, Site site) {
+  AnnounceFlag(FlagEvent::kWait, from, to, id, site);
+}
+
+void PipeBarrier(pipe_t pipe, Site site) {
+  if (machine != nullptr) {
+    AnnounceFlag(FlagEvent::kBarrier, pipe, pipe, 0, site);
+  }
+}
+
+int8_t FreeEventId(AscendC::HardEvent event, bool take, Site site) {
+  uint8_t& taken = CurrentCore().taken_event_ids[static_cast<int32_t>(event)];
+  const int id = std::countr_one(taken);
+  if (id >= EventIds(Architecture())) {
+    Stop("event-misuse", Text("all ", id, " event ids are taken; ReleaseEventID gives one back"),
+         site);
+  }
+  taken |= take ? 1U << id : 0;
+  return static_cast<int8_t>(id);
+}
+
+void ReleaseEventId(AscendC::HardEvent event, int32_t id) {
+  CurrentCore().taken_event_ids[static_cast<int32_t>(event)] &= ~(1U << (id & 7));
+}
+
+void HardwareBarrier(bool vector_cores_only, Site site) {
+  Issue issue(Op::SyncAll_Hardware, site);
+  issue.Require(vector_cores_only, "deadlock",
+                "with isAIVOnly false waits for the cube cores too, and this kernel has none");
+  issue.Emit();
+  machine->barrier = "hardware";
+  Meet(nullptr, block_num, site);
+}
+
+void SoftwareBarrier(const void* flags, const Tensor& ub, int32_t cores, Site site) {
+  const int64_t count = cores > 0 ? cores : block_num;
+  UseFlagMemory(Op::SyncAll_Software, flags, count * kBlockBytes, ub, count * kBlockBytes, site);
+  Meet(flags, count, site);
+}
+
+void SetCrossCoreFlag(int mode, uint16_t id, Site site) {
+  if (mode > 1) {
+    Refuse("a flag between a vector core and a cube core", site);
+  }
+  RequireClocks();
+  machine->barrier = mode == 0 ? "hardware" : machine->barrier;
+  Channel& channel = machine->channels[{"CrossCoreFlag", nullptr, id % kCrossCoreIds}];
+  if (mode == 0) {
+    SendToGroup(channel, block_num);
+  } else {  // the vector cores of one block, which has one here
+    channel.received[CurrentCore().number].push_back(Send());
+  }
+}
+
+void WaitCrossCoreFlag(uint16_t id, Site site) {
+  RequireClocks();
+  Channel& channel = machine->channels[{"CrossCoreFlag", nullptr, id % kCrossCoreIds}];
+  Receive(channel.received[CurrentCore().number], Text("CrossCoreWaitFlag waits for flag ", id),
+          site);
+}
+
+void SignalBlock(bool waits, const void* flags, const Tensor& ub, int32_t block, int32_t event,
+                 Site site) {
+  RequireClocks();
+  UseFlagMemory(waits ? Op::IBWait_Flag : Op::IBSet_Flag, flags,
+                (block_num * event + block + 1) * kBlockBytes, ub, kBlockBytes, site);
+  std::deque<Clock>& clocks = machine->channels[{"IB", flags, event}].received[block];
+  if (waits) {
+    Receive(clocks, Text("IBWait waits for event ", event, " of core ", block), site);
+  } else {
+    clocks.push_back(Send());
+  }
+}
+
+void PassTurn(bool waits, const void* flags, const Tensor& ub, Site site) {
+  RequireClocks();
+  UseFlagMemory(waits ? Op::WaitPreBlock_Flag : Op::NotifyNextBlock_Flag, flags,
+                block_num * kBlockBytes, ub, (block_num + 1) * kBlockBytes, site);
+  auto& turns = machine->channels[{"turn", flags, 0}].received;
+  if (!waits) {
+    turns[block_idx + 1].push_back(Send());
+  } else if (block_idx > 0) {
+    Receive(turns[block_idx], Text("WaitPreBlock waits for core ", block_idx - 1), site);
+  }
+}
+
+}  // namespace optiling_kernel

@@ -1,0 +1,285 @@
+// Allocating buffers, and the life of a tensor in a queue: free, held, queued, held, free.
+#include "machine/buffers.h"
+
+#include <cstring>
+
+#include "machine/machine.h"
+#include "machine/text.h"
+
+namespace optiling_kernel {
+namespace {
+
+// Far more than a core may have. A kernel that gets here allocates without end.
+constexpr size_t kMostLiveSlots = 1024;
+
+Buffers& CoreBuffers() { return CurrentCore().buffers; }
+
+Space SpaceOf(TPosition position, Site site) {
+  if (position < TPosition::VECIN || position > TPosition::VECCALC) {
+    Refuse("a buffer of the cube cores", site);
+  }
+  return Space::kUb;
+}
+
+int32_t Intern(const Allocation& allocation) {
+  return machine->allocations.try_emplace(allocation, machine->allocations.size()).first->second;
+}
+
+int64_t Take(int32_t pool, int64_t nbytes) {
+  int64_t& next = CoreBuffers().pools[pool].next;
+  return std::exchange(next, next + nbytes);
+}
+
+bool LiesIn(const Buffers& buffers, int32_t pool, int32_t outer) {
+  while (pool != kNoId && pool != outer) {
+    pool = buffers.pools[pool].parent;
+  }
+  return pool == outer;
+}
+
+Queue& QueueOf(int32_t id, const char* method, Site site) {
+  Step(kStepsOfACall);
+  ++machine->changes;
+  std::vector<Queue>& queues = CoreBuffers().queues;
+  if (static_cast<size_t>(id) >= queues.size() || queues[id].copies == 0) {
+    Stop("unbound-tensor", Text(method, " on a queue that no InitBuffer has given memory"), site);
+  }
+  return queues[id];
+}
+
+void AnnounceQueue(QueueEvent::Kind kind, int32_t queue, int32_t slot, bool in_place, Site site) {
+  Announce(&Listener::OnQueue, QueueEvent{kind, &CurrentCore(), site, queue, slot, in_place});
+}
+
+Tensor TensorOf(int32_t slot) {
+  const Extent& extent = CoreBuffers().slots[slot].extent;
+  return {extent.first, static_cast<uint32_t>(extent.stop - extent.first), slot, {}};
+}
+
+int32_t NextFree(Queue& queue) {
+  for (int32_t tried = 0; tried < queue.copies; ++tried) {
+    const int32_t at = queue.first_slot + queue.next;
+    queue.next = queue.next + 1 == queue.copies ? 0 : queue.next + 1;
+    if (CoreBuffers().slots[at].state == Slot::kFree) {
+      return at;
+    }
+  }
+  return kNoSlot;
+}
+
+}  // namespace
+
+Slot& Buffers::StopUnbound(const char* user, Site site) {
+  Stop("unbound-tensor", Text(user, " uses a LocalTensor that was never given a buffer"), site);
+}
+
+int32_t OpenPipe(void* pipe) {
+  if (machine == nullptr) {
+    return 0;
+  }
+  Buffers& buffers = CoreBuffers();
+  Step(kStepsOfACall);
+  // The buffers of a pipe that is gone keep their bytes until another pipe takes over.
+  if (buffers.current_pipe != 0 && buffers.pools[buffers.current_pipe].pipe == nullptr) {
+    ResetPool(buffers.current_pipe);
+  }
+  buffers.current_pipe = static_cast<int32_t>(buffers.pools.size());
+  buffers.pools.emplace_back().pipe = pipe;
+  return buffers.open_pipes.emplace_back(buffers.current_pipe);
+}
+
+void ClosePipe(int32_t pool, const void* pipe) {
+  if (machine == nullptr || CoreBuffers().pools[pool].pipe != pipe) {
+    return;
+  }
+  Buffers& buffers = CoreBuffers();
+  buffers.pools[pool].pipe = nullptr;
+  std::erase(buffers.open_pipes, pool);
+  buffers.current_pipe = buffers.open_pipes.empty() ? pool : buffers.open_pipes.back();
+}
+
+void* CurrentPipe() {
+  // A global pipe was built before any core ran, and holds only the first pool's number.
+  static AscendC::PoolBase first_pool;
+  void* pipe = CoreBuffers().pools[CoreBuffers().current_pipe].pipe;
+  return pipe != nullptr ? pipe : &first_pool;
+}
+
+int32_t OpenPool(int32_t parent, uint32_t nbytes, int32_t most_buffers, int32_t shared_with,
+                 Site site) {
+  Step(kStepsOfACall);
+  std::vector<Pool>& pools = CoreBuffers().pools;
+  const int64_t start =
+      shared_with == kNoId ? Take(parent, WholeBlocks(nbytes)) : pools[shared_with].start;
+  pools.push_back({parent, start, start, start + WholeBlocks(nbytes), 0, most_buffers});
+  Announce(&Listener::OnAllocation, AllocationEvent{&CurrentCore(), site, parent});
+  return static_cast<int32_t>(pools.size()) - 1;
+}
+
+void ResetPool(int32_t pool) {
+  Buffers& buffers = CoreBuffers();
+  buffers.pools[pool].next = buffers.pools[pool].start;
+  buffers.pools[pool].buffers = 0;
+  buffers.last_allocation = kNoId;
+  for (const int32_t at : buffers.live_slots) {
+    buffers.slots[at].live = !LiesIn(buffers, buffers.queues[buffers.slots[at].queue].pool, pool);
+  }
+  std::erase_if(buffers.live_slots, [&](int32_t at) { return !buffers.slots[at].live; });
+}
+
+int32_t OpenQueue(int32_t pool, QueueTraits traits, int copies, uint32_t nbytes,
+                  const Placement* placements, Site site) {
+  Step(kStepsOfACall * (copies + 4));
+  const TPosition position = traits.plain                     ? TPosition::VECCALC
+                             : traits.from == TPosition::GM ? traits.to
+                                                              : traits.from;
+  const Space space = SpaceOf(traits.plain ? traits.from : position, site);
+  Buffers& buffers = CoreBuffers();
+  const auto id = static_cast<int32_t>(buffers.queues.size());
+  buffers.queues.push_back({traits, pool, static_cast<int32_t>(buffers.slots.size()), copies});
+  const int64_t each = WholeBlocks(nbytes);
+  for (int copy = 0; copy < copies; ++copy) {
+    const int64_t address = placements != nullptr ? placements[copy].address : Take(pool, each);
+    const int64_t size = placements != nullptr ? WholeBlocks(placements[copy].nbytes) : each;
+    if (copy == 0 || placements != nullptr) {
+      buffers.last_allocation = Intern({site, buffers.last_allocation, address, size,
+                                        placements != nullptr ? 1 : copies, position, false});
+    }
+    buffers.live_slots.push_back(static_cast<int32_t>(buffers.slots.size()));
+    buffers.slots.push_back({space,
+                             {address, address + size},
+                             buffers.last_allocation,
+                             id,
+                             position,
+                             traits.plain ? Slot::kPlain : Slot::kFree});
+  }
+  buffers.pools[pool].buffers += copies;
+  Announce(&Listener::OnAllocation, AllocationEvent{&CurrentCore(), site, pool});
+  if (buffers.live_slots.size() > kMostLiveSlots) {
+    End(Outcome::kStopped);
+  }
+  return id;
+}
+
+Tensor Place(TPosition position, int64_t address, uint32_t nbytes, Site site) {
+  Step(kStepsOfACall);
+  Buffers& buffers = CoreBuffers();
+  const auto [at, is_new] =
+      buffers.placed_slots.try_emplace({address, nbytes}, buffers.slots.size());
+  if (is_new) {
+    const int64_t size = WholeBlocks(nbytes);
+    const int32_t allocation = Intern({site, kNoId, address, size, 1, position, true});
+    buffers.slots.push_back(
+        {SpaceOf(position, site), {address, address + size}, allocation, kNoId, position});
+  }
+  return {address, nbytes, at->second, {}};
+}
+
+Tensor UnallocatedUb(Site site) {
+  const Buffers& buffers = CoreBuffers();
+  const int64_t next = buffers.pools[buffers.current_pipe].next;
+  const int64_t room = std::max<int64_t>(StackEnd(machine->launch.architecture) - next, 0);
+  return Place(TPosition::VECCALC, next, static_cast<uint32_t>(room), site);
+}
+
+Tensor Allocate(int32_t id, bool in_place, Site site) {
+  Queue& queue = QueueOf(id, "AllocTensor", site);
+  if (queue.traits.plain) {
+    return TensorOf(queue.first_slot);
+  }
+  const int32_t slot = NextFree(queue);
+  AnnounceQueue(QueueEvent::kAllocate, id, slot, in_place, site);
+  if (slot == kNoSlot) {
+    End(Outcome::kStopped);
+  }
+  CoreBuffers().slots[slot].state = Slot::kHeld;
+  return TensorOf(slot);
+}
+
+Tensor Whole(int32_t buffer, Site site) {
+  return buffer == kNoId ? Tensor{} : Allocate(buffer, false, site);
+}
+
+void Enqueue(int32_t id, const Tensor& tensor, Site site) {
+  Queue& queue = QueueOf(id, "EnQue", site);
+  Slot& slot = CoreBuffers().SlotOf(tensor, "EnQue", site);
+  if (queue.traits.plain) {
+    return;
+  }
+  AnnounceQueue(QueueEvent::kEnqueue, id, tensor.slot, false, site);
+  if (queue.traits.depth > 0 && static_cast<int32_t>(queue.queued.size()) >= queue.traits.depth) {
+    queue.queued.erase(queue.queued.begin());
+  }
+  slot.state = slot.state == Slot::kPlain ? Slot::kPlain : Slot::kQueued;
+  // What comes out is the whole buffer, even if a part of it went in.
+  queue.queued.push_back(TensorOf(tensor.slot));
+  queue.queued.back().shape_id = tensor.shape_id;
+}
+
+Tensor Dequeue(int32_t id, bool in_place, Site site) {
+  Queue& queue = QueueOf(id, "DeQue", site);
+  if (queue.traits.plain) {
+    return TensorOf(queue.first_slot);
+  }
+  const bool empty = queue.queued.empty();
+  AnnounceQueue(QueueEvent::kDequeue, id, empty ? kNoSlot : queue.queued[0].slot, in_place, site);
+  if (empty) {
+    End(Outcome::kStopped);
+  }
+  const Tensor tensor = queue.queued.front();
+  queue.queued.erase(queue.queued.begin());
+  Slot& slot = CoreBuffers().slots[tensor.slot];
+  slot.state = slot.state == Slot::kQueued ? Slot::kHeld : slot.state;
+  return tensor;
+}
+
+void Free(int32_t id, const Tensor& tensor, Site site) {
+  if (QueueOf(id, "FreeTensor", site).traits.plain) {
+    return;
+  }
+  Slot& slot = CoreBuffers().SlotOf(tensor, "FreeTensor", site);
+  AnnounceQueue(QueueEvent::kFree, id, tensor.slot, false, site);
+  slot.state = slot.state == Slot::kPlain ? Slot::kPlain : Slot::kFree;
+}
+
+int32_t QueuedCount(int32_t id, Site site) {
+  ++machine->looks;
+  return static_cast<int32_t>(QueueOf(id, "a query", site).queued.size());
+}
+
+int32_t FreeCount(int32_t id, Site site) {
+  ++machine->looks;
+  const Queue& queue = QueueOf(id, "a query", site);
+  const Slot* slots = &CoreBuffers().slots[queue.first_slot];
+  return static_cast<int32_t>(std::count_if(
+      slots, slots + queue.copies, [](const Slot& slot) { return slot.state == Slot::kFree; }));
+}
+
+TPosition PositionOf(const Tensor& tensor) {
+  const std::vector<Slot>& slots = CoreBuffers().slots;
+  return static_cast<size_t>(tensor.slot) < slots.size() ? slots[tensor.slot].position
+                                                         : TPosition::MAX;
+}
+
+int32_t& UserTag(const Tensor& tensor, Site site) {
+  return CoreBuffers().SlotOf(tensor, "a user's tag", site).tag;
+}
+
+int32_t ShapeId(const AscendC::ShapeInfo& shape) {
+  const std::string bytes(reinterpret_cast<const char*>(&shape), sizeof(shape));
+  const auto [at, is_new] = machine->shape_ids.try_emplace(bytes, machine->shapes.size());
+  if (is_new) {
+    machine->shapes.push_back(shape);
+  }
+  return at->second;
+}
+
+AscendC::ShapeInfo ShapeOf(int32_t shape_id) { return machine->shapes[shape_id]; }
+
+// A tensor with no buffer has an address too, which only a raw access could object to.
+uint64_t HostAddress(const Tensor& tensor) {
+  return tensor.slot < 0 ? tensor.byte_address
+                         : CurrentCore().ub.HostAddress({tensor.slot, tensor.byte_address});
+}
+
+}  // namespace optiling_kernel

@@ -1,0 +1,56 @@
+// A core: a coroutine with memories of its own. It runs until something blocks it.
+#ifndef OPTILING_KERNEL_MACHINE_CORE_H_
+#define OPTILING_KERNEL_MACHINE_CORE_H_
+
+#include <ucontext.h>
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "machine/buffers.h"
+#include "machine/clock.h"
+#include "machine/modes.h"
+
+namespace optiling_kernel {
+
+// What a core starts afresh.
+struct CoreState {
+  int64_t number = 0;
+  Modes modes;
+  Buffers buffers;
+  std::map<int32_t, uint8_t> taken_event_ids;
+
+  int32_t phase = 0;  // the barriers that it has passed
+  Clock clock;
+  bool touched_global = false;
+
+  bool ended = false;
+  std::function<bool()> may_go_on;  // while it waits
+  std::string waits_for;
+  Site waits_at = nullptr;
+  std::string variables;  // its __BLOCK_LOCAL__ ones, while another core runs
+};
+
+// One that has ended serves the next block, so most launches need only one.
+struct Core : CoreState {
+  static constexpr size_t kStackBytes = size_t{4} << 20;
+
+  explicit Core(size_t index) : index(index) {}
+  Memory& MemoryIn(Space) { return ub; }
+
+  const size_t index;  // among the cores that are alive together
+  LocalMemory ub{Space::kUb};
+  Mapping stack{kStackBytes, true};
+  ucontext_t context{};
+};
+
+void RunCores();
+// Lets other cores run until `may_go_on` holds. If none can, `waits_for` words the deadlock.
+void Block(std::function<bool()> may_go_on, std::string waits_for, Site site);
+// The bytes of the __BLOCK_LOCAL__ variables of the core that runs.
+std::span<char> CoreVariables();
+
+}  // namespace optiling_kernel
+
+#endif  // OPTILING_KERNEL_MACHINE_CORE_H_

@@ -1,0 +1,75 @@
+// A launch as a value, and the function that runs it. kernel/protocol.py has the same fields.
+#ifndef OPTILING_KERNEL_MACHINE_LAUNCH_H_
+#define OPTILING_KERNEL_MACHINE_LAUNCH_H_
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "api/entry.h"
+#include "machine/doubt.h"
+#include "machine/listener.h"
+
+namespace optiling_kernel {
+
+// What is computed. The rest is only announced, so that a tensor of any size takes no memory.
+enum class Values : uint8_t {
+  kNone,
+  kConstants,  // what descends from no large input
+  kAll
+};
+
+enum class Role : uint8_t { kInput, kOutput, kWorkspace, kSystemWorkspace, kArgument };
+
+struct RegionPlan {
+  Role role = Role::kInput;
+  int64_t nbytes = 0;
+  bool starts_written = false;
+  Doubt doubt = 0;
+  // It holds these 8 bytes over and over, unless its `file` is given.
+  uint64_t pattern = 0;
+  // A file of `nbytes` that is its memory, or -1. An output is written into it.
+  int file = -1;
+  bool file_is_given = false;
+  // An argument's bytes, and the places in them that get the address of a region.
+  std::string bytes;
+  std::vector<std::pair<int64_t, int64_t>> pointers;
+};
+
+struct ArgumentPlan {
+  Argument::Kind kind = Argument::kAddress;
+  int64_t region = -1;  // none gives a null pointer
+  int64_t integer = 0;
+  double real = 0;
+};
+
+struct Launch {
+  void (*entry)(const Argument* arguments) = nullptr;
+  int64_t block_dim = 0;
+  uint64_t key = 0;
+  std::vector<RegionPlan> regions;
+  std::vector<ArgumentPlan> arguments;
+
+  int64_t architecture = 0;
+  int64_t ub_bytes = 0;
+  int64_t scratch_address = 0;  // of Select, or 0
+
+  Values values = Values::kNone;
+  bool has_hooks = false;   // the build announces raw loads and stores
+  bool has_clocks = false;  // cores are ordered by clocks, and not by the count of their barriers
+  bool prints = false;
+  uint8_t poison = 0;  // what unwritten memory holds
+  // What the kernel gets for a scalar that was not computed.
+  int64_t invented_integer = 0;
+  double invented_real = 1;
+  int64_t step_limit = 0;
+};
+
+// Runs every core, and returns the record as JSON. Whatever the kernel does, short of `exit`, it
+// returns. The kernel's global variables keep their values from one launch to the next.
+std::string Run(const Launch& launch, std::vector<std::unique_ptr<Listener>> listeners);
+
+}  // namespace optiling_kernel
+
+#endif  // OPTILING_KERNEL_MACHINE_LAUNCH_H_

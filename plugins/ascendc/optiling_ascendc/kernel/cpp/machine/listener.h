@@ -1,0 +1,59 @@
+// All that the machine announces.
+#ifndef OPTILING_KERNEL_MACHINE_LISTENER_H_
+#define OPTILING_KERNEL_MACHINE_LISTENER_H_
+
+#include "machine/event.h"
+#include "optiling_common/json.h"
+
+namespace optiling_kernel {
+
+namespace json = optiling_common::json;
+
+// It comes before the queue changes. `slot` is kNoSlot if the queue has none to give.
+struct QueueEvent {
+  enum Kind : uint8_t { kAllocate, kEnqueue, kDequeue, kFree };
+  Kind kind;
+  Core* core;
+  Site site;
+  int32_t queue;
+  int32_t slot;
+  bool in_place;  // the form that fills its argument
+};
+
+// Between the pipes of one core. A barrier has its pipe in both places.
+struct FlagEvent {
+  enum Kind : uint8_t { kSet, kWait, kBarrier };
+  Kind kind;
+  Core* core;
+  Site site;
+  pipe_t from;
+  pipe_t to;
+  int32_t id;
+};
+
+// The UB was given to a queue, a buffer or an inner pool. It comes after the pool has changed.
+struct AllocationEvent {
+  Core* core;
+  Site site;
+  int32_t pool;
+};
+
+class Listener {
+ public:
+  virtual ~Listener() = default;
+
+  virtual void OnStart(const Core&) {}
+  virtual void OnEnd(const Core&) {}
+  virtual void OnIssue(const Event&) {}
+  // Code was not run, and may have used any of the core's own memory.
+  virtual void OnSkip(const Core&) {}
+  virtual void OnAllocation(const AllocationEvent&) {}
+  virtual void OnQueue(const QueueEvent&) {}
+  virtual void OnFlag(const FlagEvent&) {}
+  // The launch is over, finished or not. It may add tables to the record.
+  virtual void OnFinish(json::Tables&) {}
+};
+
+}  // namespace optiling_kernel
+
+#endif  // OPTILING_KERNEL_MACHINE_LISTENER_H_

@@ -1,0 +1,233 @@
+#include "machine/memory.h"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "machine/machine.h"
+
+// The linker's bounds of this program.
+extern "C" char __executable_start[], _end[];
+
+namespace optiling_kernel {
+namespace {
+
+// No system has larger pages.
+constexpr int64_t kPageBytes = 1 << 16;
+constexpr int64_t kWidestMargin = int64_t{1} << 37;
+constexpr int64_t kNarrowestMargin = int64_t{1} << 24;
+constexpr int64_t kAllMargins = int64_t{1} << 44;
+// Inputs this small hold scalars and shapes, so their values are kept in any case.
+constexpr int64_t kSmallInputBytes = 4096;
+constexpr int64_t kMostWorkspaceWithConstants = 1 << 28;
+// Kernels narrow an address in the UB to 32 bits, so each window starts at a multiple of 2^32.
+constexpr uint64_t kWindowPitch = uint64_t{1} << 32;
+constexpr uint64_t kFirstWindow = uint64_t{1} << 44;
+// Buffers take turns in them. A core has at most 64 at once.
+constexpr size_t kWindows = 128;
+
+int64_t WholePages(int64_t nbytes) { return CeilDiv(nbytes, kPageBytes) * kPageBytes; }
+
+void MapFile(uint8_t* start, int64_t nbytes, int file, int flags) {
+  if (start == nullptr || (nbytes > 0 && mmap(start, nbytes, PROT_READ | PROT_WRITE,
+                                              MAP_FIXED | flags, file, 0) == MAP_FAILED)) {
+    End(Outcome::kNoRoom);
+  }
+}
+
+bool KeepsValues(const RegionPlan& plan, Values values) {
+  if (plan.role == Role::kWorkspace || plan.role == Role::kSystemWorkspace) {
+    return values != Values::kNone &&
+           (values == Values::kAll || plan.nbytes <= kMostWorkspaceWithConstants);
+  }
+  return values == Values::kAll || plan.file >= 0 ||
+         (plan.starts_written && plan.nbytes <= kSmallInputBytes);
+}
+
+}  // namespace
+
+Provenance Memory::ProvenanceOf(const Extent& extent) const {
+  Provenance all;
+  provenance.ForEach(extent.first, extent.stop,
+                     [&](int64_t first, int64_t stop, const Provenance& part) {
+                       all.doubt |= part.doubt;
+                       if (first == extent.first && stop == extent.stop) {
+                         all.constant = part.constant;
+                       }
+                     });
+  return all;
+}
+
+Mapping::Mapping(size_t nbytes, bool accessible, void* wanted) : nbytes_(nbytes) {
+  void* start = mmap(wanted, nbytes, accessible ? PROT_READ | PROT_WRITE : PROT_NONE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  start_ = start == MAP_FAILED ? nullptr : static_cast<uint8_t*>(start);
+}
+
+Mapping& Mapping::operator=(Mapping&& other) noexcept {
+  std::swap(start_, other.start_);
+  std::swap(nbytes_, other.nbytes_);
+  return *this;
+}
+
+Mapping::~Mapping() {
+  if (start_ != nullptr) {
+    munmap(start_, nbytes_);
+  }
+}
+
+void Region::Read(int64_t first, int64_t count, uint8_t* into) const {
+  const int64_t low = std::clamp<int64_t>(-first, 0, count);
+  const int64_t high = std::clamp(nbytes - first, low, count);
+  std::memset(into, machine->launch.poison, low);
+  std::memset(into + high, machine->launch.poison, count - high);
+  if (data != nullptr && high > low) {
+    std::memcpy(into + low, data + first + low, high - low);
+    return;
+  }
+  for (int64_t at = low; at < high; ++at) {
+    into[at] = static_cast<uint8_t>(plan->pattern >> 8 * ((first + at) & 7));
+  }
+}
+
+void Region::Write(int64_t first, int64_t count, const uint8_t* from) const {
+  const int64_t low = std::clamp<int64_t>(-first, 0, count);
+  const int64_t high = std::clamp(nbytes - first, low, count);
+  if (data != nullptr && high > low) {
+    std::memcpy(data + first + low, from + low, high - low);
+  }
+}
+
+void GlobalMemory::Map(const Launch& launch) {
+  program_.space = Space::kProgram;
+  program_.start = program_.data = reinterpret_cast<uint8_t*>(__executable_start);
+  program_.nbytes = _end - __executable_start;
+  const auto count = static_cast<int64_t>(launch.regions.size());
+  int64_t total = kPageBytes;
+  for (const RegionPlan& plan : launch.regions) {
+    total += WholePages(plan.nbytes);
+  }
+  // Where address space is limited, as by `ulimit -v`, narrower margins must do.
+  margin_ = WholePages(std::min(kWidestMargin, kAllMargins / (count + 1)));
+  while ((windows_ = Mapping(total + 2 * count * margin_, launch.has_hooks)).start() == nullptr) {
+    if (margin_ <= kNarrowestMargin) {
+      End(Outcome::kNoRoom);
+    }
+    margin_ = WholePages(margin_ / 4);
+  }
+  uint8_t* next = windows_.start();
+  for (const RegionPlan& plan : launch.regions) {
+    Region& region = regions.emplace_back();
+    region.space = Space::kGlobal;
+    region.nbytes = plan.nbytes;
+    region.id = static_cast<int32_t>(regions.size() - 1);
+    region.plan = &plan;
+    region.start = next + margin_;
+    region.provenance.Assign(0, plan.nbytes, {plan.doubt, {}});
+    next += WholePages(plan.nbytes) + 2 * margin_;
+  }
+  for (Region& region : regions) {
+    LoadValues(region, launch);
+  }
+  for (const Region& region : regions) {
+    for (const auto& [offset, target] : region.plan->pointers) {
+      std::memcpy(region.data + offset, static_cast<const void*>(&regions[target].start),
+                  sizeof(uint8_t*));
+    }
+  }
+}
+
+void GlobalMemory::LoadValues(Region& region, const Launch& launch) {
+  const RegionPlan& plan = *region.plan;
+  if (plan.role == Role::kArgument) {
+    // It is open to raw reads, and ends where its pages do, so that a read past it faults.
+    mprotect(region.start, WholePages(plan.nbytes), PROT_READ | PROT_WRITE);
+    region.data = region.start += WholePages(plan.nbytes) - CeilDiv(plan.nbytes, 8) * 8;
+    plan.bytes.copy(reinterpret_cast<char*>(region.data), plan.bytes.size());
+    return;
+  }
+  if (!KeepsValues(plan, launch.values)) {
+    return;
+  }
+  region.data = launch.has_hooks ? region.start
+                                 : values_.emplace_back(plan.nbytes + kPageBytes, true).start();
+  if (plan.file >= 0) {
+    const bool shared = plan.role == Role::kOutput;
+    MapFile(region.data, plan.nbytes, plan.file, shared ? MAP_SHARED | MAP_POPULATE : MAP_PRIVATE);
+  } else if (region.data == nullptr) {
+    End(Outcome::kNoRoom);
+  }
+  if (!plan.file_is_given && plan.pattern != 0) {
+    std::fill_n(reinterpret_cast<uint64_t*>(region.data), CeilDiv(plan.nbytes, 8), plan.pattern);
+  }
+}
+
+Region* GlobalMemory::RegionAt(const void* address) {
+  const auto* byte = static_cast<const uint8_t*>(address);
+  if (regions.empty() || byte < windows_.start() ||
+      byte >= regions.back().start + regions.back().nbytes + margin_) {
+    return nullptr;
+  }
+  const auto before = [this](const uint8_t* sought, const Region& region) {
+    return sought < region.start - margin_;
+  };
+  return &*std::prev(std::upper_bound(regions.begin() + 1, regions.end(), byte, before));
+}
+
+Region* GlobalMemory::MemoryAt(const void* address) {
+  const bool in_program = address >= program_.start && address < program_.start + program_.nbytes;
+  return in_program ? &program_ : RegionAt(address);
+}
+
+Region* GlobalMemory::WithRole(Role role) {
+  const auto found = std::find_if(regions.rbegin(), regions.rend(),
+                                  [role](const Region& each) { return each.plan->role == role; });
+  return found != regions.rend() ? &*found : nullptr;
+}
+
+bool GlobalMemory::IsNearNull(const void* address) {
+  return reinterpret_cast<uintptr_t>(address) < kWidestMargin;
+}
+
+// The system call is older than the C library's function for it.
+LocalMemory::LocalMemory(Space space)
+    : Memory{space, kMappedBytes},
+      file_(static_cast<int>(syscall(SYS_memfd_create, "local memory", 0))),
+      mapping_(kMappedBytes, false) {
+  data = ftruncate(file_, kMappedBytes) == 0 ? mapping_.start() : nullptr;
+  MapFile(data, kMappedBytes, file_, MAP_SHARED);
+}
+
+LocalMemory::~LocalMemory() { close(file_); }
+
+uint64_t LocalMemory::HostAddress(const Pointer& pointer) {
+  const size_t turn = static_cast<size_t>(pointer.slot) % kWindows;
+  windows_.resize(std::max(windows_.size(), turn + 1));
+  Window& window = windows_[turn];
+  if (window.origin == 0) {
+    window.origin = kFirstWindow + machine->local_windows++ * kWindowPitch;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address is chosen by its bits
+    auto* origin = reinterpret_cast<uint8_t*>(window.origin);
+    if (machine->launch.has_hooks) {
+      window.mapping = Mapping(3 * kMappedBytes, true, origin - kMappedBytes);
+      const bool as_wanted = window.mapping.start() == origin - kMappedBytes;
+      MapFile(as_wanted ? origin : nullptr, kMappedBytes, file_, MAP_SHARED);
+    }
+  }
+  window.slot = pointer.slot;
+  return window.origin + pointer.address;
+}
+
+std::optional<LocalMemory::Pointer> LocalMemory::PointerAt(uint64_t host_address) const {
+  const uint64_t origin = (host_address + kWindowPitch / 2) / kWindowPitch * kWindowPitch;
+  for (const Window& window : windows_) {
+    if (window.origin == origin && origin != 0) {
+      return Pointer{window.slot, static_cast<int64_t>(host_address - origin)};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace optiling_kernel

@@ -1,0 +1,372 @@
+// Following bytes that mean nothing: unwritten ones, and those from outside an operand's buffer.
+//
+// Each memory has a shadow of labels, by bit, and an event passes its sources' labels on by their
+// flows. Reading such bytes is no fault, as padding is read all the time. What counts is where they
+// end. Unwritten bytes that reach an output or the scalar pipe are only suspects: Python launches
+// again with other bytes in unwritten memory, and sees whether anything changes.
+#include "observers/bounds.h"
+#include "observers/observer.h"
+
+namespace optiling_kernel {
+namespace {
+
+constexpr int64_t kFar = int64_t{1} << 60;
+// The stretches that one launch may follow in all, and that it may mark written in one region.
+constexpr int64_t kMostFollowed = 1'000'000;
+constexpr int64_t kMostWrittenInRegion = 50'000;
+constexpr size_t kMostListed = 256;
+
+// Where a label began.
+struct Origin {
+  enum Kind : uint8_t {
+    kUnwritten,  // nothing has read it yet
+    kRead,       // from unwritten bytes
+    kForeign,    // from outside the operand's buffer
+    kDestroyed   // by a write from outside, which `slot` made
+  };
+  Kind kind = kUnwritten;
+  Site site = nullptr;
+  const char* instruction = "";
+  int32_t allocation = kNoId;
+  int32_t region = kNoId;
+  int64_t core = 0;
+  std::string overrun{};
+};
+
+struct Label {
+  int32_t origin = 0;
+  bool blurred = false;  // it may not reach these very bytes
+  bool operator==(const Label&) const = default;
+};
+using Shadow = SpanMap<Label>;
+
+class TaintObserver : public Listener {
+ public:
+  void OnStart(const Core& core) override {
+    cores_.Start(core).ub.Assign(-kFar, kFar, {});
+    for (size_t id = regions_.size(); id < machine->global.regions.size(); ++id) {
+      const Region& region = machine->global.regions[id];
+      regions_.emplace_back().shadow.Assign(-kFar, kFar, {});
+      regions_.back().shadow.Erase(0, region.plan->starts_written ? 8 * region.nbytes : 0);
+    }
+  }
+
+  void OnSkip(const Core& core) override { cores_[core].ub = {}; }
+
+  void OnIssue(const Event& event) override {
+    if (followed_ > kMostFollowed) {
+      return;
+    }
+    pieces_.clear();
+    for (const Operand& operand : event.operands) {
+      if (operand.Reads() && !operand.bounds.IsEmpty()) {
+        Collect(event, operand);
+      }
+    }
+    State& state = cores_[*event.core];
+    for (const Piece& piece : pieces_) {
+      if (event.instruction->pipe == PIPE_S || piece.source->flow == Flow::kSteers) {
+        TakeAsScalar(state, piece);
+      }
+    }
+    for (const Operand& operand : event.operands) {
+      if (operand.Writes() && !operand.bounds.IsEmpty()) {
+        Mark(event, operand, event.takes_scalar ? state.scalar : std::nullopt);
+      }
+    }
+  }
+
+  void OnFinish(json::Tables& record) override {
+    if (followed_ > kMostFollowed) {
+      NoteLimit("where unwritten bytes go, after the first million stretches of them");
+    } else if (machine->outcome == Outcome::kFinished) {
+      for (size_t id = 0; id < regions_.size(); ++id) {
+        if (machine->global.regions[id].plan->role == Role::kOutput) {
+          ListSuspects(machine->global.regions[id], record["suspects"]);
+        }
+      }
+    }
+    for (const int32_t origin : steering_) {
+      AddSuspect(record["suspects"], {origin, true}, kNoId, 0, 0);
+    }
+  }
+
+ private:
+  struct State {
+    Shadow ub;
+    std::optional<Label> scalar;  // the first that the scalar pipe has taken
+  };
+  struct RegionState {
+    Shadow shadow;
+    int64_t written = 0;
+  };
+  // The elements `from` to `to` of a source's walk.
+  struct Piece {
+    const Operand* source;
+    int64_t from;
+    int64_t to;
+    Label label;
+  };
+
+  Shadow* ShadowOf(const Event& event, const Operand& operand) {
+    const Region* region = RegionOf(operand);
+    return region != nullptr                     ? &regions_[region->id].shadow
+           : operand.memory->space == Space::kUb ? &cores_[*event.core].ub
+                                                 : nullptr;
+  }
+
+  static const Slot* SlotOf(const Event& event, const Operand& operand) {
+    return operand.slot != kNoSlot ? &event.core->buffers.slots[operand.slot] : nullptr;
+  }
+
+  static bool Overruns(const Event& event, const Operand& operand) {
+    const Slot* slot = SlotOf(event, operand);
+    return slot != nullptr && !slot->extent.Holds(operand.bounds);
+  }
+
+  Label LabelAt(Origin::Kind kind, const Event& event, const Operand& operand) {
+    const Slot* slot = SlotOf(event, operand);
+    const Region* region = RegionOf(operand);
+    const int32_t allocation = slot != nullptr ? slot->allocation : kNoId;
+    const int32_t id = region != nullptr ? region->id : kNoId;
+    const auto [at, is_new] =
+        origin_ids_.try_emplace({kind, event.site, allocation, id}, origins_.size());
+    if (is_new) {
+      origins_.push_back({kind, event.site, event.instruction->name, allocation, id,
+                          event.core->number,
+                          Overruns(event, operand) ? OverrunText(event, operand) : ""});
+    }
+    return {at->second};
+  }
+
+  // Calls `visit(first, stop)` for the bits of a run that lie before and after its buffer.
+  template <typename Visit>
+  static void ForEachOutside(const Slot& slot, int64_t first, int64_t stop, Visit visit) {
+    if (first < 8 * slot.extent.first) {
+      visit(first, std::min(stop, 8 * slot.extent.first));
+    }
+    if (stop > 8 * slot.extent.stop) {
+      visit(std::max(first, 8 * slot.extent.stop), stop);
+    }
+  }
+
+  template <typename Visit>
+  void ForEachRun(const Operand& operand, int64_t from, int64_t to, Visit visit) {
+    const Footprint& footprint = operand.footprint;
+    if ((to - from) / footprint.run > kMostFollowed) {
+      followed_ += kMostFollowed;
+      return;
+    }
+    footprint.ForEachRun(from, to, [&](int64_t index, int64_t bit, int64_t elements) {
+      ++followed_;
+      visit(index, bit, bit + elements * footprint.bits);
+    });
+  }
+
+  void Collect(const Event& event, const Operand& source) {
+    const Shadow* shadow = ShadowOf(event, source);
+    const bool overruns = Overruns(event, source);
+    if (const Region* region = RegionOf(source);
+        region != nullptr && regions_[region->id].written > kMostWrittenInRegion) {
+      NoteLimit("whether global memory is read before it is written, after its first 50,000 bursts");
+    }
+    if (shadow == nullptr ||
+        (!overruns && !shadow->Meets(8 * source.bounds.first, 8 * source.bounds.stop))) {
+      return;
+    }
+    const int64_t bits = source.footprint.bits;
+    ForEachRun(source, 0, source.footprint.count, [&](int64_t index, int64_t start, int64_t end) {
+      const auto add = [&](int64_t first, int64_t stop, Label label) {
+        pieces_.push_back({&source, index + (first - start) / bits,
+                           index + CeilDiv(stop - start, bits), label});
+      };
+      own_overruns_.clear();
+      shadow->ForEach(start, end, [&](int64_t first, int64_t stop, Label label) {
+        const Origin::Kind kind = origins_[label.origin].kind;
+        if (kind != Origin::kDestroyed) {
+          add(first, stop, kind == Origin::kUnwritten ? LabelAt(Origin::kRead, event, source) : label);
+        } else if (origins_[label.origin].allocation == SlotOf(event, source)->allocation) {
+          own_overruns_.push_back({first, stop});
+        } else {
+          ReportDestroyed(origins_[label.origin], event, source);
+        }
+      });
+      if (overruns) {
+        // What a placed tensor has itself written past its end is its own.
+        ForEachOutside(*SlotOf(event, source), start, end, [&](int64_t first, int64_t stop) {
+          const auto holds = [&](const Extent& own) { return own.Holds({first, stop}); };
+          if (std::none_of(own_overruns_.begin(), own_overruns_.end(), holds)) {
+            add(first, stop, LabelAt(Origin::kForeign, event, source));
+          }
+        });
+      }
+    });
+  }
+
+  void TakeAsScalar(State& state, const Piece& piece) {
+    const Origin& origin = origins_[piece.label.origin];
+    if (origin.kind != Origin::kForeign) {
+      state.scalar = state.scalar.value_or(Label{piece.label.origin, true});
+      steering_.insert(piece.label.origin);
+    } else if (!piece.label.blurred && piece.source->flow != Flow::kSteers) {
+      ReportForeign(origin, "the scalar pipe");
+    }
+  }
+
+  void Mark(const Event& event, const Operand& destination, std::optional<Label> scalar) {
+    Shadow* shadow = ShadowOf(event, destination);
+    if (shadow == nullptr) {
+      return;
+    }
+    const auto assign = [&](int64_t from, int64_t to, Label label) {
+      ForEachRun(destination, from, to, [&](int64_t, int64_t first, int64_t stop) {
+        shadow->Assign(first, stop, label);
+      });
+    };
+    const Footprint& footprint = destination.footprint;
+    if (destination.use == Use::kScratch) {
+      const bool is_fixed = destination.slot == kNoSlot;
+      assign(0, footprint.count, is_fixed ? LabelAt(Origin::kDestroyed, event, destination) : Label{});
+    } else if (scalar) {
+      assign(0, footprint.count, *scalar);
+    } else {
+      Clear(*shadow, destination);
+    }
+    for (const Piece& piece : pieces_) {
+      const Flow flow = piece.source->flow;
+      const bool is_foreign = origins_[piece.label.origin].kind == Origin::kForeign;
+      // No second launch can tell whether a choice takes foreign bytes, so they stay a warning.
+      if (destination.use == Use::kScratch || destination.is_padding ||
+          (is_foreign && flow == Flow::kChosen)) {
+        continue;
+      }
+      const Label label{piece.label.origin, piece.label.blurred || flow != Flow::kInOrder};
+      if (flow == Flow::kMixed || flow == Flow::kSteers) {
+        assign(0, footprint.count, label);
+        break;
+      }
+      const int64_t theirs = piece.source->footprint.Capacity();
+      const int64_t ours = footprint.Capacity();
+      assign(piece.from * ours / theirs, CeilDiv(piece.to * ours, theirs), label);
+    }
+    if (Overruns(event, destination) && SlotOf(event, destination)->IsPlaced()) {
+      const Label label = LabelAt(Origin::kDestroyed, event, destination);
+      ForEachRun(destination, 0, footprint.count, [&](int64_t, int64_t start, int64_t end) {
+        ForEachOutside(*SlotOf(event, destination), start, end,
+                       [&](int64_t first, int64_t stop) { shadow->Assign(first, stop, label); });
+      });
+    }
+  }
+
+  void Clear(Shadow& shadow, const Operand& destination) {
+    if (!shadow.Meets(8 * destination.bounds.first, 8 * destination.bounds.stop)) {
+      return;
+    }
+    const Footprint& footprint = destination.footprint;
+    if (const Region* region = RegionOf(destination)) {
+      int64_t& written = regions_[region->id].written;
+      const bool was_within = written <= kMostWrittenInRegion;
+      written += footprint.count / footprint.run;
+      if (was_within && written > kMostWrittenInRegion) {
+        ForgetUnwritten(shadow, 8 * region->nbytes);
+      }
+      if (!shadow.Meets(8 * destination.bounds.first, 8 * destination.bounds.stop)) {
+        return;
+      }
+    }
+    ForEachRun(destination, 0, footprint.count,
+               [&](int64_t, int64_t first, int64_t stop) { shadow.Erase(first, stop); });
+  }
+
+  static void ForgetUnwritten(Shadow& shadow, int64_t bits) {
+    Shadow kept;
+    kept.Assign(-kFar, 0, {});
+    kept.Assign(bits, kFar, {});
+    shadow.ForEach(0, bits, [&](int64_t first, int64_t stop, Label label) {
+      if (label.origin != 0) {
+        kept.Assign(first, stop, label);
+      }
+    });
+    shadow = std::move(kept);
+  }
+
+  static void ReportForeign(const Origin& origin, const char* reached) {
+    Report({.rule = "tile-over-buffer",
+            .message = Text(origin.overrun, ", and what it reads there reaches ", reached),
+            .sites = {origin.site},
+            .allocation = origin.allocation,
+            .core = origin.core});
+  }
+
+  static void ReportDestroyed(const Origin& origin, const Event& event, const Operand& source) {
+    const char* reader = event.instruction->name;
+    if (origin.allocation != kNoId) {
+      Report({.rule = "tile-over-buffer",
+              .message = Text(origin.overrun, ", and so destroys bytes that ", reader, " then reads"),
+              .sites = {origin.site},
+              .allocation = origin.allocation});
+    } else if (IsNew("scratch-clobbered", Severity::kError, origin.site, source.slot)) {
+      Report("scratch-clobbered", Severity::kError,
+             Text(origin.instruction, " overwrites UB byte ", machine->launch.scratch_address,
+                  ", its scratch, which lies in {}; ", reader, " then reads it"),
+             origin.site, source.slot);
+    }
+  }
+
+  // A digest of each stretch's values lets Python compare two launches. The last takes in the rest.
+  void ListSuspects(const Region& region, json::Table& table) {
+    struct Listed {
+      Label label;
+      int64_t byte;
+      uint64_t digest = 0;
+    };
+    std::vector<Listed> listed;
+    regions_[region.id].shadow.ForEach(0, 8 * region.nbytes, [&](int64_t bit, int64_t stop,
+                                                                 Label label) {
+      const Origin& origin = origins_[label.origin];
+      if (origin.kind == Origin::kForeign) {
+        ReportForeign(origin, "an output");
+      } else if (origin.kind == Origin::kRead) {
+        if (listed.size() < kMostListed) {
+          listed.push_back({label, bit / 8});
+        }
+        const std::string_view bytes(reinterpret_cast<const char*>(region.data) + bit / 8,
+                                     region.data != nullptr ? CeilDiv(stop, 8) - bit / 8 : 0);
+        listed.back().digest = listed.back().digest * 31 + std::hash<std::string_view>()(bytes);
+      }
+    });
+    for (const Listed& each : listed) {
+      AddSuspect(table, each.label, region.id, each.byte, each.digest);
+    }
+  }
+
+  void AddSuspect(json::Table& table, Label label, int32_t output, int64_t byte,
+                  uint64_t digest) const {
+    const Origin& origin = origins_[label.origin];
+    table.Add({{"output", output},
+               {"byte", byte},
+               {"digest", digest},
+               {"blurred", label.blurred},
+               {"site", origin.site},
+               {"instruction", origin.instruction},
+               {"allocation", origin.allocation},
+               {"region", origin.region},
+               {"core", origin.core}});
+  }
+
+  PerCore<State> cores_;
+  std::vector<RegionState> regions_;
+  std::vector<Origin> origins_{1};
+  std::map<std::tuple<Origin::Kind, Site, int32_t, int32_t>, int32_t> origin_ids_;
+  std::set<int32_t> steering_;
+  int64_t followed_ = 0;
+  // Kept between events only for their memory.
+  std::vector<Piece> pieces_;
+  std::vector<Extent> own_overruns_;
+};
+
+}  // namespace
+
+std::unique_ptr<Listener> ObserveTaint() { return std::make_unique<TaintObserver>(); }
+
+}  // namespace optiling_kernel

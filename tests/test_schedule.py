@@ -90,7 +90,8 @@ def test_cores_that_use_an_input_as_scratch_can_race():
     x = Region("x", "input", 64)
     for stride, expected in ((32, {}), (31, {"race": "error"})):
         scratch = Family(x, True, 0, 32, loops=(Loop(2, stride, 1),))
-        assert severities(WHOLE, scratch, regions=[x, Y]) == expected
+        found = severities(WHOLE, scratch, regions=[x, Y])
+        assert found == expected | {"input-overwritten": "warning"}
 
 
 @pytest.mark.parametrize(

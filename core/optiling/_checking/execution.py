@@ -1,6 +1,8 @@
 """Running a real kernel on arrays, and holding its outputs to those under other tilings."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import ml_dtypes
 import numpy as np
@@ -31,15 +33,19 @@ def tolerance_of(dtype: "np.dtype[np.generic]") -> float:
     return max(_ROUNDINGS * float(rounding), _LEAST_TOLERANCE)
 
 
-def _as_bytes(array: Array) -> bytes:
+def _as_bytes(array: Array) -> memoryview:
+    """The bytes that a kernel sees. They are the array's own, if it is contiguous."""
+    array = np.asarray(array)
     if array.dtype.name in ("int4", "float4_e2m1fn"):  # NumPy keeps each in a byte of its own
         nibbles = np.append(array.ravel().view(np.uint8) & 0xF, np.zeros(array.size % 2, np.uint8))
         array = nibbles[::2] | nibbles[1::2] << 4
-    return array.tobytes()
+    return array.ravel().view(np.uint8).data.toreadonly()
 
 
-def _from_bytes(data: bytes, region: Region) -> Array:
-    raw = np.frombuffer(data, np.uint8).copy()
+def _from_bytes(data: bytes | bytearray | memoryview, region: Region) -> Array:
+    raw = np.frombuffer(data, np.uint8)
+    if not raw.flags.writeable:
+        raw = raw.copy()
     if region.dtype.bits == 4:
         raw = np.stack([raw & 0xF, raw >> 4], axis=1).ravel()[: region.elements]
     return raw.view(numpy_dtype(region.dtype))
@@ -48,7 +54,9 @@ def _from_bytes(data: bytes, region: Region) -> Array:
 def execute(subject: Subject, inputs: Inputs, poison: int = POISON) -> Execution:
     assert subject.kernel
     assert subject.kernel.run
-    packed = [list(map(_as_bytes, group)) for group in inputs]
+    packed: list[list[Any]] = [list(map(_as_bytes, group)) for group in inputs]
+    if not subject.kernel.takes_views:
+        packed = [list(map(bytes, group)) for group in packed]
     with blaming(subject.describer):
         return subject.kernel.run(subject.launch(), packed, poison)
 
@@ -59,7 +67,7 @@ def outputs_of(execution: Execution) -> list[Output]:
     outputs = []
     for region, data in zip(regions, execution.outputs or (), strict=True):
         writes = [each for each in schedule.families if each.writes and each.region == region]
-        written = _written(region, writes)
+        written = functools.partial(_written, region, writes)
         outputs.append(Output(region, _from_bytes(data, region), written, _writer(region, writes)))
     return outputs
 
@@ -76,7 +84,9 @@ def _written(region: Region, writes: Sequence[Family]) -> Array:
                 *(axis for axis in axes if axis[1]), (family.length, 1), strict=True
             )
             as_strided(marks[family.first :], counts, strides)[...] = True
-    return marks[np.arange(region.elements or 0) * region.dtype.bits // 8]
+    if region.dtype.bits < 8:
+        return marks[:nbytes].repeat(8 // region.dtype.bits)[: region.elements]
+    return marks[: nbytes : region.dtype.bits // 8]
 
 
 def _writer(region: Region, writes: Sequence[Family]) -> Callable[[int], Writer]:
@@ -117,8 +127,10 @@ def other_tilings(subject: Subject) -> Iterator[tuple[str, Tiling]]:
 
 def differences(ours: Sequence[Output], theirs: Sequence[Output], how: str) -> Iterator[Finding]:
     """A finding for each output that another run gave otherwise. `how` says what that run was."""
-    for (region, got, _, writer_of), other in zip(ours, theirs, strict=True):
+    for (region, got, written, writer_of), other in zip(ours, theirs, strict=True):
         wrong = differs(got, other.values, False, tolerance_of(got.dtype))
+        if wrong.any():  # what neither run wrote holds each one's poison
+            wrong &= written() | other.written()
         if wrong.any():
             element = int(wrong.argmax())
             core, tile, site = writer_of(element)

@@ -1,5 +1,7 @@
 """Replaying a real kernel: against its definition or, without one, against itself."""
 
+from typing import NamedTuple
+
 from attrs import evolve
 
 from optiling._checking import execution, values
@@ -8,38 +10,46 @@ from optiling._model.call import tensors_in
 from optiling.schedule._findings import Finding
 
 
-class NotReplayed(Exception):
-    """The values cannot be checked, for the reason given."""
+class Replay(NamedTuple):
+    """What a run showed, and why its values were not compared, if they were not."""
+
+    findings: list[Finding]
+    not_compared: str | None = None
 
 
-def real_findings(subject: Subject, seed: int) -> list[Finding]:
-    """What the values show."""
+def replay_real(subject: Subject, seed: int) -> Replay:
     kernel, launch = subject.kernel, subject.launch()
     assert kernel
     inputs = values.input_arrays(launch, seed)
     run = execution.execute(subject, inputs)
-    if run.skipped:
-        raise NotReplayed(f"{', '.join(run.skipped)} cannot be computed")
     guessed = run.reads_integers and _has_drawn_integers(subject)
     report = subject.verdict(run.schedule)
+    # Only a run on values can follow unwritten bytes all the way, so `check` may have missed these.
+    unwritten = [each for each in report.findings if each.rule == "read-unwritten"]
     if guessed and report.faults:
-        raise NotReplayed("the integers that were drawn for its inputs may be illegal; give them")
+        why = "the integers that were drawn for its inputs may be illegal; give them"
+        return Replay(_in_doubt(unwritten), why)
+    found = [*report.faults, *unwritten]
+    if run.skipped:
+        return Replay(found, f"{', '.join(run.skipped)} cannot be computed")
     if run.outputs is None:
-        if report.faults:
-            return report.faults
-        raise NotReplayed("the kernel did not finish")
+        return Replay(found, None if report.faults else "the kernel did not finish")
     outputs = execution.outputs_of(run)
     if definition := kernel.definition:
-        owner = f"the definition of {kernel}"
-        tolerance = execution.tolerance_of
-        return report.faults + values.wrong_values(
-            launch.call, definition, owner, inputs, outputs, tolerance
-        )
-    found = _against_itself(subject, inputs, outputs)
-    if guessed:  # with repeated indices, the order of the cores may rightly decide
-        doubt = "; this may follow from the integers that were drawn for its inputs"
-        return [evolve(each, message=each.message + doubt, lowered_to="warning") for each in found]
-    return report.faults + found
+        owner, tolerance = f"the definition of {kernel}", execution.tolerance_of
+        found += values.wrong_values(launch.call, definition, owner, inputs, outputs, tolerance)
+        return Replay(found)
+    differences, why_not = _against_itself(subject, inputs, outputs)
+    # With repeated indices, the order of the cores may rightly decide.
+    return Replay(found + (_in_doubt(differences) if guessed else differences), why_not)
+
+
+def _in_doubt(findings: list[Finding]) -> list[Finding]:
+    doubt = "; this may follow from the integers that were drawn for its inputs"
+    return [
+        evolve(each, message=each.message + doubt, lowered_to=each.lowered_to or "warning")
+        for each in findings
+    ]
 
 
 def _has_drawn_integers(subject: Subject) -> bool:
@@ -53,12 +63,12 @@ def _has_drawn_integers(subject: Subject) -> bool:
 
 def _against_itself(
     subject: Subject, inputs: values.Inputs, outputs: list[values.Output]
-) -> list[Finding]:
+) -> Replay:
     again = execution.execute(subject, inputs, execution.OTHER_POISON)
     if again.outputs is not None:
-        how = "with other bytes in the UB and the workspace before the launch"
+        how = "with other bytes in the UB, the workspace and the outputs before the launch"
         if found := list(execution.differences(outputs, execution.outputs_of(again), how)):
-            return found
+            return Replay(found)
     compared = False
     for what, tiling in execution.other_tilings(subject):
         other = subject._replace(tiling=tiling)
@@ -66,9 +76,6 @@ def _against_itself(
         if run.outputs is not None and other.verdict(run.schedule).status == "ok":
             compared, how = True, f"under the tiling {what}"
             if found := list(execution.differences(outputs, execution.outputs_of(run), how)):
-                return found
-    if not compared:
-        raise NotReplayed(
-            "there is no definition, and no other sound tiling of this call to compare with"
-        )
-    return []
+                return Replay(found)
+    why = "there is no definition, and no other sound tiling of this call to compare with"
+    return Replay([], None if compared else why)

@@ -13,7 +13,7 @@ from optiling._model.integers import whole_number
 from optiling._model.result import Tiling
 from optiling._model.socs import Soc
 from optiling._registry.registry import Registry
-from optiling.schedule import Schedule, regions_of
+from optiling.schedule import SYSTEM_WORKSPACE, Schedule, regions_of
 from optiling.schedule._findings import Finding
 from optiling.schedule._judge import with_findings
 from optiling.schedule._report import Report, Status
@@ -72,13 +72,14 @@ def replayed(
     if rule := unrunnable(report):
         return report if report.faults else _not_replayed(report, f"it has {rule}")
     if kernel.run:
-        from optiling._checking.real_replay import NotReplayed, real_findings
+        from optiling._checking.real_replay import replay_real
 
         require_affordable(kernel.op, schedule, max_bytes)
-        try:
-            return with_findings(report, real_findings(subject, seed))
-        except NotReplayed as why:
-            return _not_replayed(report, str(why))
+        findings, not_compared = replay_real(subject, seed)
+        report = with_findings(report, findings)
+        if not_compared:
+            return _not_replayed(report, not_compared)
+        return evolve(report, compared_with="definition" if kernel.definition else "itself")
     definition = kernel.definition or subject.tiler.reference
     if definition is None:
         return _not_replayed(report, f"{subject.tiler} has no definition to compare values with")
@@ -96,7 +97,7 @@ def replayed(
     wrong = values.wrong_values(
         call, definition, f"the definition of {subject.tiler}", inputs, outputs
     )
-    return with_findings(report, wrong)
+    return evolve(with_findings(report, wrong), compared_with="definition")
 
 
 def unrunnable(report: Report) -> str | None:
@@ -111,7 +112,7 @@ def _not_replayed(report: Report, why: str) -> Report:
 
 
 def require_affordable(op: str, schedule: Schedule, max_bytes: int) -> None:
-    elements = sum(region.elements or 0 for region in schedule.regions)
+    elements = sum(each.elements or 0 for each in schedule.regions if each.name != SYSTEM_WORKSPACE)
     if (needed := elements * _WORKING_BYTES_PER_ELEMENT) > max_bytes:
         raise TilingRefused(
             f"{op}: replaying {elements} elements may take {needed} bytes, past"

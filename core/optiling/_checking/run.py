@@ -1,5 +1,6 @@
 """`run`: a kernel's outputs for given arrays."""
 
+import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -32,7 +33,8 @@ def run(
 
     A dynamic output is a list. What the kernel leaves unwritten is NaN, or -1 in integers, and
     each fault is a warning. If the kernel dies, or has an instruction that cannot be computed,
-    there are no values: `TilingRefused` names the cause.
+    there are no values: `TilingRefused` names the cause. What the kernel prints goes to standard
+    error.
     """
     extras.require("replay", "numpy", "ml_dtypes")
     report, arrays = outcome(subject_of(op, inputs, outputs, attrs, soc, tiler, result, registry))
@@ -65,9 +67,12 @@ def outcome(subject: Subject) -> tuple[Report, dict[str, Any] | None]:
         if (nbytes := sum(each.nbytes or 0 for each in regions_of(launch.call))) > MAX_BYTES:
             raise TilingRefused(f"{op}: its operands take {nbytes} bytes; accepted: {MAX_BYTES}")
         done = execution.execute(subject, inputs)
-        if done.skipped:
-            raise TilingRefused(f"{op}: no values, as {', '.join(done.skipped)} cannot be computed")
+        for line in done.printed:
+            print(line, file=sys.stderr)
         report = subject.verdict(done.schedule)
+        if done.skipped:
+            cause = f"{op}: no values, as {', '.join(done.skipped)} cannot be computed"
+            raise TilingRefused("\n  ".join([cause, *map(str, report.faults)]))
         if done.outputs is None:
             return report, None
         results = execution.outputs_of(done)

@@ -51,7 +51,7 @@ class _Memory:
     def output(self, region: Region) -> Output:
         writer_of = self.writer_of[region.name][: region.elements]
         values = self.values[region[:2]][: region.elements]
-        return Output(region, values, writer_of > 0, lambda at: self.writers[writer_of[at]])
+        return Output(region, values, lambda: writer_of > 0, lambda at: self.writers[writer_of[at]])
 
 
 class _Simulation(Walk):

@@ -28,13 +28,13 @@ _VALUES = (1, 2, 3, 5, 7)
 class Output(NamedTuple):
     """What a run left in one output tensor, flat.
 
-    `written` marks the elements that it wrote, and `writer_of` gives the core, tile and site of
-    an element's last write.
+    `written()` marks the elements that it wrote, and `writer_of` gives the core, tile and site of
+    an element's last write. Both take time, and a plain run needs neither.
     """
 
     region: Region
     values: Array
-    written: Array
+    written: Callable[[], Array]
     writer_of: Callable[[int], Writer] = lambda element: (None, None, None)
 
 
@@ -148,7 +148,7 @@ def differs(got: Array, wanted: Array, exact: bool, tolerance: float | None = No
 
 
 def _compare(output: Output, defined: Any, exact: bool, tolerance: float | None) -> Finding | None:
-    region, got, written, writer_of = output
+    region, got, written = output.region, output.values, output.written()
     if defined is None:
         if written.any() and not region.partial:
             raise PluginError(f"it gives None for {region.name}, which is not partly written")
@@ -160,7 +160,7 @@ def _compare(output: Output, defined: Any, exact: bool, tolerance: float | None)
     if not wrong.any():
         return None
     element = int(wrong.argmax())
-    core, tile, site = writer_of(element)
+    core, tile, site = output.writer_of(element)
     outcome = f"{got[element]}" if written[element] else "nothing"
     outcome += "" if core is None else f" from core {core}, tile {tile or 0}"
     message = (

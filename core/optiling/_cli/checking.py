@@ -121,16 +121,17 @@ def report_as_json(report: "Report") -> dict[str, Any]:
     findings = []
     for finding in report.findings:
         place = finding.site._asdict() if finding.site else {}
-        findings.append(
-            {"severity": finding.severity, **stated(evolve(finding, site=None, lowered_to=None))}
-            | place
-        )
+        if finding.earlier:
+            place |= {"earlier_file": finding.earlier.file, "earlier_line": finding.earlier.line}
+        rest = stated(evolve(finding, site=None, earlier=None, lowered_to=None))
+        findings.append({"severity": finding.severity, **rest, **place})
     figures = ("tiler", "cores_used", "balance", "ub_bytes", "ub_limit")
     return {
         "status": report.status,
         "findings": findings,
         **{name: getattr(report, name) for name in figures},
         "kernel": report.kernel,
+        "compared_with": report.compared_with,
         "traffic": report.traffic and report.traffic.as_dict(),
         "unchecked": report.unchecked,
         "waivers": list(map(stated, report.waivers)),
@@ -138,7 +139,7 @@ def report_as_json(report: "Report") -> dict[str, Any]:
 
 
 def _report_on(
-    source: Source, judge: "Callable[..., Report]", as_json: bool, scope: str, strict: bool = False
+    source: Source, judge: "Callable[..., Report]", as_json: bool, strict: bool = False
 ) -> int:
     latest: Report | None = None
     all_pass = True
@@ -151,7 +152,7 @@ def _report_on(
 
     def show(case: Case, line: dict[str, Any]) -> None:
         assert latest is not None
-        summary, *details = latest._lines(scope)
+        summary, *details = latest._lines("(values not checked)")
         if latest.passes() and not latest.passes(strict=strict):
             summary += "; fails under --strict"
         say((f"{label(case)}: " if source.file else "") + summary)
@@ -175,7 +176,7 @@ def check(source: Source, thresholds: "Thresholds | None", strict: bool, as_json
     It judges where data moves and whether it fits, at any size, but not what is computed.
     """
     judge = functools.partial(optiling.check, thresholds=thresholds)
-    return _report_on(source, judge, as_json, "(values not checked)", strict)
+    return _report_on(source, judge, as_json, strict)
 
 
 @click.command(cls=Command, epilog=TENSOR_HELP)
@@ -197,7 +198,7 @@ def replay(source: Source, seed: int, max_mib: int, strict: bool, as_json: bool)
     again under other tilings, which must not change them.
     """
     judge = functools.partial(optiling.replay, seed=seed, max_bytes=max_mib * 2**20)
-    return _report_on(source, judge, as_json, "and the values agree", strict)
+    return _report_on(source, judge, as_json, strict)
 
 
 @click.command(cls=Command, epilog=TENSOR_HELP)
@@ -211,7 +212,7 @@ def draw(source: Source, out: Path, as_json: bool) -> int:
     The picture also shows the UB's use, and marks any faults.
     """
     judge = functools.partial(optiling.draw, path=out)
-    return _report_on(source, judge, as_json, "(values not checked)")
+    return _report_on(source, judge, as_json)
 
 
 COMMANDS = (check, replay, draw)

@@ -20,7 +20,7 @@ def why_incomparable(schedule: Schedule) -> str | None:
         return "a kernel was not followed to its end"
     if schedule.unchecked and not schedule.traced:  # a trace skips no copy
         return f"a kernel leaves out {schedule.unchecked[0]}"
-    if any(finding.rule == "unchecked" for finding in schedule.findings):
+    if any(each.rule == "unchecked" and each.severity != "note" for each in schedule.findings):
         return "a description leaves a part out"
     if schedule.invented == "integers" or any(family.choices for family in schedule.families):
         return "the addresses follow the inputs' values"

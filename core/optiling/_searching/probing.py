@@ -79,8 +79,10 @@ class CheckProbe:
             # Nobody has said that the kernel is meant for a chip that lacks its instructions.
             for each in [each for each in problems if each.rule == "unsupported-instruction"]:
                 problems[Problem("warning", each.rule, "")] = problems.pop(each)
+        notes = {each.message for each in report.findings if each.severity == "note"}
         for reason in report.unchecked:
-            problems.setdefault(Problem("unchecked", "", wording(reason)), Detail(reason))
+            kind = "note" if reason in notes and report.status != "unchecked" else "unchecked"
+            problems.setdefault(Problem(kind, "", wording(reason)), Detail(reason))
         wrong = _replay(subject, report, schedule) if deep and report.status == "ok" else None
         problems |= {each: detail._replace(deep=True) for each, detail in (wrong or {}).items()}
         steps = {
@@ -119,14 +121,20 @@ def _replay(
 
 
 def _findings(subject: Subject, report: Report) -> dict[Problem, Detail]:
-    """Faults and warnings. A real kernel's faults are told apart by their line too."""
+    """Faults and warnings. A real kernel's faults are told apart by line and access too."""
     problems: dict[Problem, Detail] = {}
     for finding in report.findings:
         if finding.severity in _KINDS and finding.rule not in ("unchecked", "not-finished"):
             by_line = finding.severity == "error" and subject.kernel and subject.kernel.trace
-            mark = str(finding.site or "") if by_line else ""
+            mark = f"{finding.site} {finding.access}" if by_line else ""
             problems.setdefault(
                 Problem(_KINDS[finding.severity], finding.rule, mark),
-                Detail(finding.message, finding.file, finding.line, finding.tensor),
+                Detail(
+                    finding.message,
+                    finding.file,
+                    finding.line,
+                    finding.tensor,
+                    earlier=finding.earlier,
+                ),
             )
     return problems

@@ -73,7 +73,7 @@ def sweep(
         campaign.try_plain(examples is not None)
         campaign.search(count, seed, progress or no_progress)
         _require_a_legal_call(campaign, search, examples is not None, bool(guesses), count)
-        found = campaign.found(unshrunk=("unchecked", "unbuilt"))
+        found = campaign.found(unshrunk=("unchecked", "note", "unbuilt"))
     return _report(campaign, search, found, guesses)
 
 
@@ -122,16 +122,20 @@ def _failure(campaign: Campaign, search: Search, found: Found) -> Failure:
         detail.file,
         detail.line,
         plain and _command(search, plain, command),
+        *(detail.earlier or ()),
     )
+
+
+def _gap(campaign: Campaign, search: Search, found: Found) -> Gap:
+    problem, count, trial = found
+    command = _command(search, trial) if count < campaign.keys.total() else None
+    return Gap(trial.outcome.problems[problem].message, count, command)
 
 
 def _gaps(
     campaign: Campaign, search: Search, found: Sequence[Found], guesses: Sequence[Guess]
 ) -> Iterator[Gap]:
-    for problem, count, trial in found:
-        if problem.kind == "unchecked":
-            command = _command(search, trial) if count < campaign.keys.total() else None
-            yield Gap(trial.outcome.problems[problem].message, count, command)
+    yield from (_gap(campaign, search, each) for each in found if each.problem.kind == "unchecked")
     for lane, doubts in guesses:
         for name in lane.unjudged:
             yield Gap(f"output {name}, whose shape is not inferred; give it with --cases FILE")
@@ -154,7 +158,9 @@ def _report(
     campaign: Campaign, search: Search, found: Sequence[Found], guesses: Sequence[Guess]
 ) -> SweepReport:
     target = search.lanes[0].target
-    failures = [_failure(campaign, search, f) for f in found if f.problem.kind != "unchecked"]
+    failures = [
+        _failure(campaign, search, f) for f in found if f.problem.kind not in ("unchecked", "note")
+    ]
     platforms = dict.fromkeys(lane.platform for lane in search.lanes)
     declared = set().union(*map(target.declared_keys, platforms))
     rows = {row for soc in platforms for row in target.tilers(soc)[0].prototype.dtypes}
@@ -173,6 +179,7 @@ def _report(
         len(rows & campaign.signatures),
         len(rows),
         _guessed_call(search),
+        tuple(_gap(campaign, search, each) for each in found if each.problem.kind == "note"),
     )
 
 

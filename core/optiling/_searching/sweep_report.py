@@ -24,7 +24,8 @@ class Failure:
     `kind` is `fault`, `crash`, `unbuilt` for C++ that cannot be built, `refused` for a legal
     input that was refused, or `warning`. `rule` is that of a fault or warning, and else empty.
     `shapes` is `empty` or `huge` if no `ordinary` shape showed it. `file` and `line` are given
-    where they are known. `plain_command` is set if even a plain or given call has this failure.
+    where they are known, and `earlier_file` and `earlier_line` for a line that led to it.
+    `plain_command` is set if even a plain or given call has this failure.
     """
 
     kind: Literal["fault", "crash", "unbuilt", "refused", "warning"]
@@ -38,12 +39,16 @@ class Failure:
     file: str | None = None
     line: int | None = None
     plain_command: str | None = None
+    earlier_file: str | None = None
+    earlier_line: int | None = None
 
     def __str__(self) -> str:
         label = f"warning {self.rule}" if self.kind == "warning" else self.rule or self.kind
         lines = [f"{label} in {self.count} of the cases: {self.message}"]
         if self.file and f"{self.file}:{self.line}" not in self.message:
             lines.append(f"at {self.file}:{self.line}")
+        if self.earlier_file:
+            lines.append(f"earlier at {self.earlier_file}:{self.earlier_line}")
         return "\n  ".join([*lines, self.command])
 
 
@@ -69,6 +74,7 @@ class SweepReport:
     that none had. `shapes` counts them as `ordinary`, `empty` and `huge`, and `replayed` those
     whose values were compared. The cases had `dtypes_met` of the prototype's `dtypes_declared`
     combinations. `guessed_call` has the arguments of the plain call, if that had to be guessed.
+    `notes` are like `gaps`, but even a strict sweep lets them pass.
     """
 
     op: str
@@ -84,6 +90,7 @@ class SweepReport:
     dtypes_met: int = 0
     dtypes_declared: int = 0
     guessed_call: str | None = None
+    notes: tuple[Gap, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -125,6 +132,7 @@ class SweepReport:
             doubt = " It may not be legal; if so, give one with --cases." * bool(self.guessed_call)
             yield f"Even the plain call fails.{doubt}\n  {plain}"
         yield from map(str, self.gaps)
+        yield from (f"note: {note}" for note in self.notes)
         if self.unreached_keys:
             yield f"keys never reached: {listed(self.unreached_keys)}"
 

@@ -23,6 +23,7 @@ from optiling._searching.forms import Form, Script
 from optiling._searching.sizes import Shapes, elements_of, shapes_of
 from optiling._searching.target import Target
 from optiling.sampling import Example, Sampler, _Pick
+from optiling.schedule import Site
 
 # The size of random cases where each element costs time. Listed shapes go beyond it.
 COSTLY_ELEMENTS = 2**18
@@ -48,6 +49,7 @@ class Detail(NamedTuple):
     pairs: Mapping[str, tuple[Any, Any]] | None = None
     # Whether only the deeper judgement shows it.
     deep: bool = False
+    earlier: Site | None = None
 
     @property
     def operand(self) -> str:

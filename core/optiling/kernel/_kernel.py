@@ -38,12 +38,15 @@ class Execution(NamedTuple):
 
     There are no `outputs` if it did not finish, or if instructions were `skipped`. A kernel that
     `reads_integers` took scalars from an integer input, which may be indices or counts.
+    `printed` has the lines that it printed, each labelled with its core. An output that is a
+    writable buffer becomes the caller's array without a copy, so it must not be used again.
     """
 
     schedule: Schedule
-    outputs: Sequence[bytes] | None = None
+    outputs: Sequence[bytes | bytearray | memoryview] | None = None
     skipped: tuple[str, ...] = ()
     reads_integers: bool = False
+    printed: tuple[str, ...] = ()
 
 
 class Definition(NamedTuple):
@@ -86,7 +89,8 @@ class Kernel:
 
     It has either `describe`, a description, or `trace`, which gives the schedule of a `Subject`
     by other means. Beside `trace`, `run(subject, inputs, poison)` may give an `Execution`: it gets
-    the bytes of each input's tensors, and the byte that unwritten memory holds.
+    the bytes of each input's tensors, and the byte that unwritten memory holds. If it
+    `takes_views`, each tensor is a flat, read-only `memoryview` of bytes, which saves a copy.
 
     `layouts` maps the keys that a description is built for to their records,
     with `None` for any other key. With a `prototype`, the kernel sees each call under those
@@ -97,9 +101,10 @@ class Kernel:
     op: str
     describe: Callable[[Launch[Any]], None] | None = None
     trace: Callable[[Subject], Schedule] | None = field(default=None, kw_only=True)
-    run: Callable[[Subject, Sequence[Sequence[bytes]], int], Execution] | None = field(
+    run: Callable[[Subject, Sequence[Sequence[Any]], int], Execution] | None = field(
         default=None, kw_only=True
     )
+    takes_views: bool = field(default=False, kw_only=True)
     name: str = field(default="default", kw_only=True)
     archs: frozenset[int] | None = field(default=None, kw_only=True, converter=parse_archs)
     layouts: Mapping[int | None, Layout] = field(

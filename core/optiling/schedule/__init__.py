@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from optiling._model.lazy import on_first_use
 from optiling.schedule._family import (
+    SYSTEM_WORKSPACE,
     Allocation,
     Choice,
     Dealing,
@@ -38,6 +39,7 @@ else:
 
 __all__ = [
     "RULES",
+    "SYSTEM_WORKSPACE",
     "Allocation",
     "Choice",
     "Dealing",

@@ -2,6 +2,9 @@
 
 import operator
 from collections.abc import Iterator, MutableMapping
+from typing import Literal
+
+from attrs import evolve
 
 from optiling._model.integers import BLOCK_BYTES, align_up, ceil_div
 from optiling._model.platform import Platform
@@ -24,7 +27,7 @@ _INSTRUCTION = operator.attrgetter(
 _NAMES = {"exact": "an exact copy", "compact": "a compact copy", "nd": "an N-dimensional copy"}
 
 
-def _verb(family: Family) -> str:
+def _verb(family: Family) -> Literal["read", "write"]:
     return "write" if family.writes else "read"
 
 
@@ -119,7 +122,7 @@ def _limit_problems(
 def bounds_findings(schedule: Schedule) -> Iterator[Finding]:
     """Where copies leave their regions. To do so only to fill the last unit is no error."""
     sizes = {region: region.nbytes for region in schedule.regions}
-    found: set[tuple[Region, str, Severity | None, bool]] = set()
+    found: set[tuple[Region, bool, str, Severity | None, bool]] = set()
     for family in schedule.families:
         region, _, low, length, _, loops, bursts, _, kind = family[:9]
         stop, nbytes = low + length, sizes[region]
@@ -133,7 +136,7 @@ def bounds_findings(schedule: Schedule) -> Iterator[Finding]:
             allowed = max(allowed, nbytes + family.reach - length)
         outside = low < 0 or stop > allowed
         rule = "out-of-bounds" if outside else "padding-overrun"
-        if (key := (region, rule, lowered_to, low < 0)) in found:
+        if (key := (region, family.writes, rule, lowered_to, low < 0)) in found:
             continue
         found.add(key)
         extent = f"which has {region.elements} elements"
@@ -146,7 +149,8 @@ def bounds_findings(schedule: Schedule) -> Iterator[Finding]:
         element = region.element_at(byte)
         message = f"a {_verb(family)} reaches element {element} of {region.name}, {extent}"
         message += ", for some legal value of an index" if family.choices else ""
-        yield finding_in(family, rule, message, turns, element, lowered_to)
+        finding = finding_in(family, rule, message, turns, element, lowered_to)
+        yield evolve(finding, access=_verb(family))
 
 
 def _padding(schedule: Schedule, family: Family, stop: int) -> tuple[int, Severity | None]:

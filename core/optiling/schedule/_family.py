@@ -15,6 +15,8 @@ from optiling.schedule._findings import Finding, Severity, Site
 
 Kind = Literal["exact", "blocks", "padded", "backstep", "compact", "nd", "fill", "scalar"]
 Atomic = Literal["add", "max", "min"]
+# The name of the workspace region that is the system's part, and not the kernel's own.
+SYSTEM_WORKSPACE = "system workspace"
 # Finding a witness is a search where a family overlaps itself; past this, it is given up.
 _SEARCH_STEPS = 2000
 
@@ -73,6 +75,7 @@ class Allocation(NamedTuple):
 
     Allocations of one `stage` are alive together on a core; `pipe.Reset()` starts the next stage.
     Without an `address` one lies after the last. `position` is a queue's, such as `VECIN`.
+    Those in another `memory`, such as `L1`, take no room in the UB.
     """
 
     name: str
@@ -82,6 +85,7 @@ class Allocation(NamedTuple):
     position: str | None = None
     stage: int = 0
     site: Site | None = None
+    memory: str = "UB"
 
 
 class Loop(NamedTuple):
@@ -147,6 +151,8 @@ class Family(NamedTuple):
 
     In the UB it uses one copy of `buffer` from byte `ub_offset`, with bursts `ub_pitch` apart, or
     else on the next 32 bytes. With no `buffer`, the instruction's limits are not judged.
+
+    `constant` has the bits of the one value that a write stores everywhere, if that is known.
     """
 
     region: Region
@@ -166,6 +172,7 @@ class Family(NamedTuple):
     site: Site | None = None
     dealing: Dealing | None = None
     choices: tuple[Choice, ...] = ()
+    constant: int | None = None
 
     @property
     def copies(self) -> int:

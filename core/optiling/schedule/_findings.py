@@ -46,6 +46,7 @@ RULES: Mapping[str, Severity] = MappingProxyType(
         "threshold": "error",
         "padding-overrun": "warning",
         "input-unread": "warning",
+        "input-overwritten": "warning",
         "soc-not-built": "warning",
         "unchecked": "warning",
         "not-finished": "warning",
@@ -67,8 +68,10 @@ class Site(NamedTuple):
 class Finding:
     """One broken rule. Its first witness is in `core`, `tile`, `tensor` and `element`, if known.
 
-    `site` is the source line at fault. `lowered_to` makes this one finding less severe than its
-    rule. `waived` is the reason of the waiver that covers it, which makes it a note.
+    `site` is the source line at fault, and `earlier` one that led to it, such as the line that
+    first read unwritten bytes. `access` is set where a rule reports reads and writes apart.
+    `lowered_to` makes this one finding less severe than its rule. `waived` is the reason of the
+    waiver that covers it, which makes it a note.
     """
 
     rule: str
@@ -78,6 +81,8 @@ class Finding:
     tensor: str | None = None
     element: int | None = None
     site: Site | None = field(default=None, kw_only=True)
+    earlier: Site | None = field(default=None, kw_only=True)
+    access: Literal["read", "write"] | None = field(default=None, kw_only=True)
     lowered_to: Severity | None = field(default=None, kw_only=True)
     waived: str | None = field(default=None, kw_only=True)
 
@@ -99,7 +104,10 @@ class Finding:
         return self.site.line if self.site else None
 
     def __str__(self) -> str:
-        place = f" ({self.site})" if self.site else ""
+        sites = [str(self.site)] if self.site else []
+        if self.earlier:
+            sites.append(f"earlier at {self.earlier}")
+        place = f" ({'; '.join(sites)})" if sites else ""
         reason = f"; waived: {self.waived}" if self.waived else ""
         return f"{self.severity} {self.rule}: {self.message}{place}{reason}"
 

@@ -1,6 +1,5 @@
 """`judge`: from a schedule to a report."""
 
-import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -9,7 +8,7 @@ from attrs import evolve
 from optiling._model.platform import Platform
 from optiling._model.result import Tiling
 from optiling.schedule._copy_rules import Margins, bounds_findings, instruction_findings
-from optiling.schedule._family import Family, Region
+from optiling.schedule._family import Family, Region, finding_in
 from optiling.schedule._findings import SEVERITIES, Finding, Waiver
 from optiling.schedule._launch_rules import launch_findings, resource_findings
 from optiling.schedule._limits import core_count
@@ -79,11 +78,11 @@ def _status(findings: Sequence[Finding], otherwise: Status) -> Status:
 
 
 def _first_witnesses(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """The gravest finding of each rule and tensor, errors first."""
-    first: dict[tuple[str, object], Finding] = {}
+    """The gravest finding of each rule, tensor and access, errors first."""
+    first: dict[tuple[str, str, str | None], Finding] = {}
     for finding in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
         subject = finding.tensor or ("" if finding.core is not None else finding.message)
-        first.setdefault((finding.rule, subject), finding)
+        first.setdefault((finding.rule, subject, finding.access), finding)
     return tuple(first.values())
 
 
@@ -107,6 +106,8 @@ class _Trial:
         if not wraps:  # after a wrap, the addresses are not the ones described
             self._add(instruction_findings(schedule, platform, self._margins))
             self._add(bounds_findings(schedule))
+            if schedule.traced:
+                self._add(_overwritten_inputs(schedule))
             if schedule.finished:
                 self._judge_regions()
             elif schedule.traced:
@@ -141,17 +142,10 @@ class _Trial:
         return any(each.rule in rules and each.severity == "error" for each in self._findings)
 
     def _add(self, findings: Iterable[Finding]) -> None:
-        invented = self._schedule.invented
         for finding in findings:
             if finding.rule == "unsupported-instruction" and not self._is_built:
                 continue  # no wonder, and the warning has said it
-            if invented and finding.rule not in _BEYOND_DOUBT[invented]:
-                message = f"{finding.message}; this may follow from invented input values"
-                lowered = invented == "integers" and finding.severity == "error"
-                lowered = lowered and (finding.tensor or "") not in self._schedule.unsteered
-                severity = "warning" if lowered else finding.lowered_to
-                finding = evolve(finding, message=message, lowered_to=severity)
-            self._findings.append(waive(finding, self._waivers))
+            self._findings.append(waive(_hedged(finding, self._schedule), self._waivers))
 
     def _judge_regions(self) -> None:
         schedule = self._schedule
@@ -186,8 +180,7 @@ class _Trial:
             if family.writes and family.region.role == "output" and family.region.elements:
                 writes[family.region].append(family)
         for region, families in writes.items():
-            found = Ownership(self._schedule, region._replace(initialised=True), families)
-            self._add(itertools.islice(found.findings(), 1))
+            self._judge_owners(region._replace(initialised=True), families)
 
     def _judge_owners(self, region: Region, families: list[Family]) -> None:
         for finding in Ownership(self._schedule, region, families).findings():
@@ -196,6 +189,29 @@ class _Trial:
                 return
             if finding.rule == "unchecked":
                 self._whole = False
+
+
+def _hedged(finding: Finding, schedule: Schedule) -> Finding:
+    """The finding with its doubt, if other input values could change it."""
+    invented = schedule.invented
+    if not invented or finding.rule in _BEYOND_DOUBT[invented]:
+        return finding
+    if (finding.tensor or "") in schedule.unsteered:
+        return finding
+    if invented == "integers" and finding.severity == "error":
+        finding = evolve(finding, lowered_to="warning")
+    return evolve(finding, message=f"{finding.message}; this may follow from invented input values")
+
+
+def _overwritten_inputs(schedule: Schedule) -> Iterator[Finding]:
+    excused = {region.in_place_of for region in schedule.regions}
+    for family in schedule.families:
+        region = family.region
+        if family.writes and region.role == "input" and region.name not in excused:
+            excused.add(region.name)  # one witness is enough
+            element = region.element_at(family.first)
+            message = f"a write changes element {element} of {region.name}, which is only an input"
+            yield finding_in(family, "input-overwritten", message, element=element)
 
 
 def _unread_inputs(schedule: Schedule, used: set[Region]) -> Iterator[Finding]:

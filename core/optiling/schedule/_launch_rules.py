@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from optiling._model.integers import BLOCK_BYTES, INT64_MAX
 from optiling._model.platform import Platform
 from optiling._model.result import Tiling
+from optiling.schedule._family import SYSTEM_WORKSPACE
 from optiling.schedule._findings import Finding
 from optiling.schedule._limits import MAX_BLOCK_DIM, core_count, limits_of, physical_ub_bytes
 from optiling.schedule._schedule import Schedule
@@ -57,7 +58,11 @@ def resource_findings(schedule: Schedule, tiling: Tiling, platform: Platform) ->
 
 
 def _workspace(schedule: Schedule, tiling: Tiling, platform: Platform) -> Iterator[Finding]:
-    own = sum(region.nbytes or 0 for region in schedule.regions if region.role == "workspace")
+    own = sum(
+        region.nbytes or 0
+        for region in schedule.regions
+        if region.role == "workspace" and region.name != SYSTEM_WORKSPACE
+    )
     if schedule.barrier == "software" and not schedule.traced:
         own = max(own, BLOCK_BYTES * tiling.block_dim)  # a flag for each block
     system = 0 if schedule.direct_launch else limits_of(platform).system_workspace_bytes

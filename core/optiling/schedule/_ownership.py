@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator, Sequence
 from typing import NamedTuple
 
 from optiling._model.integers import BLOCK_BYTES
-from optiling.schedule._family import Family, Region, place_name
+from optiling.schedule._family import SYSTEM_WORKSPACE, Family, Region, place_name
 from optiling.schedule._findings import Finding, Severity
 from optiling.schedule._schedule import Schedule
 from optiling.schedule._segments import Box, Segments
@@ -38,7 +38,7 @@ class Ownership:
         is_output = region.role == "output"
         self._must_be_written = is_output and not (region.partial or region.initialised)
         self._starts_empty = schedule.phases_known and not (
-            region.initialised or region.in_place_of
+            region.initialised or region.in_place_of or region.name == SYSTEM_WORKSPACE
         )
         indexed = any(family.choices and family.writes for family in families)
         self._once_only = is_output and not (schedule.traced or region.rewritten or indexed)
@@ -103,19 +103,20 @@ class Ownership:
         for phase in sorted(phases):
             present = phases[phase]
             writers = [each for each in present if each.touch.use is Use.WRITE]
-            if len(present) > 1 and (clash := self._clash(present, writers, stop - start)):
-                yield clash
+            if len(present) > 1 and (clashes := self._clashes(present, writers, stop - start)):
+                yield from clashes
             elif empty:
                 yield from self._too_early(present, writers, start)
             if self._once_only:
                 results = [each for each in writers if each.touch.family.kind != "fill"]
                 if sum(each.times for each in results) > 1:
-                    yield _Problem("output-written-twice", results)
+                    lowered_to: Severity | None = "warning" if _is_one_constant(results) else None
+                    yield _Problem("output-written-twice", results, lowered_to)
             empty = empty and not writers
 
-    def _clash(
+    def _clashes(
         self, present: list[_Toucher], writers: list[_Toucher], nbytes: int
-    ) -> _Problem | None:
+    ) -> list[_Problem]:
         """Two cores that meet in one phase, unless both read or both write atomically."""
         changing = [each for each in present if each.touch.use is not Use.READ]
         readers = [each for each in present if each.touch.use is Use.READ]
@@ -123,17 +124,21 @@ class Ownership:
         is_output = self._region.role == "output"
         known = self._schedule.phases_known
         results = writers or [each for each in changing if each.touch.use is Use.ATOMIC]
+        found = []
         if (is_output or known) and (
             pair := self._two_cores(results, changing if writers else plain)
         ):
-            return _Problem("output-written-twice" if is_output else "race", pair)
+            rule = "output-written-twice" if is_output else "race"
+            if not _is_one_constant(changing):
+                return [_Problem(rule, pair)]
+            found.append(_Problem(rule, pair, "warning"))
         if known and (pair := self._two_cores(changing, readers)):
             # A real kernel's block copy may take in a little of its neighbour's, and not use it.
             in_blocks = pair[1].touch.family.kind == "blocks" and nbytes < BLOCK_BYTES
-            return _Problem(
-                "race", pair, "warning" if self._schedule.traced and in_blocks else None
+            found.append(
+                _Problem("race", pair, "warning" if self._schedule.traced and in_blocks else None)
             )
-        return None
+        return found
 
     def _two_cores(self, these: list[_Toucher], those: list[_Toucher]) -> list[_Toucher] | None:
         if not (these and those):
@@ -200,6 +205,13 @@ class Ownership:
         )
 
 
+def _is_one_constant(changing: list[_Toucher]) -> bool:
+    """Whether all store the same value, so that their order does not matter."""
+    constants = {each.touch.family.constant for each in changing}
+    plain = all(each.touch.use is Use.WRITE for each in changing)
+    return plain and len(constants) == 1 and None not in constants
+
+
 def _is_shared(touching: list[Box]) -> bool:
     """Whether a byte is touched twice in a phase, other than by two reads or two atomic writes."""
     uses: dict[int, Use] = {}
@@ -217,14 +229,15 @@ def _what_happens(problem: _Problem, names: list[str], touching: list[Box]) -> s
         return f"is {verb} by {names[-1]}, but nothing has written it before"
     if last.use is Use.READ:
         return f"is written by {names[0]} and read by {names[-1]}, with no barrier between"
+    remark = "; they write the same value" if problem.lowered_to else ""
     if problem.rule == "race":
-        return f"is written by {' and '.join(names)}, with no barrier between"
+        return f"is written by {' and '.join(names)}, with no barrier between{remark}"
     times = sum(
         times
         for _, _, _, _, times, touch in touching
         if touch.use is not Use.READ and touch.family.phase == last.family.phase
     )
-    return f"is written {times} times: by {' and '.join(names)}"
+    return f"is written {times} times: by {' and '.join(names)}{remark}"
 
 
 def _witnesses(

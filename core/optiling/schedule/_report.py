@@ -13,6 +13,10 @@ from optiling.schedule._findings import Finding, Waiver
 from optiling.schedule._traffic import Traffic
 
 Status = Literal["ok", "fault", "unchecked"]
+_AGREEMENT = {
+    "definition": "and the values agree",
+    "itself": "but the kernel only agreed with itself, as there is no definition",
+}
 
 
 @frozen
@@ -26,7 +30,8 @@ class Report:
     is even. `traffic` says how good the tiling is. All three are `None` beside faults in the
     copies. `ub_bytes` is the most that a core allocates, of `ub_limit`, if buffers are described.
     `margins` gives the used part of each limit by name, where 1 is at the limit. `waivers` are
-    all that were in force.
+    all that were in force. After a replay, `compared_with` says what the values were held to: the
+    `definition`, or only the kernel `itself`.
     """
 
     status: Status
@@ -41,6 +46,7 @@ class Report:
     margins: Mapping[str, float] = field(factory=dict, kw_only=True, hash=False, repr=False)
     waivers: tuple[Waiver, ...] = field(default=(), kw_only=True)
     kernel: str | None = field(default=None, kw_only=True)
+    compared_with: Literal["definition", "itself"] | None = field(default=None, kw_only=True)
 
     @property
     def faults(self) -> list[Finding]:
@@ -56,13 +62,15 @@ class Report:
         return said
 
     def passes(self, *, strict: bool = False) -> bool:
-        """Whether there is no fault. If `strict`, also no warning and nothing unchecked."""
+        """Whether there is no fault. If `strict`, also the status is `ok`, with notes at most."""
         if strict:
             return self.status == "ok" and all(each.severity == "note" for each in self.findings)
         return self.status != "fault"
 
     def _lines(self, scope: str = "") -> list[str]:
         """A summary, and then the findings and the figures. `scope` qualifies an `ok`."""
+        if self.compared_with:
+            scope = _AGREEMENT[self.compared_with]
         verdict = {"ok": f"no fault found {scope}", "fault": "FAULT", "unchecked": "unchecked"}
         parts = [verdict[self.status].strip()]
         if self.status == "unchecked" and not self.findings:

@@ -18,7 +18,8 @@ class VectorUse(NamedTuple):
     """An `instruction` that works on `nbytes` of one copy of `buffer`, from byte `offset`.
 
     `scratch` marks one that also uses the UB's fixed scratch, as `Select` does. An instruction
-    that is not `aligned`, such as a scalar access, may start anywhere.
+    that is not `aligned`, such as a scalar access, may start anywhere. If it is `harmless`, to
+    leave the buffer is only a warning.
     """
 
     buffer: Allocation
@@ -29,6 +30,7 @@ class VectorUse(NamedTuple):
     site: Site | None = None
     scratch: bool = False
     aligned: bool = True
+    harmless: bool = False
 
 
 class Indices(NamedTuple):
@@ -65,7 +67,8 @@ class Schedule:
       usual habits are tolerated. `ub_touched` is then one past the highest UB byte that it touched.
       `invented` says that the kernel read made-up input values, which its addresses may follow.
       `unsteered` names the regions and buffers whose use was seen to stay the same under other
-      values; an empty name stands for the launch as a whole.
+      values; an empty name stands for the launch as a whole. `indexed` says that the kernel took
+      integer scalars from an input, invented or given, which may choose what it reads.
     """
 
     regions: tuple[Region, ...] = field(default=(), converter=_kept)
@@ -88,6 +91,7 @@ class Schedule:
     ub_touched: int | None = field(default=None, kw_only=True)
     invented: Invented | None = field(default=None, kw_only=True)
     unsteered: tuple[str, ...] = field(default=(), converter=_kept, kw_only=True)
+    indexed: bool = field(default=False, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         _require_among("barrier", [self.barrier], (None, *get_args(Barrier)))
@@ -99,9 +103,11 @@ class Schedule:
         self._validate_families()
 
     def stages(self) -> dict[int, list[Allocation]]:
-        """The buffers that are alive together, by stage, each with its address."""
+        """The UB's buffers that are alive together, by stage, each with its address."""
         stages: dict[int, list[Allocation]] = {}
         for buffer in self.buffers:
+            if buffer.memory != "UB":
+                continue
             alive = stages.setdefault(buffer.stage, [])
             if buffer.address is None:
                 buffer = buffer._replace(address=end_of(alive[-1:]))

@@ -80,7 +80,8 @@ def _extent_findings(use: VectorUse) -> Iterator[Finding]:
     name, room = use.buffer.name, use.buffer.nbytes
     if use.nbytes > 0 and (use.offset < 0 or use.offset + use.nbytes > room):
         extent = f"bytes {use.offset} to {use.offset + use.nbytes}"
-        yield _finding(use, "tile-over-buffer", f"works on {extent} of {name!r}, which has {room}")
+        message = f"works on {extent} of {name!r}, which has {room}"
+        yield _finding(use, "tile-over-buffer", message, "warning" if use.harmless else None)
     if use.nbytes > 0 and use.aligned and use.offset % BLOCK_BYTES:
         yield _finding(
             use, "misaligned", f"starts at byte {use.offset} of {name!r}, no multiple of 32"

@@ -1,13 +1,15 @@
 """The host's C++ compiler. Every step is cached, and a cached step starts no process."""
 
+import functools
 import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from attrs import frozen
 
@@ -20,7 +22,16 @@ TIME_LIMIT_SECONDS = 600
 _COMMON_FLAGS = ("-std=c++17", "-w", "-pipe", "-fdiagnostics-color=never")
 _SEARCH_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
 _INPUTS = "inputs"
+# The oldest major versions that work. Tilers are built as C++17, and kernels as C++20.
+_OLDEST_FOR_TILERS = {"gcc": 7, "clang": 14}
+_OLDEST_FOR_KERNELS = {"gcc": 10, "clang": 14}
+# clang defines those of gcc too, so it comes first.
+_VERSION_MACROS: dict["Family", tuple[str, ...]] = {
+    "clang": ("__clang_major__", "__clang_minor__", "__clang_patchlevel__"),
+    "gcc": ("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"),
+}
 
+Family = Literal["gcc", "clang"]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -50,12 +61,25 @@ class Options:
 class Compiler(NamedTuple):
     """The `command` to run, and an `identity` that changes when the compiler does."""
 
-    command: list[str]
+    command: tuple[str, ...]
     identity: str
+
+    @property
+    def family(self) -> Family:
+        return _identify(self)[0]
+
+    @property
+    def version(self) -> tuple[int, ...]:
+        return _identify(self)[1]
 
 
 def find() -> Compiler:
     """The compiler that `CXX` names, or else g++ or c++."""
+    if not sys.platform.startswith("linux"):
+        raise BuildFailed(
+            f"C++ operators can be built only on Linux, and this system is {sys.platform}."
+            " Use a Linux container or virtual machine, or WSL on Windows."
+        )
     chosen = os.environ.get("CXX", "").strip()
     try:
         words = [chosen] if shutil.which(chosen) else shlex.split(chosen)
@@ -68,10 +92,51 @@ def find() -> Compiler:
             f"{cause}. Install g++ (`apt install g++`, `dnf install gcc-c++` or"
             " `conda install -c conda-forge gxx`), or set CXX to the compiler's path."
         )
-    command = [os.path.abspath(program), *words[1:]]
+    command = (os.path.abspath(program), *words[1:])
     programs = [os.stat(path) for path in map(shutil.which, command) if path]
     versions = [(each.st_size, each.st_mtime_ns) for each in programs]
     return Compiler(command, repr((command, versions, [*map(os.getenv, _SEARCH_VARIABLES)])))
+
+
+def require_for_tilers() -> None:
+    """Raises `BuildFailed` unless the compiler can build a project's host side."""
+    _require("tilers", _OLDEST_FOR_TILERS)
+
+
+def require_for_kernels() -> None:
+    """Raises `BuildFailed` unless the compiler can build a kernel."""
+    _require("kernels", _OLDEST_FOR_KERNELS)
+
+
+def _require(what: str, oldest: dict[str, int]) -> None:
+    found = find()
+    if found.version[0] < oldest[found.family]:
+        raise BuildFailed(
+            f"{what} need g++ {oldest['gcc']} or later, or clang {oldest['clang']} or later, but"
+            f" {found.command[0]} is {found.family} {'.'.join(map(str, found.version))}."
+            " conda-forge has a newer one, which needs no root rights: run"
+            " `conda install -c conda-forge gxx`, and set CXX to that environment's bin/g++."
+        )
+
+
+@functools.cache
+def _identify(compiler: Compiler) -> tuple[Family, tuple[int, ...]]:
+    """Asks for the predefined macros, since a compiler's name and `--version` may be anything."""
+
+    def make(into: Path) -> list[Path]:
+        arguments = ["-E", "-dM", "-x", "c++", os.devnull, "-o", "macros"]
+        failed, output = _run(compiler, arguments, into, "a test of the compiler")
+        if failed or not (into / "macros").exists():
+            cause = diagnostics.summary(output)
+            raise BuildFailed(f"{compiler.command[0]} does not work as a C++ compiler: {cause}")
+        return []
+
+    listing = (cache.cached(["macros", compiler.identity], make) / "macros").read_text("latin-1")
+    macros = {words[1]: words[-1] for words in map(str.split, listing.splitlines()) if words[1:]}
+    for family, names in _VERSION_MACROS.items():
+        if all(name in macros for name in names):
+            return family, tuple(int(macros[name]) for name in names)
+    raise BuildFailed(f"{compiler.command[0]} is neither g++ nor clang; set CXX to one of those")
 
 
 def tool(name: str) -> str:

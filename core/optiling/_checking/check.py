@@ -60,7 +60,7 @@ def judge(subject: Subject, thresholds: Thresholds | None = None) -> tuple[Repor
         thresholds=thresholds if can_start else None,
         tiler=tiler.name,
     )
-    report = with_findings(report, entry)
+    report = with_findings(report, [*entry, *tiling.findings])
     if not subject.kernel_is_own:
         report = evolve(report, kernel=str(kernel))
     return report, schedule if schedule and schedule.finished else None

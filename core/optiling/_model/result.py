@@ -27,7 +27,8 @@ class Tiling:
 
     `data` is a `@tiling_data` record, which is packed at once, or the bytes of a result that
     was computed elsewhere, whose `layout` may then be given. `tiling_data` holds the bytes. Two
-    results are equal if their bytes and figures are.
+    results are equal if their bytes and figures are. `findings` are faults of the tiler itself
+    that were seen as it ran, for `check` to report.
     """
 
     tiling_data: bytes = field(alias="data")
@@ -39,6 +40,7 @@ class Tiling:
     clear_atomic: bool
     tiling_cond: int
     layout: Layout | None = field(eq=False)
+    findings: tuple[Any, ...] = field(eq=False, repr=False)
 
     def __init__(
         self,
@@ -51,6 +53,7 @@ class Tiling:
         clear_atomic: bool = True,
         tiling_cond: int = 0,
         layout: Layout | None = None,
+        findings: tuple[Any, ...] = (),
     ) -> None:
         if own_layout := getattr(data, "__layout__", None):
             layout, packed = own_layout, own_layout.pack(data)
@@ -79,6 +82,7 @@ class Tiling:
             clear_atomic=clear_atomic,
             tiling_cond=tiling_cond,
             layout=layout,
+            findings=findings,
         )
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -50,6 +50,7 @@ RULES: Mapping[str, Severity] = MappingProxyType(
         "soc-not-built": "warning",
         "unchecked": "warning",
         "not-finished": "warning",
+        "undeclared-value-read": "error",
     }
 )
 

@@ -26,12 +26,13 @@ _LATER = {
     "Traffic": "_traffic",
     "VectorUse": "_schedule",
     "judge": "_judge",
+    "physical_ub_bytes": "_limits",
     "scratch_address": "_limits",
     "user_workspace_bytes": "_limits",
 }
 if TYPE_CHECKING:
     from optiling.schedule._judge import judge
-    from optiling.schedule._limits import scratch_address, user_workspace_bytes
+    from optiling.schedule._limits import physical_ub_bytes, scratch_address, user_workspace_bytes
     from optiling.schedule._schedule import Indices, Schedule, VectorUse
     from optiling.schedule._traffic import Thresholds, Traffic
 else:
@@ -54,6 +55,7 @@ __all__ = [
     "VectorUse",
     "Waiver",
     "judge",
+    "physical_ub_bytes",
     "regions_of",
     "scratch_address",
     "user_workspace_bytes",

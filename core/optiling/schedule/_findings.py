@@ -24,6 +24,8 @@ RULES: Mapping[str, Severity] = MappingProxyType(
         "misaligned": "error",
         "integer-wrap": "error",
         "copy-limit": "error",
+        "instruction-limit": "error",
+        "operand-overlap": "error",
         "unsupported-instruction": "error",
         "no-progress": "error",
         "block-dim-zero": "error",

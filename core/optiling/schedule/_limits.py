@@ -76,6 +76,7 @@ def limits_of(platform: Platform) -> Limits:
 
 
 def physical_ub_bytes(platform: Platform) -> int:
+    """The UB's size, with the part that a tiler is not told of."""
     return platform.ub_bytes + limits_of(platform).ub_reserve_bytes
 
 

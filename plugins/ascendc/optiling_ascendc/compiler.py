@@ -18,6 +18,8 @@ from optiling_ascendc import cache, diagnostics
 from optiling_ascendc.diagnostics import CompileError
 from optiling_ascendc.progress import building
 
+# The C++ that the runtimes of tilers and of kernels share.
+COMMON_CPP = Path(__file__).with_name("cpp")
 TIME_LIMIT_SECONDS = 600
 _COMMON_FLAGS = ("-std=c++17", "-w", "-pipe", "-fdiagnostics-color=never")
 _SEARCH_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")

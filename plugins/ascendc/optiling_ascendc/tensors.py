@@ -1,9 +1,10 @@
 """What a tiler's and a kernel's requests both need of tensors and their values."""
 
 import struct
+from collections.abc import Sequence
 from typing import Any
 
-from optiling import Tensor
+from optiling import DType, Tensor, TilingRefused
 
 STRUCT_CODES = {"float16": "e", "float32": "f", "float64": "d", "bool": "?"} | {
     f"{sign}int{bits}": code.upper() if sign else code
@@ -22,3 +23,18 @@ def as_bfloat16(floats: bytes) -> bytes:
     words = [word for (word,) in struct.iter_unpack("<I", floats)]
     rounded = ((word + 0x7FFF + (word >> 16 & 1)) >> 16 & 0xFFFF for word in words)
     return struct.pack(f"<{len(words)}H", *rounded)
+
+
+def is_whole(dtype: DType) -> bool:
+    return "int" in dtype or dtype is DType.BOOL
+
+
+def packed(values: Sequence[Any], dtype: DType) -> bytes:
+    """The values' bytes; none for a type that `struct` cannot pack."""
+    try:
+        if dtype is DType.BFLOAT16:
+            return as_bfloat16(packed(values, DType.FLOAT32))
+        code = STRUCT_CODES.get(dtype)
+        return struct.pack(f"<{len(values)}{code}", *values) if code else b""
+    except OverflowError:
+        raise TilingRefused(f"a value in {list(values)[:8]} does not fit {dtype}") from None

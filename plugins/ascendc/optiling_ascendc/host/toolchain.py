@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from optiling_ascendc import cache, compiler
-from optiling_ascendc.compiler import Options
+from optiling_ascendc.compiler import COMMON_CPP, Options
 from optiling_ascendc.diagnostics import CompileError
 from optiling_ascendc.host.include_names import include_files
 from optiling_ascendc.project import Project
@@ -37,7 +37,7 @@ def _runtime() -> Path:
     # One translation unit, since each of the sources would parse the same headers again.
     names = sorted(path.name for path in (CPP / "runtime").glob("*.cpp"))
     whole = cache.written({"runtime.cpp": "".join(f"#include <runtime/{n}>\n" for n in names)})
-    return compiler.compile_object(whole / "runtime.cpp", Options(_CODE_FLAGS, (CPP,)))
+    return compiler.compile_object(whole / "runtime.cpp", Options(_CODE_FLAGS, (CPP, COMMON_CPP)))
 
 
 def _link_flags(runtime: Path) -> tuple[str, ...]:

@@ -90,15 +90,16 @@ def _kernel(
         return Tracer(project, settings, op, entry, host)
 
     def trace(subject: Subject) -> "Schedule":
-        return tracer().trace(subject)
+        return tracer().launch(subject).trace()
 
     def run(subject: Subject, inputs: Sequence[Sequence[bytes]], poison: int) -> Execution:
-        return tracer().run(subject, inputs, poison)
+        return tracer().launch(subject, inputs).run(poison)
 
     return Kernel(
         op,
         trace=trace,
         run=run,
+        takes_views=True,
         name=entry.name,
         archs=archs,
         prototype=host.tiler.prototype if host else None,

@@ -8,23 +8,31 @@ from pathlib import Path
 from optiling import DType, TilingRefused
 from optiling.layouts import format_name
 from optiling_ascendc import cache, compiler
-from optiling_ascendc.compiler import Options
+from optiling_ascendc.compiler import COMMON_CPP, Options
+from optiling_ascendc.kernel import dtypes
+from optiling_ascendc.kernel.process import debugger
 from optiling_ascendc.project import Project
 
 CPP = Path(__file__).with_name("cpp")
-_HEADER = CPP / "kernel_operator.h"
+_HEADER = CPP / "include/kernel_operator.h"
 _LANGUAGE = ("-std=gnu++20", "-fno-char8_t", "-fno-pie", "-fno-strict-aliasing")
-# Unoptimised, so that it builds fast, overflows wrap, and each call has a line of its own.
+# Each is compiled as one unit, as their headers take long. The slowest come first.
+_RUNTIME_PARTS = ("isa", "observers", "library", "machine", "program")
+_RUNTIME_FLAGS = (*_LANGUAGE, "-O2", "-ftree-vectorize", "-fno-math-errno", "-ffp-contract=off")
+# Unoptimised, so that it builds fast, overflows wrap, and each call has a line of its own. The
+# runtime defines all that the compiler's checks call, so no sanitizer's library is linked.
 _KERNEL_FLAGS = (
     *_LANGUAGE,
-    *("-O0", "-g1", "-fwrapv", "-fpermissive", "-Wno-narrowing", "-fno-builtin"),
-    *("-fno-exceptions", "-fno-rtti", "-fsanitize=integer-divide-by-zero"),
+    *("-O0", "-fwrapv", "-fpermissive", "-Wno-narrowing", "-fno-builtin", "-fno-exceptions"),
+    *("-fno-rtti", "-fno-threadsafe-statics", "-fsanitize=integer-divide-by-zero,return,bounds"),
+    "-fsanitize-coverage=trace-pc",
 )
-# The address sanitizer in its call-only form: the runtime defines the functions that it calls.
-_HOOK_FLAGS = (
-    *("-fsanitize=kernel-address", "--param=asan-instrumentation-with-call-threshold=0"),
-    *("--param=asan-stack=0", "--param=asan-globals=0"),
-)
+_HOOK_FLAGS = {
+    "gcc": ("-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0"),
+    "clang": ("-fsanitize=thread", "-mllvm", "-tsan-instrument-read-before-write"),
+}
+# A variable that is never set then holds a value that shows, and the same in every run.
+_PATTERN_FLAG, _PATTERN_SINCE = "-ftrivial-auto-var-init=pattern", {"gcc": 12, "clang": 8}
 _ARCH_MACROS = {
     1001: ("__CCE_AICORE__=100", "__DAV_C100__"),
     2002: ("__CCE_AICORE__=200", "__DAV_M200__"),
@@ -71,15 +79,20 @@ def _defines(arch: int | None) -> tuple[str, ...]:
 
 
 def runtime_steps() -> list[Callable[[], Path]]:
-    """Each gives one object of the runtime. Its files are joined, as their headers take long."""
-    names = sorted(path.name for path in CPP.glob("runtime/*.cpp"))
+    """Each gives one object of the runtime."""
 
-    def compiled(part: list[str]) -> Path:
-        text = "".join(f'#include "runtime/{name}"\n' for name in part)
-        unit = cache.written({"kernel_runtime.cpp": text}) / "kernel_runtime.cpp"
-        return compiler.compile_object(unit, Options((*_LANGUAGE, "-O2"), (CPP,)))
+    def compiled(name: str, text: str) -> Path:
+        unit = cache.written({name: text}) / name
+        return compiler.compile_object(unit, Options(_RUNTIME_FLAGS, (CPP, COMMON_CPP)))
 
-    return [functools.partial(compiled, names[half::2]) for half in (0, 1)]
+    units = {
+        f"{part}.cpp": "".join(
+            f'#include "{part}/{path.name}"\n' for path in sorted(CPP.glob(f"{part}/*.cpp"))
+        )
+        for part in _RUNTIME_PARTS
+    }
+    units["dtype_rows.cpp"] = dtypes.table_source()
+    return [functools.partial(compiled, *unit) for unit in units.items()]
 
 
 def scan_options(project: Project, folders: tuple[Path, ...], arch: int | None) -> Options:
@@ -90,8 +103,14 @@ def scan_options(project: Project, folders: tuple[Path, ...], arch: int | None) 
 def build_options(
     project: Project, folders: tuple[Path, ...], arch: int | None, hooks: bool
 ) -> Options:
-    flags = _KERNEL_FLAGS + (_HOOK_FLAGS if hooks else ())
-    prelude = compiler.precompile(_HEADER, Options(flags, (CPP,), _defines(arch)))
+    compiler.require_for_kernels()
+    found = compiler.find()
+    flags = (*_KERNEL_FLAGS, "-g" if debugger() else "-g1")
+    if found.version[0] >= _PATTERN_SINCE[found.family]:
+        flags += (_PATTERN_FLAG,)
+    if hooks:
+        flags += _HOOK_FLAGS[found.family]
+    prelude = compiler.precompile(_HEADER, Options(flags, (), _defines(arch)))
     defines = (*_defines(arch), *project.defines)
     return Options(flags, folders, defines, prelude, (_codes(),))
 
@@ -99,7 +118,7 @@ def build_options(
 def include_dirs(project: Project, entry: Path, headers: Path) -> tuple[Path, ...]:
     """A toolkit on the include path must not replace our kernel_operator.h, so that comes first."""
     own = filter(None, (entry.parent, project.kernel))
-    return (CPP, *dict.fromkeys([*own, *project.include_dirs]), headers / _DEPTH)
+    return (_HEADER.parent, *dict.fromkeys([*own, *project.include_dirs]), headers / _DEPTH)
 
 
 def stand_in_headers(project: Project, sources: list[Path]) -> tuple[Path, list[Path]]:
@@ -121,7 +140,7 @@ def stand_in_headers(project: Project, sources: list[Path]) -> tuple[Path, list[
             elif name.count("../") > _DEPTH.count("/") or name.startswith("/"):
                 continue
             elif _REPOSITORY_UTILITIES.fullmatch(name):
-                made[f"{_DEPTH}/{name}"] = '#include "optiling_kernel/repository_utilities.h"\n'
+                made[f"{_DEPTH}/{name}"] = f'#include "{CPP}/api/repository_utilities.h"\n'
             elif sibling := next(_siblings(project, name), None):
                 made[f"{_DEPTH}/{name}"] = f'#include "{sibling}"\n'
                 waiting.append(sibling)

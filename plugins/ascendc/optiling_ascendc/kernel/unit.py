@@ -61,7 +61,7 @@ def key_macros(key: int) -> str:
 def struct_macro(text: Text, selected: str | None, hosts: Layout | None) -> str:
     """Defines the struct of `GET_TILING_DATA`: the key's, the kernel's default, or the host's."""
     default = next((",".join(names) for names in text.calls("REGISTER_TILING_DEFAULT")), None)
-    otherwise = selected or default or (hosts.c_type if hosts else "optiling_kernel::Global")
+    otherwise = selected or default or (hosts.c_type if hosts else "optiling_kernel::NoTilingData")
     lines = ["#if 0"]
     for condition, *names in text.calls("REGISTER_TILING_FOR_TILINGKEY"):
         lines += ["#elif " + condition.replace('"', " "), _define_struct(",".join(names))]
@@ -127,10 +127,11 @@ def entry_call(entry: Entry, template_arguments: Sequence[str], operands: int) -
     pairs = zip(template_arguments, entry.takes_types, strict=False)
     instance = ", ".join(_type_of(value) if is_type else value for value, is_type in pairs)
     name = entry.name + (f"<{instance}>" if entry.takes_types else "")
-    arguments = ", ".join(f"optiling_kernel::AnyPointer{{arguments[{at}]}}" for at in places)
+    arguments = ", ".join(f"arguments[{at}]" for at in places)
     return (
-        f"static void OptilingCall(uint8_t* const* arguments) {{ {name}({arguments}); }}\n"
-        "void optiling_kernel::Enter(uint8_t* const* arguments) { OptilingCall(arguments); }\n"
+        f"static void OptilingCall(const optiling_kernel::Argument* arguments)"
+        f" {{ {name}({arguments}); }}\n"
+        "void optiling_kernel::Enter(const Argument* arguments) { OptilingCall(arguments); }\n"
     )
 
 

@@ -12,9 +12,11 @@
 
 #include "../optiling_host/contexts.h"
 #include "../optiling_host/op_def.h"
-#include "json.h"
+#include "optiling_common/json.h"
 
 namespace optiling_host {
+
+namespace json = optiling_common::json;
 
 // A request: int64 words, and blobs that are padded to whole words. wire.py writes them.
 class Request {

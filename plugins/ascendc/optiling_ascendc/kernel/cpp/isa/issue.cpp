@@ -166,6 +166,9 @@ bool Issue::Emit() {
   const bool cheap = values == Values::kConstants || cost <= Cost::kCopy;
   computes_ = reachable && has_values_ &&
               (values == Values::kAll || (cheap && (doubt_ & kUncomputed) == 0));
+  if ((doubt_ & (kInventedFloats | kInventedIntegers)) != 0) {
+    event.constant.reset();  // other inputs may give each core another
+  }
   doubt_ |= computes_ ? 0 : kUncomputed;
   machine->changes += writes && event.instruction->pipe != PIPE_MTE2 ? 1 : 0;
   Announce(&Listener::OnIssue, event);

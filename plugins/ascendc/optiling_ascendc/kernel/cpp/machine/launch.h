@@ -27,11 +27,11 @@ struct RegionPlan {
   int64_t nbytes = 0;
   bool starts_written = false;
   Doubt doubt = 0;
-  // It holds these 8 bytes over and over, unless its `file` is given.
+  // It holds these 8 bytes over and over, unless its values are given.
   uint64_t pattern = 0;
-  // A file of `nbytes` that is its memory, or -1. An output is written into it.
-  int file = -1;
-  bool file_is_given = false;
+  bool is_given = false;
+  // Where its values lie in the launch's file, if they are given or returned; else -1.
+  int64_t file_offset = -1;
   // An argument's bytes, and the places in them that get the address of a region.
   std::string bytes;
   std::vector<std::pair<int64_t, int64_t>> pointers;
@@ -50,6 +50,7 @@ struct Launch {
   uint64_t key = 0;
   std::vector<RegionPlan> regions;
   std::vector<ArgumentPlan> arguments;
+  int file = -1;  // outputs are written into it
 
   int64_t architecture = 0;
   int64_t ub_bytes = 0;

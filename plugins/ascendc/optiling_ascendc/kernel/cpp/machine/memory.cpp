@@ -30,9 +30,9 @@ constexpr size_t kWindows = 128;
 
 int64_t WholePages(int64_t nbytes) { return CeilDiv(nbytes, kPageBytes) * kPageBytes; }
 
-void MapFile(uint8_t* start, int64_t nbytes, int file, int flags) {
+void MapFile(uint8_t* start, int64_t nbytes, int file, int64_t offset, int flags) {
   if (start == nullptr || (nbytes > 0 && mmap(start, nbytes, PROT_READ | PROT_WRITE,
-                                              MAP_FIXED | flags, file, 0) == MAP_FAILED)) {
+                                              MAP_FIXED | flags, file, offset) == MAP_FAILED)) {
     End(Outcome::kNoRoom);
   }
 }
@@ -42,7 +42,7 @@ bool KeepsValues(const RegionPlan& plan, Values values) {
     return values != Values::kNone &&
            (values == Values::kAll || plan.nbytes <= kMostWorkspaceWithConstants);
   }
-  return values == Values::kAll || plan.file >= 0 ||
+  return values == Values::kAll || plan.file_offset >= 0 ||
          (plan.starts_written && plan.nbytes <= kSmallInputBytes);
 }
 
@@ -153,13 +153,13 @@ void GlobalMemory::LoadValues(Region& region, const Launch& launch) {
   }
   region.data = launch.has_hooks ? region.start
                                  : values_.emplace_back(plan.nbytes + kPageBytes, true).start();
-  if (plan.file >= 0) {
+  if (plan.file_offset >= 0) {
     const bool shared = plan.role == Role::kOutput;
-    MapFile(region.data, plan.nbytes, plan.file, shared ? MAP_SHARED | MAP_POPULATE : MAP_PRIVATE);
+    MapFile(region.data, plan.nbytes, launch.file, plan.file_offset, shared ? MAP_SHARED : MAP_PRIVATE);
   } else if (region.data == nullptr) {
     End(Outcome::kNoRoom);
   }
-  if (!plan.file_is_given && plan.pattern != 0) {
+  if (!plan.is_given && plan.pattern != 0) {
     std::fill_n(reinterpret_cast<uint64_t*>(region.data), CeilDiv(plan.nbytes, 8), plan.pattern);
   }
 }
@@ -197,7 +197,7 @@ LocalMemory::LocalMemory(Space space)
       file_(static_cast<int>(syscall(SYS_memfd_create, "local memory", 0))),
       mapping_(kMappedBytes, false) {
   data = ftruncate(file_, kMappedBytes) == 0 ? mapping_.start() : nullptr;
-  MapFile(data, kMappedBytes, file_, MAP_SHARED);
+  MapFile(data, kMappedBytes, file_, 0, MAP_SHARED);
 }
 
 LocalMemory::~LocalMemory() { close(file_); }
@@ -213,7 +213,7 @@ uint64_t LocalMemory::HostAddress(const Pointer& pointer) {
     if (machine->launch.has_hooks) {
       window.mapping = Mapping(3 * kMappedBytes, true, origin - kMappedBytes);
       const bool as_wanted = window.mapping.start() == origin - kMappedBytes;
-      MapFile(as_wanted ? origin : nullptr, kMappedBytes, file_, MAP_SHARED);
+      MapFile(as_wanted ? origin : nullptr, kMappedBytes, file_, 0, MAP_SHARED);
     }
   }
   window.slot = pointer.slot;

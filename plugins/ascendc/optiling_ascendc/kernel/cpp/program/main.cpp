@@ -57,6 +57,7 @@ class Line {
 void ReadSettings(const Line& line, Launch& launch) {
   line.Read("block_dim", launch.block_dim);
   line.Read("key", launch.key);
+  line.Read("file", launch.file);
   line.Read("architecture", launch.architecture);
   line.Read("ub_bytes", launch.ub_bytes);
   line.Read("scratch_address", launch.scratch_address);
@@ -76,8 +77,8 @@ void ReadRegion(const Line& line, RegionPlan& region) {
   line.Read("starts_written", region.starts_written);
   line.Read("doubt", region.doubt);
   line.Read("pattern", region.pattern);
-  line.Read("file", region.file);
-  line.Read("file_is_given", region.file_is_given);
+  line.Read("is_given", region.is_given);
+  line.Read("file_offset", region.file_offset);
   const std::string& digits = line.Word("content");
   for (size_t at = 0; at < digits.size(); at += 2) {
     region.bytes += static_cast<char>(std::stoi(digits.substr(at, 2), nullptr, 16));

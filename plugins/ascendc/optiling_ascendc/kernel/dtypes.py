@@ -1,0 +1,72 @@
+"""The runtime's table of the types that each instruction takes, from dtypes.json.
+
+There an instruction has an entry for each architecture that has it. The entry lists `dtypes`, or
+`rows` of a source's type up to the destination's, or `casts` with their rounding modes; one with
+none of these takes any type. The figures are those of CANN's manual.
+"""
+
+import functools
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+_ROUNDINGS = ("NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD", "HYBRID")
+_ANY_MODE, _ONLY_EQUAL = 0xFFFF, 1 << 2  # bits of RoundMode or of CMPMODE
+# There a call is legal if any form of its name allows it.
+_POOLING_ARCH = "3510"
+
+
+class Row(NamedTuple):
+    """The members of `DtypeRow` in isa/dtypes.h."""
+
+    instruction: str
+    architecture: int
+    source: str = ""
+    destination: str = ""
+    modes: int = _ANY_MODE
+    count_form_only: bool = False
+
+
+def rows() -> list[Row]:
+    """Sorted by instruction."""
+    table = json.loads(Path(__file__).with_name("dtypes.json").read_bytes())
+    found: dict[Row, None] = {}
+    for name, by_arch in sorted(table.items()):
+        family = name.split("/")[:2]
+        forms = [each for other, each in table.items() if other.split("/")[:2] == family]
+        for arch, own in by_arch.items():
+            pooled = [each[arch] for each in forms if arch == _POOLING_ARCH and each.get(arch)]
+            for entry in pooled or [own]:
+                found |= dict.fromkeys(_rows_of(Row(name, int(arch)), entry))
+    return list(found)
+
+
+def _rows_of(row: Row, entry: Mapping[str, Any]) -> Iterator[Row]:
+    if not entry:
+        yield row
+    for dtype in (*entry.get("dtypes", ()), *entry.get("headers_also_accept", ())):
+        yield row._replace(
+            source=dtype,
+            modes=_ONLY_EQUAL if dtype in entry.get("only_EQ", ()) else _ANY_MODE,
+            count_form_only=dtype in entry.get("count_form_only", ()),
+        )
+    for source, *_, destination in entry.get("rows", ()):
+        yield row._replace(source=source, destination=destination)
+    for pair, modes in entry.get("casts", {}).items():
+        source, destination = pair.split(">")
+        bits = (_ANY_MODE if mode == "any" else 1 << _ROUNDINGS.index(mode) for mode in modes)
+        yield row._replace(source=source, destination=destination, modes=sum(bits))
+
+
+@functools.cache
+def table_source() -> str:
+    lines = (
+        "{" + ", ".join(f".{name} = {json.dumps(value)}" for name, value in row.items()) + "},\n"
+        for row in map(Row._asdict, rows())
+    )
+    return (
+        '#include "isa/dtypes.h"\nnamespace optiling_kernel {\n'
+        f"constexpr DtypeRow kRows[] = {{\n{''.join(lines)}}};\n"
+        "const std::span<const DtypeRow> kDtypeRows = kRows;\n}\n"
+    )

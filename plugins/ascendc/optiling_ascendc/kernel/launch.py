@@ -1,0 +1,97 @@
+"""A launch as a value: all that a kernel is started with. It needs no tiler."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from attrs import Factory, evolve, field, frozen
+
+from optiling import Platform, Report, Tiling, TilingRefused
+from optiling.kernel import Execution
+from optiling.schedule import Region, Schedule, Waiver, judge
+
+if TYPE_CHECKING:
+    from optiling_ascendc.kernel.programs import Program
+
+POISON = 0xFF  # NaN in every float type
+
+
+class Entry(Protocol):
+    """A `__global__` function, for one chip. `load_entry` gives one."""
+
+    @property
+    def platform(self) -> Platform: ...
+
+    def program(self, hooks: bool) -> "Program":
+        """Its build. With `hooks`, the build announces raw loads and stores too."""
+
+
+class TensorList(NamedTuple):
+    """An argument that describes several tensors, as `ListTensorDesc` reads it."""
+
+    regions: Sequence[Region]
+    shapes: Sequence[Sequence[int]]
+
+
+Argument = Region | TensorList | bytes | int | float | None
+
+
+def _kept(items: Sequence[Any]) -> tuple[Any, ...]:
+    return tuple(items)
+
+
+@frozen
+class Launch:
+    """An `entry` on `block_dim` cores, with `regions` of global memory and its `arguments`.
+
+    An argument is one of the regions or a `TensorList` of them, `None` for a null pointer, a
+    number, or `bytes` for a struct or a pointer to one. `values` has the bytes of inputs by name;
+    the others are invented. An `initialised` region holds its entry of `initial_values`, or zeros.
+    `key` is what `TILING_KEY_IS` sees.
+    """
+
+    entry: Entry
+    block_dim: int
+    regions: tuple[Region, ...] = field(converter=_kept)
+    arguments: tuple[Argument, ...] = field(converter=_kept)
+    values: Mapping[str, Any] = field(default=Factory(dict), kw_only=True, repr=False)
+    initial_values: Mapping[str, float] = field(default=Factory(dict), kw_only=True)
+    key: int = field(default=0, kw_only=True)
+    time_limit_seconds: float = field(default=1.0, kw_only=True)
+    shows_output: bool = field(default=False, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        known = set(self.regions)
+        for argument in self.arguments:
+            for each in argument.regions if isinstance(argument, TensorList) else [argument]:
+                if not (each in known or isinstance(each, bytes | int | float | None)):
+                    raise TilingRefused(
+                        f"an argument is {each!r}; accepted: one of the launch's regions, a"
+                        " TensorList of them, None, a number or bytes"
+                    )
+        inputs = {region.name: region for region in self.regions if region.role == "input"}
+        for name, value in self.values.items():
+            if name not in inputs or memoryview(value).nbytes != inputs[name].nbytes:
+                sizes = ", ".join(f"{each.name} of {each.nbytes}" for each in inputs.values())
+                raise TilingRefused(
+                    f"the values of {name} have {memoryview(value).nbytes} bytes; the inputs are"
+                    f" {sizes or 'none'}"
+                )
+
+    def trace(self) -> Schedule:
+        """What the kernel does. Its tensors take no memory, so they may have any size."""
+        from optiling_ascendc.kernel.tracing import trace
+
+        return trace(self)
+
+    def run(self, poison: int = POISON) -> Execution:
+        """Computes the outputs too. Unwritten memory holds the byte `poison`."""
+        from optiling_ascendc.kernel.tracing import run
+
+        return run(self, poison)
+
+    def check(self, waivers: Sequence[Waiver] = ()) -> Report:
+        """The verdict of all rules on the trace, as that of a kernel which is launched directly."""
+        workspace = sum(each.nbytes or 0 for each in self.regions if each.role == "workspace")
+        tiling = Tiling(b"", self.key, self.block_dim, [workspace], schedule_mode=1)
+        schedule = evolve(self.trace(), direct_launch=True) if self.block_dim else None
+        return judge(schedule, tiling, self.entry.platform, waivers=waivers)

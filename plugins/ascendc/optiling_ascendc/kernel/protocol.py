@@ -1,0 +1,238 @@
+"""What is asked of a kernel's program, and what it answers. Every field crosses by its name.
+
+cpp/machine/launch.h explains the request's fields, and cpp/program/main.cpp reads them.
+"""
+
+import enum
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple, get_args, get_type_hints
+
+from optiling import PluginError
+
+Values = Literal["none", "constants", "all"]
+Outcome = Literal[
+    "finished",
+    "stopped",
+    "limit",
+    "no-room",
+    "refused",
+    "needs-values",
+    "needs-hooks",
+    "needs-clocks",
+]
+# In place of a region's or an allocation's number.
+NONE = -1
+
+
+class Doubt(enum.IntFlag):
+    """Where some values come from."""
+
+    NONE = 0
+    UNCOMPUTED = 1
+    INVENTED_FLOATS = 2
+    INVENTED_INTEGERS = 4
+    GIVEN_INTEGERS = 8
+
+
+class Settings(NamedTuple):
+    block_dim: int
+    key: int
+    file: int
+    architecture: int
+    ub_bytes: int
+    scratch_address: int
+    values: Values
+    has_hooks: bool
+    has_clocks: bool
+    prints: bool
+    poison: int
+    invented_integer: int
+    invented_real: float
+    step_limit: int
+
+
+class Pointer(NamedTuple):
+    offset: int
+    region: int
+
+
+class RegionPlan(NamedTuple):
+    role: Literal["input", "output", "workspace", "system", "argument"]
+    nbytes: int
+    starts_written: bool = False
+    doubt: Doubt = Doubt.NONE
+    pattern: int = 0
+    is_given: bool = False
+    file_offset: int = NONE
+    content: bytes = b""
+    pointers: Sequence[Pointer] = ()
+
+
+class ArgumentPlan(NamedTuple):
+    kind: Literal["address", "bytes", "integer", "real"]
+    region: int = NONE
+    integer: int = 0
+    real: float = 0.0
+
+
+def request(
+    settings: Settings, regions: Sequence[RegionPlan], arguments: Sequence[ArgumentPlan]
+) -> bytes:
+    def lines() -> Iterator[str]:
+        yield _line("launch", settings._asdict())
+        for region in regions:
+            fields = region._asdict()
+            pointers = fields.pop("pointers")
+            yield _line("region", fields)
+            yield from (_line("pointer", pointer._asdict()) for pointer in pointers)
+        yield from (_line("argument", argument._asdict()) for argument in arguments)
+
+    return "".join(lines()).encode()
+
+
+def _line(kind: str, fields: dict[str, Any]) -> str:
+    return " ".join([kind, *(f"{name}={_word(value)}" for name, value in fields.items())]) + "\n"
+
+
+def _word(value: object) -> object:
+    if isinstance(value, bytes):
+        return value.hex()
+    return int(value) if isinstance(value, int) else value
+
+
+# A `site` is a return address in the program, or 0.
+
+
+class Summary(NamedTuple):
+    outcome: Outcome
+    steered: int  # the doubts of all that the scalar pipe has taken
+    barrier: Literal["", "hardware", "software"]
+    ran_threads: bool
+    waited_at: int  # a loop that has waited for another core through memory
+
+
+class UbUse(NamedTuple):
+    touched: int
+
+
+class Allocated(NamedTuple):
+    id: int
+    site: int
+    previous: int
+    address: int
+    nbytes: int
+    copies: int
+    position: str
+    placed: bool
+
+
+class Shape(NamedTuple):
+    """What the copies of a family share. `counts` and `strides` are of one copy's outer loops."""
+
+    site: int
+    region: int
+    allocation: int
+    phase: int
+    kind: Literal["blocks", "exact", "compact", "nd", "fill", "scalar"]
+    writes: bool
+    atomic: Literal["", "add", "max", "min"]
+    length: int
+    bursts: int
+    pitch: int
+    ub_offset: int
+    ub_pitch: int
+    counts: list[int]
+    strides: list[int]
+    constant: int | None
+
+
+class Folded(NamedTuple):
+    """Copies of one shape on neighbouring cores, in loops of `counts` and `strides`."""
+
+    shape: int
+    first: int
+    core: int
+    cores: int
+    core_stride: int
+    counts: list[int]
+    strides: list[int]
+
+
+class RoundedDown(NamedTuple):
+    site: int
+    region: int
+    first: int
+    nbytes: int
+    writes: bool
+    core: int
+
+
+class Found(NamedTuple):
+    """`{}` in the message stands for the allocation, or for the element at `byte` of the region."""
+
+    rule: str
+    severity: Literal["error", "warning"]
+    message: str
+    core: int
+    sites: list[int]
+    earlier: int
+    allocation: int
+    region: int
+    byte: int
+
+
+class Suspect(NamedTuple):
+    """Unwritten bytes that may reach `output` from `byte` on or, with no output, the scalar pipe.
+
+    They were first read at `site`, from an `allocation` or a `region`.
+    """
+
+    output: int
+    byte: int
+    digest: int
+    blurred: bool
+    site: int
+    instruction: str
+    allocation: int
+    region: int
+    core: int
+
+
+class Gap(NamedTuple):
+    kind: Literal["skipped", "uncomputed", "unchecked", "limit", "refused"]
+    what: str
+    site: int
+
+
+class Printed(NamedTuple):
+    core: int
+    text: str
+    is_cut: bool
+
+
+class Reply(NamedTuple):
+    """The tables of the record."""
+
+    summary: list[Summary]
+    ub: list[UbUse]
+    allocations: list[Allocated]
+    shapes: list[Shape]
+    families: list[Folded]
+    rounded_down: list[RoundedDown]
+    findings: list[Found]
+    suspects: list[Suspect]
+    gaps: list[Gap]
+    printed: list[Printed]
+
+
+_ROWS = {name: get_args(hint)[0] for name, hint in get_type_hints(Reply).items()}
+
+
+def reply(text: bytes) -> Reply:
+    tables: dict[str, list[Any]] = {name: [] for name in _ROWS}
+    for name, table in json.loads(text.decode(errors="replace"), strict=False).items():
+        if table["rows"] and tuple(table["columns"]) != _ROWS[name]._fields:
+            raise PluginError(f"the runtime's table {name} has the columns {table['columns']}")
+        tables[name] = list(map(_ROWS[name]._make, table["rows"]))
+    return Reply(**tables)

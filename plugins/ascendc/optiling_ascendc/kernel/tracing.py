@@ -1,0 +1,223 @@
+"""From a launch to its schedule: which runs to make, and how far to trust their records."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from attrs import evolve
+
+from optiling import Finding, Tiling
+from optiling.kernel import Execution
+from optiling.schedule import Family, Region, Schedule, judge
+from optiling_ascendc.kernel import unwritten
+from optiling_ascendc.kernel.keys import NoKernel
+from optiling_ascendc.kernel.launch import Launch
+from optiling_ascendc.kernel.planning import Invention
+from optiling_ascendc.kernel.process import Died
+from optiling_ascendc.kernel.protocol import Doubt
+from optiling_ascendc.kernel.record import Record
+from optiling_ascendc.kernel.running import Mode, run_once
+
+# Up to here a check computes all values, if it needs any.
+_MOST_ELEMENTS_WITH_VALUES, _MOST_WORKSPACE_BYTES_WITH_VALUES = 2**21, 2**28
+# Computing values takes more steps than recording, and `run` is asked for one case.
+_VALUES_ALLOWANCE, _RUN_ALLOWANCE = 2, 60
+# The last stands in if the first stops the kernel, as a divisor of 0 does.
+_INVENTIONS = Invention(0, 1.0), Invention(1, -1.5), Invention(2, 1.0)
+_WHOLE_ARCHS = (2201, 3510)
+_INVENTED = Doubt.INVENTED_INTEGERS | Doubt.INVENTED_FLOATS
+_INTEGERS = Doubt.INVENTED_INTEGERS | Doubt.GIVEN_INTEGERS
+_BETWEEN_CORES = ("race", "output-written-twice")
+
+
+class _Run(NamedTuple):
+    mode: Mode
+    record: Record
+
+
+def trace(launch: Launch) -> Schedule:
+    try:
+        first, other = _on_invented_values(launch)
+        schedule = _schedule(launch, first.record, _unwritten(launch, first))
+    except (NoKernel, Died) as failure:
+        return _failed(failure)
+    for line in first.record.printed():
+        print(line, file=sys.stderr)
+    return _doubted(launch, schedule, first.record, other.record) if other else schedule
+
+
+def run(launch: Launch, poison: int) -> Execution:
+    mode = Mode("all", poison=poison, allowance=_RUN_ALLOWANCE, prints=True, returns_outputs=True)
+    try:
+        record = run_once(launch, mode)
+        schedule = _schedule(launch, record, _unwritten(launch, _Run(mode, record)))
+    except (NoKernel, Died) as failure:
+        return Execution(_failed(failure))
+    skipped = tuple(record.gaps("skipped", "uncomputed"))
+    outputs = record.outputs if schedule.finished and not skipped else None
+    return Execution(schedule, outputs, skipped, schedule.indexed, record.printed())
+
+
+def _affords_values(launch: Launch) -> bool:
+    sizes: Counter[bool] = Counter()
+    for region in launch.regions:
+        sizes[region.role == "workspace"] += 0 if region.in_place_of else region.elements or 0
+    return (
+        sizes[False] <= _MOST_ELEMENTS_WITH_VALUES
+        and sizes[True] <= _MOST_WORKSPACE_BYTES_WITH_VALUES
+    )
+
+
+def _with_needed_values(launch: Launch, mode: Mode) -> _Run:
+    """Most kernels need no values. One that takes some gets all, or as many as can be afforded."""
+    record = run_once(launch, mode)
+    if record.outcome == "needs-values" and _affords_values(launch):
+        mode = mode._replace(values="all", allowance=_VALUES_ALLOWANCE)
+        record = run_once(launch, mode)
+    if record.outcome == "needs-values" or (record.outcome, mode.values) == ("limit", "all"):
+        mode = mode._replace(values="constants", allowance=1)
+        record = run_once(launch, mode)
+    return _Run(mode, record)
+
+
+def _on_invented_values(launch: Launch) -> tuple[_Run, _Run | None]:
+    """The run to judge and, if other values change what the kernel does, a run on those."""
+    first = _with_needed_values(launch, Mode(invention=_INVENTIONS[0], prints=launch.shows_output))
+    if not first.record.steered & _INVENTED:
+        return first, None
+    for invention in _INVENTIONS[1:]:
+        other = _with_needed_values(launch, first.mode._replace(invention=invention))
+        if first.record.reply == other.record.reply or first.record.uses() == other.record.uses():
+            return first, None
+        may_be_zero = first.record.steered & Doubt.INVENTED_INTEGERS and invention.integer == 1
+        if not (may_be_zero and first.record.outcome == "stopped"):
+            break
+        first = other
+    return first, other
+
+
+def _doubted(launch: Launch, schedule: Schedule, record: Record, other: Record) -> Schedule:
+    """The schedule of a kernel whose course follows values that were made up."""
+    may_be_illegal = record.steered & (Doubt.INVENTED_INTEGERS | Doubt.UNCOMPUTED)
+    invented: Literal["floats", "integers"] = "integers" if may_be_illegal else "floats"
+    unsteered: set[str] = set()
+    if record.outcome == other.outcome:
+        ours, theirs = record.uses(), other.uses()
+        unsteered = {name for name in ours if ours[name] == theirs.get(name)}
+        # A fault that both runs have, to the element, does not follow from the values either.
+        faults = _faults(launch, schedule)
+        changed = faults and faults - _faults(launch, _schedule(launch, other, []))
+        unsteered |= {each.tensor or "" for each in faults} - {each.tensor or "" for each in changed}
+    gap = "the copies that other input values would lead to; give the values"
+    return evolve(
+        schedule,
+        invented=invented,
+        unsteered=sorted(unsteered),
+        unchecked=[*schedule.unchecked, gap],
+    )
+
+
+def _faults(launch: Launch, schedule: Schedule) -> set[Finding]:
+    report = judge(schedule, Tiling(b"", launch.key, launch.block_dim), launch.entry.platform)
+    return {fault for fault in report.faults if fault.site}
+
+
+def _unwritten(launch: Launch, first: _Run) -> list[Finding]:
+    mode, record = first
+    if not record.reply.suspects or record.outcome != "finished":
+        return []
+    if mode.values == "all" or _affords_values(launch):
+        allowance = max(mode.allowance, _VALUES_ALLOWANCE)
+        again = Mode("all", mode.invention, allowance=allowance)
+        records = [record if mode.values == "all" else run_once(launch, again)]
+        if records[0].outcome == "finished" and not records[0].gaps("skipped", "uncomputed"):
+            others = (each for each in unwritten.POISONS if each != mode.poison)
+            records += [run_once(launch, again._replace(poison=each)) for each in others]
+            return list(unwritten.confirmed(records))
+    return list(unwritten.unconfirmed(record))
+
+
+def _schedule(launch: Launch, record: Record, more: Sequence[Finding]) -> Schedule:
+    indexed = bool(record.steered & _INTEGERS)
+    families = record.families(record.memories)
+    partly_written = _partly_written(record.memories, families)
+    partial = {
+        region: region._replace(partial=True)
+        for region in record.memories
+        if region.in_place_of and (indexed or region in partly_written)
+    }
+    if partial:
+        families = record.families([partial.get(each, each) for each in record.memories])
+    unchecked = [
+        f"whether all of {region.name} should be written: it is in place, and under half of it is"
+        for region in partly_written
+        if not indexed and record.outcome == "finished"
+    ]
+    system = record.memories[-1]
+    uses_system = any(shape.region == len(record.memories) - 1 for shape in record.reply.shapes)
+    return Schedule(
+        [partial.get(each, each) for each in launch.regions] + ([system] if uses_system else []),
+        families,
+        [buffer for _, buffer in record.buffers],
+        findings=[*_findings(launch, record), *record.rounded_down(families), *more],
+        unchecked=[*_unchecked(launch, record), *unchecked],
+        barrier=record.summary.barrier or None,
+        simt=record.summary.ran_threads,
+        finished=record.outcome == "finished",
+        phases_known=not record.has_clocks,
+        traced=True,
+        # Skipped code may touch any part of its buffers.
+        ub_touched=None if record.gaps("skipped") else record.reply.ub[0].touched,
+        indexed=indexed,
+    )
+
+
+def _findings(launch: Launch, record: Record) -> Iterator[Finding]:
+    wait = record.summary.waited_at and record.sites[record.summary.waited_at]
+    for finding in record.findings():
+        if wait and finding.rule in _BETWEEN_CORES:
+            message = f"not checked: whether the loop at {wait}, which waits for another core,"
+            yield Finding("unchecked", f"{message} orders the accesses to {finding.tensor}")
+        else:
+            yield finding
+    program = record.program
+    if doubt := program.doubts.get(launch.key):
+        message = f"{doubt}; TILING_KEY_IS names it, so it was run all the same"
+        yield Finding("key-without-kernel", message, site=doubt.site, lowered_to="warning")
+    if record.summary.barrier == "hardware" and getattr(program, "task_type", "") == "AIV_ONLY":
+        message = "the manual asks for a mixed kernel type with a hardware barrier, not AIV_ONLY"
+        yield Finding("barrier-without-batch", message, lowered_to="warning")
+    if record.outcome in ("limit", "no-room"):
+        cause = f"within its limit of about {launch.time_limit_seconds:g} s"
+        cause = "for lack of address space" if record.outcome == "no-room" else cause
+        message = f"the kernel did not finish {cause}, so only its first copies are checked"
+        yield Finding("not-finished", message)
+    for what in record.gaps("limit"):
+        yield Finding("unchecked", f"not checked: {what}", lowered_to="note")
+
+
+def _unchecked(launch: Launch, record: Record) -> Iterator[str]:
+    yield from (f"what {what} does in the UB" for what in record.gaps("skipped"))
+    yield from record.gaps("unchecked")
+    yield from getattr(record.program, "unchecked", ())
+    if (arch := launch.entry.platform.npu_arch) not in _WHOLE_ARCHS:
+        yield f"what architecture {arch} does otherwise than 2201"
+
+
+def _partly_written(memories: Sequence[Region], families: Sequence[Family]) -> list[Region]:
+    """The in-place outputs of which so little is written that it is hardly a lost tail."""
+    in_place = [region for region in memories if region.in_place_of]
+    written: Counter[Region] = Counter()
+    for family in families if in_place else ():
+        if family.writes:
+            written[family.region] += family.copies * family.bursts * family.length
+    return [region for region in in_place if 2 * written[region] < (region.nbytes or 0)]
+
+
+def _failed(failure: NoKernel | Died) -> Schedule:
+    if isinstance(failure, NoKernel):
+        finding = Finding("key-without-kernel", str(failure), site=failure.site)
+    else:
+        finding = Finding("kernel-crash", str(failure))
+    return Schedule(findings=[finding], finished=False, traced=True)

@@ -1,0 +1,78 @@
+"""Whether unwritten bytes matter. The runtime names suspects, and other poisons settle them."""
+
+from collections.abc import Iterator, Sequence
+
+from optiling import Finding
+from optiling_ascendc.kernel.protocol import NONE, Suspect
+from optiling_ascendc.kernel.record import Record
+
+# Zero, NaN or -1, and a large number: what depends on a value differs between two of these.
+POISONS = (0x00, 0xFF, 0x7B)
+
+
+def confirmed(records: Sequence[Record]) -> Iterator[Finding]:
+    """What differs between runs with values that had only their poisons changed."""
+    first, *others = records
+    digests = [{(s.output, s.byte): s.digest for s in each.reply.suspects} for each in others]
+    reached: set[int] = set()
+    for suspect in first.reply.suspects:
+        place = suspect.output, suspect.byte
+        changed = any(each.get(place, suspect.digest) != suspect.digest for each in digests)
+        if changed and suspect.output not in reached:
+            reached.add(suspect.output)
+            yield _in_output(first, suspect)
+    steering = [(each, s) for each in records for s in each.reply.suspects if s.output == NONE]
+    if steering and any(_course(other) != _course(first) for other in others):
+        record, suspect = steering[0]
+        source = _source(record, suspect)
+        yield Finding(
+            "read-unwritten",
+            f"core {suspect.core}: {source}, and they decide an address or a branch",
+            suspect.core,
+            tensor=_holder(record, suspect),
+            site=record.sites[suspect.site],
+        )
+
+
+def unconfirmed(record: Record) -> Iterator[Finding]:
+    """For a call whose values cannot be computed: warnings, where the way of the bytes is known."""
+    for suspect in record.reply.suspects:
+        if not suspect.blurred:
+            yield _in_output(record, suspect, "; no values were computed to confirm it")
+
+
+def _course(record: Record) -> object:
+    """Where its copies went. What a core does in its UB shows in the outputs, if it matters."""
+    families = record.families(record.memories)
+    return record.outcome, {family._replace(constant=None) for family in families}
+
+
+def _in_output(record: Record, suspect: Suspect, doubt: str = "") -> Finding:
+    output = record.memories[suspect.output]
+    element = output.element_at(suspect.byte)
+    place = f"{output.name} from element {element} on"
+    return Finding(
+        "read-unwritten",
+        f"core {suspect.core}: {_source(record, suspect)}, and they reach {place}{doubt}",
+        suspect.core,
+        tensor=output.name,
+        element=element,
+        site=record.sites[suspect.site],
+        lowered_to="warning" if doubt else None,
+    )
+
+
+def _holder(record: Record, suspect: Suspect) -> str | None:
+    if 0 <= suspect.region < len(record.memories):
+        return record.memories[suspect.region].name
+    return record.names.get(suspect.allocation)
+
+
+def _source(record: Record, suspect: Suspect) -> str:
+    holder = _holder(record, suspect) or "an argument"
+    if suspect.region == NONE:
+        return f"{suspect.instruction} reads bytes of {holder!r} that nothing has written"
+    known = record.memories[suspect.region : suspect.region + 1]
+    if not known or known[0].role == "input" or known[0].in_place_of or known[0].initialised:
+        return f"{suspect.instruction} reads bytes outside {holder}"
+    return f"{suspect.instruction} reads bytes of {holder} that nothing has written"

@@ -1,0 +1,113 @@
+"""One kernel for many snippets of C++, so that a file of tests needs one build."""
+
+import functools
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import optiling
+from optiling import Attr, Prototype, Registry, Tiling, impl_op_optiling, tiling_data, uint64
+from optiling.loading import Source
+
+BYTES = 8192
+SOCS = {
+    1001: "Ascend910A",
+    2002: "Ascend310P3",
+    2201: "Ascend910B1",
+    3510: "Ascend950PR_9589",
+}
+_HEAD = """#include "kernel_operator.h"
+using namespace AscendC;
+
+template <typename T>
+__aicore__ inline LocalTensor<T> As(const LocalTensor<uint8_t>& bytes) {
+  return bytes.ReinterpretCast<T>();
+}
+#define TENSORS LocalTensor<uint8_t> a, LocalTensor<uint8_t> b, LocalTensor<uint8_t> c, \\
+  LocalTensor<uint8_t> d, LocalTensor<uint8_t> w, LocalTensor<uint8_t> tiny, TPipe& pipe, \\
+  GM_ADDR x, GM_ADDR workspace, uint64_t mode
+"""
+_ENTRY = """
+extern "C" __global__ __aicore__ void bench(GM_ADDR x, GM_ADDR y, GM_ADDR workspace,
+                                            GM_ADDR tiling) {
+  GET_TILING_DATA(data, tiling);
+  TPipe pipe;
+  TBuf<> a, b, c, d, tiny, w;
+  pipe.InitBuffer(a, 8192); pipe.InitBuffer(b, 8192); pipe.InitBuffer(c, 8192);
+  pipe.InitBuffer(d, 8192); pipe.InitBuffer(tiny, 32); pipe.InitBuffer(w, 32768);
+  GlobalTensor<uint8_t> from, to;
+  from.SetGlobalBuffer(x);
+  to.SetGlobalBuffer(y);
+  TBuf<>* filled[] = {&a, &b, &c, &d};
+  for (int at = 0; at < 4; ++at) DataCopy(filled[at]->Get<uint8_t>(), from[at * 8192], 8192);
+  PipeBarrier<PIPE_ALL>();
+  kCases[data.which](a.Get<uint8_t>(), b.Get<uint8_t>(), c.Get<uint8_t>(), d.Get<uint8_t>(),
+                     w.Get<uint8_t>(), tiny.Get<uint8_t>(), pipe, x, workspace, data.mode);
+  PipeBarrier<PIPE_ALL>();
+  DataCopy(to, d.Get<uint8_t>(), 8192);
+}
+"""
+
+
+@tiling_data
+class BenchData:
+    which: uint64
+    mode: uint64
+
+
+def _tile(context):
+    return Tiling(BenchData(*context.attrs.values()), 0, 1, [2**24 + 4096], schedule_mode=1)
+
+
+class Bench:
+    """`cases` maps names to C++ statements, which run on one core.
+
+    They see the byte tensors `a`, `b`, `c` and `d`, of 8,192 bytes each and in that order, which
+    hold the given arrays and then zeros. `d` is the result. `tiny` has 32 bytes and `w` 32,768, and
+    nothing has written them. `As<T>(a)` gives a type. `mode` is a number of the caller's, and
+    `pipe`, `workspace` and `x`, the four arrays end to end, are there too.
+    """
+
+    def __init__(self, cases, arch=2201, preamble=""):
+        self.cases, self.soc, self._preamble = dict(cases), SOCS.get(arch, arch), preamble
+
+    @functools.cached_property
+    def _registry(self):
+        self._folder = tempfile.TemporaryDirectory()
+        self.source = Path(self._folder.name, "op_kernel/bench.cpp").resolve()
+        self.source.parent.mkdir()
+        functions = "".join(
+            f"__aicore__ inline void Case{at}(TENSORS) {{ {statements} }}\n"
+            for at, statements in enumerate(self.cases.values())
+        )
+        names = ", ".join(f"Case{at}" for at in range(len(self.cases)))
+        table = f"void (*const kCases[])(TENSORS) = {{{names}}};"
+        self.source.write_text(f"{_HEAD}{self._preamble}\n{functions}{table}{_ENTRY}")
+        prototype = Prototype(
+            "Bench",
+            inputs=["x"],
+            outputs=["y"],
+            dtypes=["uint8"],
+            attrs=[Attr("which", int), Attr("mode", int)],
+            infer_shapes=lambda call: [(BYTES,)],
+        )
+        registry = Registry(discover=False)
+        registry.register([impl_op_optiling(prototype).tiling(_tile), Source(self._folder.name)])
+        return registry
+
+    def _call(self, how, name, arrays, d, mode):
+        x = np.zeros((4, BYTES), "uint8")
+        for at, array in [*enumerate(arrays), (3, d)]:
+            if array is not None:
+                data = np.frombuffer(np.asarray(array).tobytes(), "uint8")
+                x[at, : len(data)] = data
+        attrs = {"which": list(self.cases).index(name), "mode": mode}
+        return how("Bench", [x], attrs=attrs, soc=self.soc, registry=self._registry)
+
+    def run(self, name, *arrays, d=None, mode=0):
+        """The bytes of `d` afterwards, as an array of uint8. A fault is an OptilingWarning."""
+        return self._call(optiling.run, name, arrays, d, mode)["y"]
+
+    def check(self, name, *arrays, d=None, mode=0):
+        return self._call(optiling.check, name, arrays, d, mode)

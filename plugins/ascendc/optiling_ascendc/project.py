@@ -51,6 +51,11 @@ class Project:
     include_dirs: tuple[Path, ...]
     defines: tuple[str, ...]
 
+    @property
+    def has_own_aclnn(self) -> bool:
+        """Whether its aclnn interface is written out, and not generated from the definition."""
+        return any((folder / "op_api").is_dir() for folder in (self.root, self.host) if folder)
+
     def sources(self, folder: Path) -> list[Path]:
         """The C++ sources under a folder, without tests, build output and what is excluded."""
         return [

@@ -161,6 +161,10 @@ class Code:
         """The code and its directives, for a search that must see into macros."""
         return [self, *self.directives]
 
+    def mentions(self, *words: str) -> bool:
+        """Whether these words follow one another in the code or in a directive."""
+        return any(part.has(*words) for part in self.with_directives())
+
     def includes(self) -> Iterator[str]:
         """The headers that are named, whatever condition they stand under."""
         for directive in self.directives:

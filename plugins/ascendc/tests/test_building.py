@@ -53,6 +53,7 @@ def test_a_checkout_gives_its_headers_and_the_sources_that_are_missed(tmp_path):
     write(project / "op_host/op_api/scale_rows.cpp", "#error")
     write(project / "op_host/aclnn_scale_rows.cpp", "#error")
     write(project / "op_host/arch35/regbase.cpp", "#error")
+    write(project / "op_graph/notes.cpp", 'auto s = R"("\nOP_ADD(Old) ")"; int n = 1\'0;\n#error')
     assert key_of(project) == 15
 
 

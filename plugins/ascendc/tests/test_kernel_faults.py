@@ -191,7 +191,7 @@ def test_given_indices_reach_the_kernel_and_invented_ones_are_named(call):
     ],
 )
 def test_replay_needs_no_definition(call, case, words):
-    assert call(case, True).findings == ()
+    assert call(case, True).passes()
     assert call(case, False, how=optiling.replay).passes(strict=True)
     (fault,) = call(case, True, how=optiling.replay).faults
     assert (fault.rule, words in fault.message) == ("tiling-dependent", True)

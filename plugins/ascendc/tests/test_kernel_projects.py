@@ -7,8 +7,17 @@ import pytest
 
 import optiling
 from host_support import B1, PR, command, line_of, registry_of, replace, write
-from kernel_support import EXAMPLE, marked_line, with_tiler
-from optiling import Attr, Operand, Tensor, Tiling, TilingRefused, tiling_data, uint32
+from kernel_support import EXAMPLE, KERNELS, marked_line, with_tiler
+from optiling import (
+    Attr,
+    Operand,
+    OptilingWarning,
+    Tensor,
+    Tiling,
+    TilingRefused,
+    tiling_data,
+    uint32,
+)
 from optiling.loading import BuildFailed
 
 pytestmark = pytest.mark.compiles
@@ -104,11 +113,43 @@ def test_a_waiver_repeats_its_reason(tmp_path):
         ('[[waivers]]\nrule = "overflow"\nreason = "x"', "unknown rule"),
         ('[kernel]\ndefinition = "golden"', "FILE.py:FUNCTION"),
         ("[kernel]\ntolerence = 1", "unknown key 'tolerence'"),
+        ('[kernel.definition]\nAdd = "optiling.toml:f"', "'Add', which is no operator.*AddCustom"),
     ],
 )
 def test_bad_settings_are_named(tmp_path, text, message):
     with pytest.raises(TilingRefused, match=message):
         settings(tmp_path, EXAMPLE, text).load("AddCustom", soc=B1)
+
+
+WAIVER = '[[waivers]]\nrule = "race"\nreason = "x"\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[kernel]\ninitialised = "x"', "initialised names 'x', which is no output; known: z"),
+        (f'{WAIVER}op = "Add"', "a waiver's op names 'Add'"),
+        (f'{WAIVER}tensor = "zz"', "a waiver's tensor names 'zz'"),
+    ],
+)
+def test_a_setting_that_names_nothing_is_warned_of(tmp_path, text, message):
+    with pytest.warns(OptilingWarning, match=message):
+        settings(tmp_path, EXAMPLE, text).load("AddCustom", soc=B1)
+
+
+@pytest.mark.filterwarnings("error")
+def test_settings_may_name_operands_buffers_and_the_workspace(tmp_path):
+    names = ("x", "z[0]", "workspace", "x_queue_")
+    waivers = "".join(f'{WAIVER}op = "add_custom"\ntensor = "{name}"\n' for name in names)
+    settings(tmp_path, EXAMPLE, f'{waivers}[kernel]\ninitialised = "z"').load("AddCustom", soc=B1)
+
+
+def test_with_no_host_the_names_are_held_to_the_first_call(tmp_path):
+    project = KERNELS / "styles"
+    write(tmp_path / "optiling.toml", f"project = '{project}'\n[kernel]\ninitialised = 'z'")
+    registry = with_tiler(tmp_path, "Styles", one_core(), dtypes=["float32"], **UNARY)
+    with pytest.warns(OptilingWarning, match="initialised names 'z'"):
+        optiling.check("Styles", FLOATS[:1], soc=B1, registry=registry)
 
 
 def one_core(data=b""):
@@ -184,8 +225,6 @@ def test_architecture_3510():
 @pytest.mark.parametrize(
     ("body", "error", "message"),
     [
-        ("matmul::Matmul<A, B, C> mm;", TilingRefused, "uses Matmul, so it runs on the cube"),
-        ("AscendC::IBWait(x);", TilingRefused, "uses IBWait, so it communicates"),
         ("copy_gm_to_ubuf(x, y);", BuildFailed, r"odd\.cpp:3: 'copy_gm_to_ubuf' was not declared"),
         (
             "AscendC::LocalTensor<float> t; AscendC::Gather(t, AscendC::GlobalTensor<float>());",

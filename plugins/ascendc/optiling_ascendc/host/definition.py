@@ -10,7 +10,7 @@ from optiling import Attr, DType, Operand
 from optiling.layouts import format_name
 from optiling.loading import BuildFailed
 
-Record = Mapping[str, Any]
+JsonObject = Mapping[str, Any]
 MAX_ROWS = 2**14
 _IGNORE, _OPTIONAL, _REQUIRED, _DYNAMIC, _VIRTUAL = range(5)
 _UNSTATED = {"dtypes": {"column": [DType.FLOAT32.code]}, "formats": {"column": [2]}}  # 2 is ND
@@ -28,16 +28,16 @@ _COUNT_NAME = re.compile(r"n|num|num_?(split|output)s?|(split|output)_?num", re.
 _FAMILY_ALIASES = {"ascend910_95": "ascend950"}
 
 
-def config_family(config: Record) -> str:
+def config_family(config: JsonObject) -> str:
     """The SoC family of an `AddConfig`, in lower case."""
     name: str = config["soc"].lower()
     return _FAMILY_ALIASES.get(name, name)
 
 
-class Definition:
+class OpDefinition:
     """An operator's definition, with the changes that one config makes to its operands."""
 
-    def __init__(self, operator: Record, config: Record | None) -> None:
+    def __init__(self, operator: JsonObject, config: JsonObject | None) -> None:
         self.op: str = operator["name"]
         self._operator, defined = operator, operator["definition"]
         self._inputs, self._outputs = (
@@ -64,6 +64,12 @@ class Definition:
             )
             for at, each in enumerate(self._inputs)
         ]
+
+    def declared_reads(self) -> set[str]:
+        """The inputs whose data the framework brings to the host, for tiling or for inference."""
+        read = self._operator["inference_reads"]
+        inputs = enumerate(self.inputs())
+        return {each.name for at, each in inputs if each.value_dependent or at in read}
 
     def outputs(self) -> list[Operand]:
         """A dynamic output is as long as the first dynamic input, or as a count among the attrs."""
@@ -95,7 +101,7 @@ class Definition:
             formats.append([_format(code) for code in codes[len(operands) :]])
         return dtypes, formats
 
-    def _origin(self, operands: Sequence[Record], at: int, what: str) -> tuple[int, str]:
+    def _origin(self, operands: Sequence[JsonObject], at: int, what: str) -> tuple[int, str]:
         """The operand whose list this one uses: itself, or the input that it follows."""
         names = [each["name"] for each in self._inputs]
         for _ in operands:
@@ -108,16 +114,16 @@ class Definition:
         raise BuildFailed(f"{self.op}: {operands[at]['name']} follows no input that has {what}")
 
 
-def _merged(operands: Sequence[Record], changes: Sequence[Record]) -> list[Record]:
+def _merged(operands: Sequence[JsonObject], changes: Sequence[JsonObject]) -> list[JsonObject]:
     """A config changes an operand of the same name, and adds any other."""
-    merged: dict[str, Record] = {}
+    merged: dict[str, JsonObject] = {}
     for each in (*operands, *changes):
         merged[each["name"]] = {**merged.get(each["name"], {}), **each}
     return list(merged.values())
 
 
-def _stated(operand: Record, what: str) -> Record:
-    stated: Record = operand.get(what, {})
+def _stated(operand: JsonObject, what: str) -> JsonObject:
+    stated: JsonObject = operand.get(what, {})
     return stated if any(stated.values()) else _UNSTATED[what]
 
 
@@ -126,15 +132,15 @@ def _format(code: int) -> str:
     return "ND" if name == "ALL" else name
 
 
-def _is_dynamic(record: Record) -> bool:
+def _is_dynamic(record: JsonObject) -> bool:
     return record.get("option") == _DYNAMIC
 
 
-def _operand(record: Record, **more: Any) -> Operand:
+def _operand(record: JsonObject, **more: Any) -> Operand:
     optional = record.get("option") in (_IGNORE, _OPTIONAL, _VIRTUAL)
     return Operand(record["name"], optional=optional, dynamic=_is_dynamic(record), **more)
 
 
-def _attr(record: Record) -> Attr:
+def _attr(record: JsonObject) -> Attr:
     name, kind, default = record["name"], _ATTR_TYPES[record["type"]], record["default"]
     return Attr(name, kind) if record["required"] and default is None else Attr(name, kind, default)

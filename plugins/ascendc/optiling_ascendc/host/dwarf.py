@@ -30,6 +30,8 @@ def tiling_structs(program: Path, named: Sequence[str]) -> dict[str, Any]:
                 if name.startswith("Marker<") and _name(entry.get_parent()) == "optiling_markers":
                     parts = {child.tag: child for child in entry.iter_children()}
                     identity = _value(parts["DW_TAG_template_value_param"], "const_value")
+                    if isinstance(identity, list):  # g++ 7 writes a large number as bytes
+                        identity = int.from_bytes(identity, "little")
                     marked[identity] = _struct(_type(parts["DW_TAG_template_type_param"]))
                 elif (
                     name in (each.rpartition("::")[2] for each in named)

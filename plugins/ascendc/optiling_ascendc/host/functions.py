@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from optiling import (
     Call,
@@ -19,11 +19,14 @@ from optiling import (
 )
 from optiling.loading import OutputsNeeded
 from optiling_ascendc.host import replies, wire
-from optiling_ascendc.host.definition import Definition
+from optiling_ascendc.host.definition import OpDefinition
 from optiling_ascendc.host.layouts import Layouts
 from optiling_ascendc.host.wire import Kind
-from optiling_ascendc.host.worker import Reply, Worker
-from optiling_ascendc.settings import Settings
+from optiling_ascendc.host.worker import Worker, WorkerReply
+from optiling_ascendc.project import Project
+
+if TYPE_CHECKING:
+    from optiling import Finding
 
 _OUTPUT_DTYPE_NAME = re.compile(r"((dst|out|output|y)_?)d?type|dtype", re.I)
 _WITHOUT_INFERENCE = "give the outputs to tile without it"
@@ -32,11 +35,12 @@ _WITHOUT_INFERENCE = "give the outputs to tile without it"
 class Runner:
     """Sends the calls of one program's operators to its worker."""
 
-    def __init__(self, program: Path, description: Mapping[str, Any], settings: Settings) -> None:
+    def __init__(self, program: Path, description: Mapping[str, Any], project: Project) -> None:
         self.program, self.layouts = program, Layouts(description)
+        self.has_own_aclnn, settings = project.has_own_aclnn, project.settings
         self._worker, self._get_core_num = Worker(program, settings), settings.get_core_num
 
-    def ask(self, kind: Kind, call: Call, platform: Platform, body: bytes) -> Reply:
+    def ask(self, kind: Kind, call: Call, platform: Platform, body: bytes) -> WorkerReply:
         """The reply to one of a call's requests."""
         request = wire.words(kind) + wire.chip(platform, self._get_core_num) + body
         return self._worker.ask(request, platform, call)
@@ -49,11 +53,12 @@ class Functions:
         self,
         runner: Runner,
         operator: Mapping[str, Any],
-        definition: Definition,
+        definition: OpDefinition,
         platform: Platform,
     ) -> None:
         self._runner, self._operator, self._platform = runner, operator, platform
         self._shapes_followed = definition.shapes_followed
+        self._declared_reads = definition.declared_reads()
         dtypes, formats = definition.rows()
         is_plain = all(name == "ND" for row in formats for name in row)
         self.prototype = Prototype(
@@ -84,7 +89,21 @@ class Functions:
             raise TilingRefused(replies.failure(reply))
         data = bytes.fromhex(reply["data"])
         layout = self._runner.layouts.of(len(data), reply["class"], reply["struct_ids"])
-        return Tiling(data, **reply["figures"], layout=layout)
+        undeclared = [name for name in reply["read_values"] if name not in self._declared_reads]
+        findings = tuple(map(self._undeclared_read, undeclared))
+        return Tiling(data, **reply["figures"], layout=layout, findings=findings)
+
+    def _undeclared_read(self, name: str) -> "Finding":
+        from optiling import Finding
+
+        message = (
+            f"the tiler reads the data of {name!r}, which has no ValueDepend or"
+            " TilingInputsDataDependency, so the framework need not bring it to the host"
+        )
+        if not self._runner.has_own_aclnn:
+            return Finding("undeclared-value-read", message, tensor=name)
+        message += "; it works only if op_api/ passes a tensor of the host"
+        return Finding("undeclared-value-read", message, tensor=name, lowered_to="warning")
 
     def _outputs(self, call: Call) -> Sequence[Any]:
         try:

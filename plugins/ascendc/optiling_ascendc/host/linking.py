@@ -12,7 +12,8 @@ from optiling.loading import BuildFailed
 from optiling_ascendc import compiler, diagnostics
 from optiling_ascendc.diagnostics import CompileError
 from optiling_ascendc.host import dwarf, replies, wire
-from optiling_ascendc.host.sources import Finder, candidates
+from optiling_ascendc.host.finder import Finder
+from optiling_ascendc.host.sources import candidates
 from optiling_ascendc.host.toolchain import toolchain
 from optiling_ascendc.host.worker import Worker
 from optiling_ascendc.project import Project

@@ -10,9 +10,9 @@ from attrs import field, frozen
 
 from optiling import Layout, OptilingWarning, Platform, Prototype, Tiler, impl_op_optiling, socs
 from optiling.loading import BuildFailed
-from optiling_ascendc.host.definition import Definition, Record, config_family
+from optiling_ascendc.host.definition import JsonObject, OpDefinition, config_family
 from optiling_ascendc.host.functions import Functions, Runner
-from optiling_ascendc.host.program import Program, host_program
+from optiling_ascendc.host.program import HostProgram, host_program
 from optiling_ascendc.host.sources import candidates
 from optiling_ascendc.project import Project
 
@@ -126,10 +126,10 @@ class _Loader:
                 return self._load(host_program(self._project, arch), platform)
         return []
 
-    def _load(self, program: Program, platform: Platform) -> list[HostOperator]:
+    def _load(self, program: HostProgram, platform: Platform) -> list[HostOperator]:
         described = program.description
         if program.path not in self._runners:
-            self._runners[program.path] = Runner(program.path, described, self._project.settings)
+            self._runners[program.path] = Runner(program.path, described, self._project)
         operators = list(self._whole_operators(described))
         if not operators:
             raise NoTiler(self._why_none(described, platform))
@@ -139,7 +139,7 @@ class _Loader:
             *(_unbuilt(op, error, platform) for op, error in described["unbuilt"].items()),
         ]
 
-    def _whole_operators(self, described: Record) -> Iterator[Record]:
+    def _whole_operators(self, described: JsonObject) -> Iterator[JsonObject]:
         """Those with a definition of the project's own and a tiler, under whichever name."""
         own = set(described["own"])
         defined = [op for op in described["operators"] if op["definition_file"] in own]
@@ -165,11 +165,12 @@ class _Loader:
                     **operator,
                     **{key: tiled[key] for key in ("tiling_reads", "tiling_files")},
                     **{key: inferred[key] for key in ("infers_shapes", "infers_dtypes")},
+                    "inference_reads": [*operator["inference_reads"], *tiled["inference_reads"]],
                     "tiled_as": tiled["name"],
                     "inferred_as": inferred["name"],
                 }
 
-    def _warn_of_rivals(self, op: str, own_files: Iterable[str], tiled: Record) -> None:
+    def _warn_of_rivals(self, op: str, own_files: Iterable[str], tiled: JsonObject) -> None:
         """A tiler for one architecture is meant to replace a general one. Other pairs are not."""
         arch_of, winner = self._project.arch_of, tiled["tiling_files"][-1]
         self.warnings += [
@@ -179,13 +180,13 @@ class _Loader:
             if file != winner and arch_of(Path(file)) == arch_of(Path(winner))
         ]
 
-    def _operator(self, runner: Runner, operator: Record, platform: Platform) -> HostOperator:
+    def _operator(self, runner: Runner, operator: JsonObject, platform: Platform) -> HostOperator:
         family = platform.short_soc_version.lower()
         defined = operator["definition"]
         configs = [each for each in defined["configs"] if config_family(each) == family]
         # Some operators declare their operands only in configs, so another chip's has to serve.
         usable = configs or ([] if defined["inputs"] else defined["configs"])
-        definition = Definition(operator, usable[-1] if usable else None)
+        definition = OpDefinition(operator, usable[-1] if usable else None)
         functions = Functions(runner, operator, definition, platform)
         tiler = (
             _start(functions.prototype, platform, operator["tiling_files"][-1])
@@ -198,7 +199,7 @@ class _Loader:
             tiler, platform, bool(configs), definition.entries, definition.init_values, classes
         )
 
-    def _why_none(self, described: Record, platform: Platform) -> str:
+    def _why_none(self, described: JsonObject, platform: Platform) -> str:
         project, operators = self._project, described["operators"]
         defined = ", ".join(op["name"] for op in operators if op["definition"])
         hint = "name further files under `sources` in optiling.toml"

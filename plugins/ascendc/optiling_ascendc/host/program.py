@@ -12,14 +12,14 @@ from optiling_ascendc.project import Project
 _PACKAGE = Path(__file__).parents[1]
 
 
-class Program(NamedTuple):
+class HostProgram(NamedTuple):
     """The worker's executable, and what it registers."""
 
     path: Path
     description: dict[str, Any]
 
 
-def host_program(project: Project, arch: int | None) -> Program:
+def host_program(project: Project, arch: int | None) -> HostProgram:
     """Builds the program unless the cache has it, in which case no process is started."""
     sources, settings = candidates(project), project.settings
 
@@ -38,4 +38,4 @@ def host_program(project: Project, arch: int | None) -> Program:
         (settings.bounds_checks, settings.tiling_structs),
     )
     entry = cache.cached(["host", _PACKAGE, compiler.find().identity, repr(recipe)], make)
-    return Program(entry / "worker", json.loads((entry / "description.json").read_bytes()))
+    return HostProgram(entry / "worker", json.loads((entry / "description.json").read_bytes()))

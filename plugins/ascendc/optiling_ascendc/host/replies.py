@@ -2,15 +2,13 @@
 
 import functools
 import os
-import re
 import signal
-import subprocess
 from pathlib import Path
 
 from optiling import TilingRefused
 from optiling.loading import BuildFailed, TilerCrashed
-from optiling_ascendc import compiler, diagnostics
-from optiling_ascendc.host.worker import Reply
+from optiling_ascendc import diagnostics, symbols
+from optiling_ascendc.host.worker import WorkerReply
 
 _NO_BOUNDS = "`bounds_checks = false` in optiling.toml turns this check off"
 # What happened, and any advice.
@@ -43,7 +41,7 @@ class TilerHung(TilerCrashed):
     hung = True
 
 
-def raise_fault(reply: Reply, program: Path, who: str, advice: str = "") -> None:
+def raise_fault(reply: WorkerReply, program: Path, who: str, advice: str = "") -> None:
     """Raises if `who` died, hung, or needed what we lack."""
     if "fault" not in reply:
         return
@@ -61,7 +59,7 @@ def raise_fault(reply: Reply, program: Path, who: str, advice: str = "") -> None
     raise (TilerHung if kind == "time" else TilerCrashed)(message, file=file, line=line)
 
 
-def failure(reply: Reply) -> str:
+def failure(reply: WorkerReply) -> str:
     """Why a function returned a failure: its first errors, and any value that it missed."""
     errors = [
         error["text"].strip()
@@ -74,7 +72,7 @@ def failure(reply: Reply) -> str:
     return "; ".join(filter(None, [message, absent(reply)]))
 
 
-def absent(reply: Reply) -> str:
+def absent(reply: WorkerReply) -> str:
     """What the call read that the caller had not given."""
     notes = reply.get("notes", {})
     return "; ".join(
@@ -91,7 +89,7 @@ def absent(reply: Reply) -> str:
     )
 
 
-def _place(reply: Reply, program: Path) -> tuple[str | None, int | None]:
+def _place(reply: WorkerReply, program: Path) -> tuple[str | None, int | None]:
     """The innermost line of the user's own."""
     if reply.get("file") and diagnostics.is_users(reply["file"]):
         return os.path.normpath(reply["file"]), reply["line"]
@@ -104,11 +102,7 @@ def _place(reply: Reply, program: Path) -> tuple[str | None, int | None]:
 @functools.lru_cache(maxsize=256)
 def _first_line(program: Path, addresses: tuple[int, ...]) -> tuple[str | None, int | None]:
     try:
-        command = [compiler.tool("addr2line"), "-e", str(program), *map(hex, addresses)]
+        lines = symbols.source_lines(program, addresses)
     except BuildFailed:  # the fault matters more than its place
-        return None, None
-    places = os.fsdecode(subprocess.run(command, capture_output=True).stdout)
-    for file, line in re.findall(r"^(/.+):([1-9]\d*)", places, re.M):
-        if diagnostics.is_users(file):
-            return os.path.normpath(file), int(line)
-    return None, None
+        lines = []
+    return next(((os.path.normpath(file), at) for file, at in filter(None, lines)), (None, None))

@@ -50,6 +50,7 @@ def _link_flags(runtime: Path) -> tuple[str, ...]:
 
 def toolchain(project: Project, ours_first: bool) -> Toolchain:
     """Builds what the cache lacks. The project's folders go before ours, unless `ours_first`."""
+    compiler.require_for_tilers()
     flags = _flags(project)
     steps = (lambda: compiler.precompile(CPP / "optiling_host/prelude.h", Options(flags)), _runtime)
     prelude, runtime = compiler.in_parallel(lambda step: step(), steps)

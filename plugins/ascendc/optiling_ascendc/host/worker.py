@@ -15,7 +15,7 @@ from optiling import Platform, PluginError
 from optiling_ascendc.host import wire
 from optiling_ascendc.settings import Settings
 
-Reply = dict[str, Any]
+WorkerReply = dict[str, Any]
 # The worker stops itself at the limit, or at 4 times that on the wall clock. This is for one that
 # has turned its timers off.
 _PATIENCE_FACTOR, _PATIENCE_SECONDS = 5, 1
@@ -55,7 +55,7 @@ class _Process:
             _close(self._requests, self._replies)
             self.popen.returncode = 0
 
-    def exchange(self, request: bytes) -> Reply:
+    def exchange(self, request: bytes) -> WorkerReply:
         unsent = memoryview(wire.words(len(request) // 8) + request)
         with contextlib.suppress(BrokenPipeError):  # its last words may still be in the other pipe
             while unsent:
@@ -67,7 +67,7 @@ class _Process:
             if not (more := os.read(self._replies, 2**16)):
                 raise EOFError
             frame += more
-        reply: Reply = _decode(frame[8:].decode(errors="replace"))
+        reply: WorkerReply = _decode(frame[8:].decode(errors="replace"))
         return reply
 
 
@@ -102,7 +102,9 @@ class Worker:
         self._open_call: object = None
         _workers.add(self)
 
-    def ask(self, request: bytes, platform: Platform | None = None, call: object = None) -> Reply:
+    def ask(
+        self, request: bytes, platform: Platform | None = None, call: object = None
+    ) -> WorkerReply:
         """The reply to a request. A death or a hang is a reply with a `fault`."""
         with self._lock:
             try:
@@ -117,7 +119,7 @@ class Worker:
                 self.close()
                 raise
 
-    def _ask(self, request: bytes, platform: Platform | None, call: object) -> Reply:
+    def _ask(self, request: bytes, platform: Platform | None, call: object) -> WorkerReply:
         if self._process and self._process.popen.poll() is not None:
             self.close()
         process = self._process = self._process or _Process(self._program, self._settings)

@@ -1,28 +1,28 @@
 """The kernels of a project. Nothing is built, and little is imported, until one is traced."""
 
 import functools
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from optiling import Platform
+from attrs import evolve
+
+from optiling import Platform, Prototype
 from optiling.kernel import Execution, Kernel, Subject
 from optiling_ascendc.host.operators import HostOperator
-from optiling_ascendc.kernel.settings import KernelSettings, kernel_settings, waivers_of
+from optiling_ascendc.kernel.names import NEWER_ARCH, NEWER_ENDING, folded, without_ending
+from optiling_ascendc.kernel.settings import (
+    KernelSettings,
+    check_operator_names,
+    check_tensor_names,
+    kernel_settings,
+    waivers_of,
+)
 from optiling_ascendc.project import Project
 
 if TYPE_CHECKING:
     from optiling.schedule import Schedule
     from optiling_ascendc.kernel.tracer import Tracer
-
-# CANN's repositories give this ending to the entry for architecture 3510.
-_NEWER_ENDING, _NEWER_ARCH = "_apt", 3510
-
-
-def folded(name: str) -> str:
-    """A name without what differs between `AddCustom`, `add_custom` and `add_custom_apt`."""
-    return re.sub(rf"({_NEWER_ENDING}|_arch\d\d)$|_", "", name.lower())
 
 
 def project_kernels(
@@ -31,9 +31,14 @@ def project_kernels(
     """A kernel for each of the host's operators or, with no host, for each entry's file."""
     settings = kernel_settings(project)
     files = [*settings.entry] or _entry_files(project)
+    prototypes = [host.tiler.prototype for host in hosts]
+    # The files count too, since an operator may have no tiler for this platform.
+    stems = [without_ending(path.stem) for path in files]
+    check_operator_names(project, settings, [*(each.op for each in prototypes), *stems])
     if not hosts:
         found = [_alone(project, settings, files, path, platform) for path in files]
         return [kernel for kernel in found if kernel]
+    check_tensor_names(project, settings, prototypes)
     kernels = []
     several = len({host.tiler.prototype.op for host in hosts}) > 1
     for host in hosts:
@@ -50,12 +55,17 @@ def project_kernels(
 
 def _entry_files(project: Project) -> list[Path]:
     sources = project.sources(project.kernel) if project.kernel else []
-    return [path for path in sources if b"__global__" in path.read_bytes()] or sources
+    marked = [path for path in sources if b"__global__" in path.read_bytes()]
+    if len(marked) > 1:  # tokens take longer, so they are read only to choose
+        from optiling_ascendc import syntax
+
+        marked = [path for path in marked if syntax.read(path).mentions("__global__")]
+    return marked or sources
 
 
 def _fit(project: Project, path: Path, arch: int | None) -> tuple[bool, bool]:
-    is_newer = path.stem.endswith(_NEWER_ENDING)
-    return project.arch_of(path) == arch, is_newer == (arch == _NEWER_ARCH)
+    is_newer = path.stem.endswith(NEWER_ENDING)
+    return project.arch_of(path) == arch, is_newer == (arch == NEWER_ARCH)
 
 
 def _alone(
@@ -65,14 +75,29 @@ def _alone(
     path: Path,
     platform: Platform | None,
 ) -> Kernel | None:
-    own_arch = _NEWER_ARCH if path.stem.endswith(_NEWER_ENDING) else project.arch_of(path)
+    own_arch = NEWER_ARCH if path.stem.endswith(NEWER_ENDING) else project.arch_of(path)
     arch = platform.npu_arch if platform else own_arch
     rivals = [each for each in files if folded(each.stem) == folded(path.stem)]
     fits = [each for each in rivals if project.serves(each, arch)]
     if own_arch not in (None, arch) or path != max(fits, key=lambda p: _fit(project, p, arch)):
         return None
-    op = re.sub(rf"({_NEWER_ENDING}|_arch\d\d)$", "", path.stem)
-    return _kernel(project, settings, op, path, None, [own_arch] if own_arch else None)
+    op = without_ending(path.stem)
+    kernel = _kernel(project, settings, op, path, None, [own_arch] if own_arch else None)
+    if len(rivals) < len(files):  # a name in the settings may be another operator's
+        return kernel
+    untested = kernel.trace
+    assert untested
+
+    # With no host, the operands are first known when a tiler's call comes.
+    @functools.cache
+    def check_names(prototype: Prototype) -> None:
+        check_tensor_names(project, settings, [prototype])
+
+    def trace(subject: Subject) -> "Schedule":
+        check_names(subject.call.prototype)
+        return untested(subject)
+
+    return evolve(kernel, trace=trace)
 
 
 def _kernel(

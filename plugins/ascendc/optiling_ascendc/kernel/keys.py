@@ -1,11 +1,12 @@
 """From a tiling key to the instance of the kernel that CANN would launch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from optiling.loading import BuildFailed
 from optiling.schedule import Site
-from optiling_ascendc.kernel.scan import Entry, Text, integer, integers, macro_calls
+from optiling_ascendc.kernel.scan import Entry, Preprocessed, integers
+from optiling_ascendc.syntax import Code, integer
 
 _WIDTHS = {
     "BOOL": 1,
@@ -29,15 +30,24 @@ class NoKernel(Exception):
 class Instance(NamedTuple):
     """The entry's template `arguments`, and the tiling `struct` that their selection names.
 
+    `task_type` is the number of the kernel type that they or their selection name.
     `doubt` says why CANN may have no kernel for the key, although this one was chosen.
     """
 
     arguments: tuple[str, ...] = ()
     struct: str | None = None
+    task_type: str | None = None
     doubt: NoKernel | None = None
 
 
-def instance_of(key: int, text: Text, entry: Entry) -> Instance:
+class _Part(NamedTuple):
+    """What a template key declares or selects of one parameter. `kind` is such as `UINT`."""
+
+    kind: str
+    arguments: list[str]
+
+
+def instance_of(key: int, text: Preprocessed, entry: Entry) -> Instance:
     if not entry.takes_types:
         _require_named(key, text)
         return Instance()
@@ -50,30 +60,42 @@ def instance_of(key: int, text: Text, entry: Entry) -> Instance:
         return _from_template(0, text, entry)._replace(doubt=doubt)
 
 
-def _named_keys(text: Text) -> list[int]:
+def _named_keys(text: Preprocessed) -> list[int]:
     return integers([arguments[0] for arguments in text.calls("TILING_KEY_IS") if arguments]) or []
 
 
-def _from_template(key: int, text: Text, entry: Entry) -> Instance:
-    declarations = text.calls("ASCENDC_TPL_ARGS_DECL")
+def _from_template(key: int, text: Preprocessed, entry: Entry) -> Instance:
+    declarations = [*text.code.calls("ASCENDC_TPL_ARGS_DECL")]
     if not declarations:
         raise BuildFailed(
-            f"{entry.site}: {entry.name} is a template, but no ASCENDC_TPL_ARGS_DECL says what"
-            " its arguments are"
+            f"{text.site(entry.head)}: {entry.name} is a template, but no ASCENDC_TPL_ARGS_DECL"
+            " says what its arguments are"
         )
     site = text.site_of("ASCENDC_TPL_ARGS_DECL")
-    values = _decode(key, ",".join(declarations[-1][1:]), site)
-    groups = [",".join(group) for group in text.calls("ASCENDC_TPL_ARGS_SEL")]
+    declared = [*_parts(declarations[-1].code, "DECL")]
+    values = _decode(key, declared, site)
+    groups = [[*_parts(call.code, "SEL")] for call in text.code.calls("ASCENDC_TPL_ARGS_SEL")]
     group = next((group for group in groups if _selects(group, values)), None)
     if groups and group is None:
         shown = ", ".join(f"{name} = {value}" for name, value in values.items())
         message = f"no kernel is built for key {key}: no ASCENDC_TPL_ARGS_SEL has {shown}"
         raise NoKernel(message, text.site_of("ASCENDC_TPL_SEL"))
-    structs = macro_calls("ASCENDC_TPL_TILING_STRUCT_SEL", group or "")
-    return Instance(tuple(values.values()), next((",".join(names) for _, names in structs), None))
+    selected = {kind: ",".join(arguments) for kind, arguments in group or ()}
+    task_types = (values[name] for kind, (name, *_) in declared if kind.endswith("KERNEL_TYPE"))
+    task_type = selected.get("KERNEL_TYPE") or next(task_types, None)
+    return Instance(tuple(values.values()), selected.get("TILING_STRUCT"), task_type)
 
 
-def _require_named(key: int, text: Text) -> None:
+def _parts(call: Code, ending: str) -> Iterator[_Part]:
+    """The uses of `ASCENDC_TPL_<kind>_<ending>` within a macro's arguments."""
+    prefix, suffix = "ASCENDC_TPL_", f"_{ending}"
+    for part in call[1:].calls(lambda word: word.startswith(prefix) and word.endswith(suffix)):
+        if part.arguments:
+            kind = part.name.removeprefix(prefix).removesuffix(suffix)
+            yield _Part(kind, [*map(str, part.arguments)])
+
+
+def _require_named(key: int, text: Preprocessed) -> None:
     """CANN builds a kernel only for the keys that the source names, even if it has an `else`."""
     named = _named_keys(text)
     if named and key not in named:
@@ -83,11 +105,10 @@ def _require_named(key: int, text: Text) -> None:
         raise NoKernel(message, text.site_of("TILING_KEY_IS"))
 
 
-def _decode(key: int, declaration: str, site: Site | None) -> dict[str, str]:
+def _decode(key: int, declared: Sequence[_Part], site: Site | None) -> dict[str, str]:
     """Each parameter's value, as C++ text. The first parameter has the key's lowest bits."""
     values, rest = {}, key
-    for macro, (name, *tokens) in macro_calls(r"ASCENDC_TPL_\w+_DECL", declaration):
-        kind = macro.removeprefix("ASCENDC_TPL_").removesuffix("_DECL")
+    for kind, (name, *tokens) in declared:
         bits = integer(tokens[0]) if kind == "UINT" else _WIDTHS.get(kind)
         if bits is None:
             raise BuildFailed(f"{site}: the width of the key's parameter {name} is no number")
@@ -114,10 +135,10 @@ def _expanded(tokens: Sequence[str]) -> list[str]:
     return [str(value) for each in ranges for value in each] + values[1 + 2 * count :]
 
 
-def _selects(group: str, values: dict[str, str]) -> bool:
-    for macro, arguments in macro_calls(r"ASCENDC_TPL_\w+_SEL", group):
-        if arguments and arguments[0] in values:
-            tokens = _expanded(arguments[1:]) if "_UINT_" in macro else arguments[1:]
+def _selects(group: Sequence[_Part], values: dict[str, str]) -> bool:
+    for kind, arguments in group:
+        if arguments[0] in values:
+            tokens = _expanded(arguments[1:]) if kind == "UINT" else arguments[1:]
             # What is no literal, such as ASCENDC_TPL_INPUT(0), may stand for any value.
             allowed, value = integers(tokens), integer(values[arguments[0]])
             if allowed is not None and value is not None and value not in allowed:

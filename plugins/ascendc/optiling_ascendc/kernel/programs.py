@@ -1,45 +1,39 @@
 """Building one instance of a kernel: for an architecture, a set of dtypes and a key."""
 
 import os
-import re
-import subprocess
 import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from optiling import Call, DType, OptilingError, TilingRefused
+from optiling import Call, DType, OptilingError
 from optiling.kernel import Subject
 from optiling.loading import BuildFailed
 from optiling.schedule import Site
-from optiling_ascendc import cache, compiler
-from optiling_ascendc.diagnostics import is_users
+from optiling_ascendc import cache, compiler, symbols
+from optiling_ascendc.diagnostics import CompileError
 from optiling_ascendc.host.operators import HostOperator
-from optiling_ascendc.kernel import toolchain, unit
-from optiling_ascendc.kernel.kernels import folded
+from optiling_ascendc.kernel import task_types, toolchain, unit
+from optiling_ascendc.kernel.attributes import attributes_of
+from optiling_ascendc.kernel.device_code import require_device_cpp
 from optiling_ascendc.kernel.keys import NoKernel, instance_of
-from optiling_ascendc.kernel.scan import Entry, Text
+from optiling_ascendc.kernel.names import folded
+from optiling_ascendc.kernel.scan import Entry, Preprocessed, entries
 from optiling_ascendc.kernel.settings import KernelSettings
+from optiling_ascendc.kernel.unexpanded import Unexpanded
 from optiling_ascendc.progress import building
 from optiling_ascendc.project import Project
 from optiling_ascendc.tensors import tensors_in
 
-_OUT_OF_REACH = {
-    "runs on the cube cores": r"Matmul(Impl|Type)?\s*<|REGIST_MATMUL_OBJ|Mmad|Fixpipe|LoadData"
-    r"|KERNEL_TYPE_(AIC_ONLY|MIX_AIC_1_[012])|CrossCore(Set|Wait)Flag|Catlass",
-    "communicates between cores or chips": r"IB(Set|Wait)|Hccl\w*|GetHcclContext|shmem_\w+",
-}
-_COMMENT = re.compile(r"//.*|/\*[\s\S]*?\*/")
-# Where the key is used at compile time, each key needs a build of its own.
-_NEEDS_LITERAL_KEY = re.compile(
-    r"TILING_KEY_VAR|(constexpr|#\s*(el)?if)[^;{\n]*TILING_KEY_IS|REGISTER_TILING_FOR_TILINGKEY"
-)
-
 
 class Program:
-    """A built kernel, and the source lines of its addresses."""
+    """A built kernel, and the source lines of its addresses.
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    `task_type` is the kernel type that the source states for the key, such as `AIV_ONLY`.
+    `unchecked` names what the source says and the build does not follow.
+    """
+
+    def __init__(self, path: Path, task_type: str | None, unchecked: list[str]) -> None:
+        self.path, self.task_type, self.unchecked = path, task_type, unchecked
         # Why CANN may have no kernel for some of the keys that this one serves.
         self.doubts: dict[int, NoKernel | None] = {}
         self._sites: dict[int, Site | None] = {0: None}
@@ -47,19 +41,10 @@ class Program:
     def sites(self, addresses: Iterable[int]) -> dict[int, Site | None]:
         """The line that each return address follows; `None` for one outside the user's code."""
         if new := sorted(set(addresses) - self._sites.keys()):
-            lines = subprocess.run(
-                [compiler.tool("addr2line"), "-e", self.path],
-                input="".join(f"{address - 1:x}\n" for address in new).encode(),
-                capture_output=True,
-            ).stdout.splitlines()
-            self._sites |= dict.fromkeys(new) | dict(zip(new, map(_site, lines), strict=False))
+            lines = symbols.source_lines(self.path, [address - 1 for address in new])
+            for address, line in zip(new, lines, strict=True):
+                self._sites[address] = Site(os.path.realpath(line[0]), line[1]) if line else None
         return self._sites
-
-
-def _site(line: bytes) -> Site | None:
-    match = re.match(r"(/.*):(\d+)( \(discriminator \d+\))?$", os.fsdecode(line))
-    known = match and is_users(match[1]) and not Path(match[1]).is_relative_to(cache.folder())
-    return Site(os.path.realpath(match[1]), int(match[2])) if match and known else None
 
 
 class Programs:
@@ -79,14 +64,13 @@ class Programs:
         self._name = source.name
         headers, read = toolchain.stand_in_headers(project, files)
         self._folders = toolchain.include_dirs(project, source, headers)
-        texts = (path.read_text("utf-8", errors="replace") for path in read)
-        self._raw = _COMMENT.sub("", "\n".join(texts))
-        self._literal_key = bool(_NEEDS_LITERAL_KEY.search(self._raw))
-        self.has_threads = bool(re.search(r"\b(dim3|Dim3)\b", self._raw))
+        self._unexpanded = Unexpanded(read)
+        self._literal_key = self._unexpanded.needs_literal_key()
+        self.has_threads = "dim3" in self._unexpanded or "Dim3" in self._unexpanded
         # Failures are kept as well, or each case of a sweep would repeat a failing build.
         self._outcomes: dict[object, Program | OptilingError | NoKernel] = {}
-        self._texts: dict[object, Text] = {}
-        self._built: dict[Path, Program] = {}
+        self._texts: dict[object, Preprocessed] = {}
+        self._built: dict[tuple[Path, str | None], Program] = {}
         self._lock = threading.Lock()
 
     def get(self, subject: Subject, hooks: bool) -> Program:
@@ -100,6 +84,8 @@ class Programs:
                 try:
                     with building(self._name):
                         outcome = self._build(subject, operands, hooks)
+                except CompileError as error:
+                    outcome = task_types.refusal_for(error) or error
                 except (OptilingError, NoKernel) as error:
                     outcome = error
                 self._outcomes[key] = outcome
@@ -120,15 +106,20 @@ class Programs:
         text = self._scan(macros, arch)
         entry = self._entry(text)
         instance = instance_of(key, text, entry)
+        task_type = task_types.task_type_of(key, text, entry, instance.task_type)
+        task_types.require_vector_cores(task_type)
+        attributes = attributes_of(text, has_vector_types=compiler.find().family == "clang")
         classes = self._host.classes if self._host else {}
         hosts = classes.get(key) or layout or classes.get(None) or next(iter(subject.layouts), None)
         code = [
             macros,
+            unit.DROP_QUALIFIERS,
+            attributes.macros,
             unit.struct_macro(text, instance.struct, hosts),
             unit.missing_structs(text, [*subject.layouts, *filter(None, [hosts])]),
             self._includes,
             unit.field_comparison(layout),
-            unit.entry_call(entry, instance.arguments, len(operands)),
+            unit.entry_call(text, entry, instance.arguments, len(operands)),
         ]
         source = cache.written({self._name: "".join(code)}) / self._name
         steps: list[Callable[[], Path]] = [
@@ -138,7 +129,8 @@ class Programs:
             ),
         ]
         path = compiler.link(compiler.in_parallel(lambda step: step(), steps), ["-no-pie"])
-        program = self._built.setdefault(path, Program(path))
+        program = Program(path, task_type, attributes.unchecked)
+        program = self._built.setdefault((path, task_type), program)
         program.doubts[key] = instance.doubt
         return program
 
@@ -146,41 +138,36 @@ class Programs:
         self, operands: tuple[tuple[str, DType, str], ...]
     ) -> Iterable[tuple[str, DType, str]]:
         """With no host, the operands' names are the tiler's, so the entry's own are added."""
-        entries = [] if self._host else Text(f'# 1 "/{self._name}"\n{self._raw}').entries()
-        for names in ([name for name, _, _ in operands], *(each.parameters for each in entries)):
+        found = [] if self._host else self._unexpanded.entries()
+        for names in ([name for name, _, _ in operands], *(each.parameters for each in found)):
             for name, (_, dtype, format) in zip(names, operands, strict=False):
-                if not re.search(rf"\b(typename|class)\s+DTYPE_{name.upper()}\b", self._raw):
+                if not self._unexpanded.has_template_parameter(f"DTYPE_{name.upper()}"):
                     yield name, dtype, format
 
-    def _scan(self, macros: str, arch: int | None) -> Text:
+    def _scan(self, macros: str, arch: int | None) -> Preprocessed:
         if (macros, arch) not in self._texts:
-            source = cache.written({self._name: macros + self._includes}) / self._name
+            code = unit.KEEP_QUALIFIERS + macros + self._includes
+            source = cache.written({self._name: code}) / self._name
             options = toolchain.scan_options(self._project, self._folders, arch)
-            try:
-                text = Text(compiler.preprocess(source, options, mode=()))
-            except BuildFailed:
-                _require_vector_kernel(self._raw)
-                raise
-            _require_vector_kernel(text.code)
+            text = Preprocessed(compiler.preprocess(source, options, mode=()))
+            require_device_cpp(text)
             self._texts[macros, arch] = text
         return self._texts[macros, arch]
 
-    def _entry(self, text: Text) -> Entry:
-        entries = text.entries()
+    def _entry(self, text: Preprocessed) -> Entry:
+        found = [*entries(text.code)]
         interface = self._host.entries.get("opInterface.value", "") if self._host else ""
-        named = [
-            each for each in entries if folded(each.name) in map(folded, (self._op, interface))
-        ]
+        named = [each for each in found if folded(each.name) in map(folded, (self._op, interface))]
         # Where a plain overload stands beside a template, the kind of keys chooses.
-        has_template_keys = "ASCENDC_TPL_ARGS_DECL" in self._raw
+        has_template_keys = "ASCENDC_TPL_ARGS_DECL" in self._unexpanded
         named = [each for each in named if bool(each.takes_types) == has_template_keys] or named
-        if len(named or entries) != 1:
-            found = ", ".join(entry.name for entry in entries) or "none"
+        if len(named or found) != 1:
+            names = ", ".join(entry.name for entry in found) or "none"
             raise BuildFailed(
                 f"{self._name} must have one __global__ function that is named after {self._op};"
-                f" it has {found}"
+                f" it has {names}"
             )
-        return (named or entries)[0]
+        return (named or found)[0]
 
 
 def _operands(call: Call) -> Iterable[tuple[str, DType, str]]:
@@ -194,12 +181,3 @@ def _operands(call: Call) -> Iterable[tuple[str, DType, str]]:
     ):
         first = next(iter(tensors_in(slot)), None)
         yield operand.name, dtype, first.format if first else "ND"
-
-
-def _require_vector_kernel(code: str) -> None:
-    for what, pattern in _OUT_OF_REACH.items():
-        if found := re.search(rf"\b({pattern})(?:\b|(?<=<))", code):
-            raise TilingRefused(
-                f"the kernel uses {found[1].rstrip('< ')}, so it {what}; only vector kernels can"
-                " be traced"
-            )

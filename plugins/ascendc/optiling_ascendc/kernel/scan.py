@@ -1,110 +1,137 @@
 """What a kernel's preprocessed text says of its entry, its keys and its tiling data."""
 
+import bisect
+import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from optiling.schedule import Site
+from optiling_ascendc import syntax
 from optiling_ascendc.diagnostics import is_users
+from optiling_ascendc.syntax import Code
 
+# The preprocessor's own lines, which say where the text after them comes from.
 _MARKER = re.compile(r'^# (\d+) "(.*)".*\n', re.M)
-_ENTRY = re.compile(
-    r"(?:template\s*<(?P<template>[^{};]*)>)?[^{};<>]*?\b__global__\b[^{};]*?"
-    r"\bvoid\s+(?:__global__\s+)?(?P<name>\w+)\s*\((?P<parameters>[^{};]*)\)\s*\{"
-)
-_INTEGER = re.compile(r"\(*\s*(-?(?:0[xX][0-9a-fA-F]+|\d+))[uUlL]*\s*\)*")
+_ESCAPE = re.compile(rb"\\([0-7]{3}|.)")
 
 
 class Entry(NamedTuple):
-    """A `__global__` function. `takes_types` has a flag for each template parameter."""
+    """A `__global__` function. `takes_types` has a flag for each template parameter.
+
+    `head` is its declaration up to the body.
+    """
 
     name: str
     takes_types: tuple[bool, ...]
     parameters: tuple[str, ...]
-    site: Site | None
+    head: Code
 
 
-class Text:
+class Preprocessed:
     """The user's own part of a preprocessed source."""
 
-    def __init__(self, preprocessed: str) -> None:
-        _, *parts = _MARKER.split(preprocessed)
-        self._pieces = [
-            (int(line), file, text)
-            for line, file, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
-            if text.strip() and is_users(file)
+    def __init__(self, text: str) -> None:
+        _, *parts = _MARKER.split(text)
+        pieces = [
+            (int(line), file, piece)
+            for line, file, piece in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+            if piece.strip() and is_users(_unescaped(file))
         ]
-        self.code = "".join(text for _, _, text in self._pieces)
+        self._origins = [(file, line) for line, file, _ in pieces]
+        self._offsets = [0, *itertools.accumulate(len(piece) for _, _, piece in pieces)]
+        self.code = syntax.tokens("".join(piece for _, _, piece in pieces))
 
-    def site(self, position: int) -> Site | None:
-        for line, file, text in self._pieces:
-            if position < len(text):
-                return Site(str(Path(file).resolve()), line + text.count("\n", 0, position))
-            position -= len(text)
-        return None
+    def site(self, code: Code) -> Site:
+        """Where a part of the code begins."""
+        piece = bisect.bisect_right(self._offsets, code.starts[0]) - 1
+        file, line = self._origins[piece]
+        line += code.text.count("\n", self._offsets[piece], code.starts[0])
+        return Site(str(Path(_unescaped(file)).resolve()), line)
 
-    def site_of(self, pattern: str) -> Site | None:
-        found = re.search(pattern, self.code)
-        return self.site(found.start()) if found else None
+    def site_of(self, macro: str) -> Site | None:
+        """Where a macro is first used."""
+        return next((self.site(call.code) for call in self.code.calls(macro)), None)
 
     def calls(self, macro: str) -> list[list[str]]:
         """The arguments of each use of a macro that the scan leaves unexpanded."""
-        return [arguments for _, arguments in macro_calls(macro, self.code)]
+        return [[*map(str, call.arguments)] for call in self.code.calls(macro)]
 
     def defines(self, struct: str) -> bool:
-        head = rf"\b(struct|class)\s+(alignas\s*\([^)]*\)\s*)?{struct}\s*(final\s*)?[{{:]"
-        alias = rf"\busing\s+{struct}\s*=|\}}\s*{struct}\s*;|\btypedef\b[^;{{]*\b{struct}\s*;"
-        return bool(
-            re.search(rf"{head}|{alias}|BEGIN_TILING_DATA_DEF\s*\(\s*{struct}\b", self.code)
-        )
-
-    def entries(self) -> list[Entry]:
-        found = []
-        for keyword in re.finditer(r"\b__global__\b", self.code):
-            start = max(self.code.rfind(mark, 0, keyword.start()) for mark in ";{}") + 1
-            template = self.code.rfind("template", start, keyword.start())
-            if match := _ENTRY.search(self.code, template if template >= 0 else start):
-                takes_types = [
-                    bool(re.match(r"(typename|class)\b", parameter))
-                    for parameter in _split(match["template"] or "")
-                ]
-                names = [re.findall(r"\w+", each)[-1] for each in _split(match["parameters"])]
-                site = self.site(match.start("name"))
-                found.append(Entry(match["name"], tuple(takes_types), tuple(names), site))
-        return list(dict.fromkeys(found))  # a declaration leads to the next definition too
+        return any(_is_defined_at(self.code, at) for at in self.code.find(struct))
 
 
-def macro_calls(macro: str, code: str) -> Iterator[tuple[str, list[str]]]:
-    """The name and the arguments of each call whose name matches a pattern."""
-    for match in re.finditer(rf"\b({macro})\s*\(", code):
-        depth, at = 1, match.end()
-        while depth and at < len(code):
-            depth += {"(": 1, ")": -1}.get(code[at], 0)
-            at += 1
-        yield match[1], _split(code[match.end() : at - 1])
+def _unescaped(file: str) -> str:
+    """A marker's file name. clang writes the bytes beyond ASCII in octal."""
+    if "\\" not in file:
+        return file
+    name = _ESCAPE.sub(lambda c: bytes([int(c[1], 8)]) if len(c[1]) == 3 else c[1], file.encode())
+    return name.decode(errors="surrogateescape")
 
 
-def _split(text: str) -> list[str]:
-    """The parts between the commas that stand outside parentheses."""
-    parts, depth = [""], 0
-    for character in text:
-        depth += {"(": 1, ")": -1}.get(character, 0)
-        if character == "," and depth == 0:
-            parts.append("")
-        else:
-            parts[-1] += character
-    return [part.strip() for part in parts if part.strip()]
+def _is_defined_at(code: Code, at: int) -> bool:
+    before, after = code[code.statement_start(at) : at], code.word(at + 1)
+    outside = [before.words[index] for index in before.outermost()]
+    if after in ("{", ":", "final"):
+        return ("struct" in outside or "class" in outside) and ":" not in outside
+    if after == ";":
+        return "typedef" in outside or code.word(at - 1) == "}"
+    return code.word(at - 1) == "using" or before.words[-2:] == ["BEGIN_TILING_DATA_DEF", "("]
 
 
-def integer(token: str) -> int | None:
-    """The value of a C++ literal; `None` for a name or an expression."""
-    if match := _INTEGER.fullmatch(token):
-        return int(match[1], 16 if "x" in match[1].lower() else 10)
-    return {"true": 1, "false": 0}.get(token)
+def entries(code: Code) -> Iterator[Entry]:
+    """The `__global__` functions that have a body."""
+    for keyword in code.find("__global__"):
+        body = body_start(code, keyword)
+        if body is None:
+            continue
+        start = code.statement_start(keyword)
+        head = code[start:body]
+        # Attributes and qualifiers have parentheses too, but their names are reserved ones.
+        names = [
+            at - 1
+            for at in head.outermost(keyword - start)
+            if head.words[at] == "(" and _is_own_name(head.word(at - 1))
+        ]
+        if names:
+            parameters = head.inside(names[-1] + 1).split(declarations=True)
+            yield Entry(
+                head.words[names[-1]],
+                tuple(each.words[0] in ("typename", "class") for each in _template_of(head)),
+                tuple(map(_declared_name, parameters)),
+                head,
+            )
 
 
-def integers(tokens: Sequence[str]) -> list[int] | None:
-    """The values of the tokens, if all are literals."""
-    values = [value for value in map(integer, tokens) if value is not None]
-    return values if len(values) == len(tokens) else None
+def body_start(code: Code, at: int) -> int | None:
+    """The brace that opens the body of the declaration around this index, if it has a body."""
+    for index in code.outermost(at):
+        if code.words[index] in (";", "}", ")"):
+            break
+        if code.words[index] == "{":
+            return index
+    return None
+
+
+def _is_own_name(word: str) -> bool:
+    is_qualifier = word == "noexcept" or (word.startswith("__") and word.endswith("__"))
+    return word.isidentifier() and not is_qualifier
+
+
+def _template_of(head: Code) -> list[Code]:
+    for at in head.find("template", "<"):
+        return head[at + 2 : head.after_template(at + 1) - 1].split(declarations=True)
+    return []
+
+
+def _declared_name(parameter: Code) -> str:
+    words = (parameter.words[at] for at in parameter.outermost())
+    declared = itertools.takewhile(lambda word: word != "=", words)
+    return [*filter(_is_own_name, ["unnamed", *declared])][-1]
+
+
+def integers(texts: Iterable[str]) -> list[int] | None:
+    """The values of the texts, if all are literals."""
+    values = [*map(syntax.integer, texts)]
+    return None if None in values else [value for value in values if value is not None]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from optiling import DType, TilingRefused
 from optiling.layouts import format_name
-from optiling_ascendc import cache, compiler
+from optiling_ascendc import cache, compiler, syntax
 from optiling_ascendc.compiler import Options
 from optiling_ascendc.project import Project
 
@@ -35,7 +35,6 @@ _ARCH_MACROS = {
 _CANN_SPELLINGS = {"float32": "FLOAT", "float64": "DOUBLE", "bfloat16": "BF16"}
 _FORMAT_COUNT = 55
 
-_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<](.+?)[">]', re.M)
 # All of these come with the toolkit, and declare parts of what kernel_operator.h has.
 _TOOLKIT = re.compile(
     r"(.*/)?(kernel_\w+|template_argument|tilingdata_base|c_types|asc_\w+)\.h"
@@ -114,7 +113,7 @@ def stand_in_headers(project: Project, sources: list[Path]) -> tuple[Path, list[
         if path in read:
             continue
         read[path] = None
-        for name in _INCLUDE.findall(path.read_text("utf-8", errors="replace")):
+        for name in syntax.read(path).includes():
             places = (folder / name for folder in (path.parent, *project.include_dirs))
             if found := next((place for place in places if place.is_file()), None):
                 waiting.append(found.resolve())

@@ -164,6 +164,7 @@ class Tracer:
             unchecked=unchecked,
             finished=outcome == "finished",
             invented=trust.invented,
+            indexed=bool(run.steered & _INTEGERS),
             unsteered=_unsteered(operands, run, trust.other) if trust.other else (),
             simt=self._hooks and platform.npu_arch == 3510 and self._programs.has_threads,
         )

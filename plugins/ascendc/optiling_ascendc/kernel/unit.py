@@ -1,14 +1,14 @@
 """The C++ that is generated around a kernel: its dtype macros, its structs, and the call."""
 
-import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from optiling import DType, Layout, TilingRefused
 from optiling.layouts import Scalar
 from optiling.loading import BuildFailed
-from optiling_ascendc.kernel.scan import Entry, Text, integer
+from optiling_ascendc import syntax
+from optiling_ascendc.kernel.device_code import DEVICE_QUALIFIERS
+from optiling_ascendc.kernel.scan import Entry, Preprocessed
 from optiling_ascendc.kernel.toolchain import dtype_macro
 
 _TYPES = {
@@ -29,17 +29,41 @@ _TYPES = {
     "float4_e1m2": "fp4x2_e1m2_t",
 } | {f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)}
 
-
-_LAUNCH = re.compile(r"\b[\w:]+\s*(<[^<>;]*>\s*)?<<<[^;]*?>>>")
+_CORE_QUALIFIERS = {"__mix__": "(...)", "__cube__": "", "__vector__": ""}
+# A macro that stands for itself stays in the preprocessed text, where the scan reads it.
+KEEP_QUALIFIERS = "".join(
+    f"#undef {name}\n#define {name} {name}\n" for name in (*DEVICE_QUALIFIERS, *_CORE_QUALIFIERS)
+)
+DROP_QUALIFIERS = "".join(
+    f"#undef {name}\n#define {name}{parameters}\n" for name, parameters in _CORE_QUALIFIERS.items()
+)
 
 
 def inclusion(path: Path) -> str:
     """Includes a source. One that launches its kernel with `<<<...>>>` is copied without that."""
-    text = os.fsdecode(path.read_bytes()).removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}")
-    if not _LAUNCH.search(text):
+    code = syntax.read(path)
+    launches = sorted(span for part in code.with_directives() for span in _launches(part))
+    if not launches:
         return f'#include "{path}"\n'
-    text = _LAUNCH.sub(lambda launch: "OPTILING_LAUNCH" + "\n" * launch[0].count("\n"), text)
+    text = code.text
+    for start, end in reversed(launches):
+        *lines, _ = text[start:end].split("\n")
+        breaks = "".join("\\\n" if line.rstrip().endswith("\\") else "\n" for line in lines)
+        text = f"{text[:start]}OPTILING_LAUNCH{breaks}{text[end:]}"
     return f'#line 1 "{path}"\n{text}\n#line 1 "<generated>"\n'
+
+
+def _launches(code: syntax.Code) -> Iterator[tuple[int, int]]:
+    """The offsets of each `kernel<...><<<...>>>`."""
+    for at in code.find("<<<"):
+        ends = (end for end in code.outermost(at) if code.words[end : end + 3] == [">"] * 3)
+        if code.word(at - 1) == "operator" or (end := next(ends, None)) is None:
+            continue
+        templates = (each for each in code[:at].find("<") if code.after_template(each) == at)
+        name = (next(templates, at) if code.word(at - 1) == ">" else at) - 1
+        while code.word(name - 1) == "::":
+            name -= 2 if code.word(name - 2).isidentifier() else 1
+        yield code.starts[name], code.end(end + 2)
 
 
 def operand_macros(operands: Iterable[tuple[str, DType, str]]) -> str:
@@ -58,7 +82,7 @@ def key_macros(key: int) -> str:
     return f"#undef TILING_KEY_VAR\n#define TILING_KEY_VAR {key}UL\n"
 
 
-def struct_macro(text: Text, selected: str | None, hosts: Layout | None) -> str:
+def struct_macro(text: Preprocessed, selected: str | None, hosts: Layout | None) -> str:
     """Defines the struct of `GET_TILING_DATA`: the key's, the kernel's default, or the host's."""
     default = next((",".join(names) for names in text.calls("REGISTER_TILING_DEFAULT")), None)
     otherwise = selected or default or (hosts.c_type if hosts else "optiling_kernel::Global")
@@ -72,7 +96,7 @@ def _define_struct(name: str) -> str:
     return f"#define OPTILING_TILING_STRUCT {' '.join(name.split())}"
 
 
-def missing_structs(text: Text, layouts: Iterable[Layout]) -> str:
+def missing_structs(text: Preprocessed, layouts: Iterable[Layout]) -> str:
     """The structs that only the host declares, as CANN's build generates them for the kernel."""
     found: dict[str, Layout] = {}
     for layout in layouts:
@@ -114,15 +138,18 @@ def field_comparison(layout: Layout | None) -> str:
     return "\n".join([head, *checks, "}\n"])
 
 
-def entry_call(entry: Entry, template_arguments: Sequence[str], operands: int) -> str:
+def entry_call(
+    text: Preprocessed, entry: Entry, template_arguments: Sequence[str], operands: int
+) -> str:
     """Defines the function through which the runtime starts a core."""
     places = [*range(operands + 2)]
     if len(entry.parameters) == operands + 1:  # the workspace may be left out
         del places[-2]
     if len(entry.parameters) != len(places):
         raise BuildFailed(
-            f"{entry.site}: {entry.name} takes {len(entry.parameters)} parameters, but the operator"
-            f" has {operands} inputs and outputs, then the workspace and the tiling data"
+            f"{text.site(entry.head)}: {entry.name} takes {len(entry.parameters)} parameters, but"
+            f" the operator has {operands} inputs and outputs, then the workspace and the tiling"
+            " data"
         )
     pairs = zip(template_arguments, entry.takes_types, strict=False)
     instance = ", ".join(_type_of(value) if is_type else value for value, is_type in pairs)
@@ -135,7 +162,7 @@ def entry_call(entry: Entry, template_arguments: Sequence[str], operands: int) -
 
 
 def _type_of(code: str) -> str:
-    dtype = DType.from_code(integer(code) or 0)
+    dtype = DType.from_code(syntax.integer(code) or 0)
     if dtype not in _TYPES:
         raise TilingRefused(f"the tiling key asks for a kernel of {dtype}, which has no C++ type")
     return _TYPES[dtype]

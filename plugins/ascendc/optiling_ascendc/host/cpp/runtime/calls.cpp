@@ -146,6 +146,7 @@ json::Text Access::Tile(const gert::ComputeNodeInfo& node, Request& request) {
       {"data", Hex(tiling_buffer, data.size_)},
       {"class", CallNotes().tiling_class},
       {"struct_ids", CallNotes().struct_ids},
+      {"read_values", CallNotes().read_values},
       {"figures",
        json::Object({
            {"tiling_key", launch.tiling_key},
@@ -193,7 +194,8 @@ json::Text Access::InferDataTypes(const gert::ComputeNodeInfo& node) {
 namespace gert {
 
 const void* Tensor::GetAddr() const {
-  if (data_ == nullptr) optiling_host::NoteOnce(optiling_host::CallNotes().absent_values, name_);
+  optiling_host::Notes& notes = optiling_host::CallNotes();
+  optiling_host::NoteOnce(data_ == nullptr ? notes.absent_values : notes.read_values, name_);
   return data_;
 }
 

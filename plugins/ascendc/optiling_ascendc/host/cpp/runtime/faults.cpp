@@ -171,6 +171,8 @@ using optiling_host::Fault;
 using optiling_host::SourcePlace;
 void __ubsan_handle_divrem_overflow(const SourcePlace* place) { Fault("division", "", place); }
 void __ubsan_handle_type_mismatch_v1(const SourcePlace* place) { Fault("null", "", place); }
+// Its name before g++ 8.
+void __ubsan_handle_type_mismatch(const SourcePlace* place) { Fault("null", "", place); }
 void __ubsan_handle_out_of_bounds(const SourcePlace* place) { Fault("bounds", "", place); }
 void __ubsan_handle_missing_return(const SourcePlace* place) { Fault("return", "", place); }
 
@@ -181,5 +183,9 @@ namespace std {
 [[noreturn]] void __glibcxx_assert_fail(const char* /*file*/, int /*line*/,
                                         const char* /*function*/, const char* condition) noexcept {
   optiling_host::Fault("container", condition == nullptr ? "" : condition);
+}
+// Before g++ 12 it is this inline function, which a definition here replaces.
+void __replacement_assert(const char* file, int line, const char* function, const char* condition) {
+  __glibcxx_assert_fail(file, line, function, condition);
 }
 }  // namespace std

@@ -63,9 +63,10 @@ void MakeDefinitions();
 json::Text DescribeOperators();
 json::Text DescribeTilingClasses();
 
-// What a call has logged and missed so far, for its reply.
+// What a call has logged, read and missed so far, for its reply.
 struct Notes {
   std::vector<json::Text> errors;
+  std::vector<std::string> read_values;
   std::vector<std::string> absent_values;
   std::vector<std::string> absent_attrs;
   // What was written at the start of the tiling buffer: a macro class, or structs by their ids.

@@ -55,6 +55,7 @@ class Faults {
 
   void rounded_down() {
     Move(start_, share_ - kTile);
+    DataCopy(tile_, x_[start_ + share_ - kTile], kTile);
     DataCopy(y_[start_ + share_ - kTile], tile_, faulty_ ? kTile - 4 : kTile);  // rounded_down
   }
 
@@ -331,7 +332,7 @@ class Faults {
       const uint64_t place = faulty_ && at == 5 ? 0 : at * (at + 1) / 2 % length_;
       DataCopyPad(y_[place], tile_, DataCopyExtParams(1, sizeof(float), 0, 0, 0));
     }
-    DataCopy(tile_, x_, kTile);
+    for (uint64_t at = start_; at < start_ + share_; at += kTile) DataCopy(tile_, x_[at], kTile);
   }
 
   void skipped() {

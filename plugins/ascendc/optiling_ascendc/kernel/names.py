@@ -1,0 +1,16 @@
+"""How the names of operators, of their kernels' files and of their entries are matched."""
+
+import re
+
+# CANN's repositories give this ending to the entry for architecture 3510.
+NEWER_ENDING, NEWER_ARCH = "_apt", 3510
+
+
+def without_ending(name: str) -> str:
+    """A file's or an entry's name, without the ending that names an architecture."""
+    return re.sub(rf"({NEWER_ENDING}|_arch\d\d)$", "", name)
+
+
+def folded(name: str) -> str:
+    """A name without what differs between `AddCustom`, `add_custom` and `add_custom_apt`."""
+    return without_ending(name.lower()).replace("_", "")

@@ -185,7 +185,7 @@ def _findings(launch: Launch, record: Record) -> Iterator[Finding]:
     if doubt := program.doubts.get(launch.key):
         message = f"{doubt}; TILING_KEY_IS names it, so it was run all the same"
         yield Finding("key-without-kernel", message, site=doubt.site, lowered_to="warning")
-    if record.summary.barrier == "hardware" and getattr(program, "task_type", "") == "AIV_ONLY":
+    if record.summary.barrier == "hardware" and program.task_type == "AIV_ONLY":
         message = "the manual asks for a mixed kernel type with a hardware barrier, not AIV_ONLY"
         yield Finding("barrier-without-batch", message, lowered_to="warning")
     if record.outcome in ("limit", "no-room"):
@@ -200,7 +200,7 @@ def _findings(launch: Launch, record: Record) -> Iterator[Finding]:
 def _unchecked(launch: Launch, record: Record) -> Iterator[str]:
     yield from (f"what {what} does in the UB" for what in record.gaps("skipped"))
     yield from record.gaps("unchecked")
-    yield from getattr(record.program, "unchecked", ())
+    yield from record.program.unchecked
     if (arch := launch.entry.platform.npu_arch) not in _WHOLE_ARCHS:
         yield f"what architecture {arch} does otherwise than 2201"
 

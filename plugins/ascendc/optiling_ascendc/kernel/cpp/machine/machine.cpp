@@ -127,7 +127,8 @@ void Stop(const char* rule, const std::string& message, Site site) {
 
 std::vector<Site> Backtrace() {
   void* frames[64];
-  return {frames, frames + backtrace(frames, std::size(frames))};
+  const std::span found(frames, backtrace(frames, std::size(frames)));
+  return {found.begin(), found.end()};
 }
 
 void LeaveUnchecked(const char* what, Site site) { NameOnce("unchecked", what, site); }

@@ -32,7 +32,12 @@ class BuildFailed(PluginError):
 
 
 class TilerCrashed(PluginError):
-    """A native tiler died or hung, at `file` and `line` if these are known."""
+    """A native tiler died or hung, at `file` and `line` if these are known.
+
+    A loader sets `hung` if it ran out of time. A sweep then spares itself the larger cases.
+    """
+
+    hung: bool = False
 
     def __init__(self, message: str, file: str | None = None, line: int | None = None) -> None:
         super().__init__(message)

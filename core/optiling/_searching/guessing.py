@@ -13,7 +13,7 @@ from optiling._searching.conventions import relation_for
 from optiling._searching.forms import inferred_outputs
 from optiling._searching.recipes import ABSENT, VALUES, Recipe
 from optiling._searching.sizes import PLAIN_SHAPES, tensors_of
-from optiling._searching.trials import Lane, Probe, Search, Trial, is_past
+from optiling._searching.trials import Lane, Probe, Problem, Search, Trial, is_past
 from optiling.sampling import Example, Sampler
 
 _ROWS_TRIED = 3
@@ -111,7 +111,7 @@ class _Guesser:
         trial = graded.trial
         if failing.grade <= _REFUSED or graded.recipe.inputs == failing.recipe.inputs or not trial:
             return True
-        if any(problem.rule == "input-unread" for problem in trial.outcome.problems):
+        if Problem("warning", "input-unread") in trial.outcome.problems:  # a whole input
             return False
         inputs = tensors_of(Example(trial.example.inputs))
         nbytes = sum(each.elements * each.dtype.bits // 8 for each in inputs)

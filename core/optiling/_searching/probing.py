@@ -6,12 +6,19 @@ from optiling._checking import extras
 from optiling._checking.check import judge
 from optiling._checking.replay import MAX_BYTES, replayed
 from optiling._checking.subject import Subject, subject_of
-from optiling._model.errors import BuildFailed, OptilingError, PluginError, TilingRefused
+from optiling._model.errors import (
+    BuildFailed,
+    OptilingError,
+    PluginError,
+    TilerCrashed,
+    TilingRefused,
+)
 from optiling._model.platform import Platform
 from optiling._searching.target import Target
 from optiling._searching.trials import Detail, Outcome, Problem, wording
 from optiling.sampling import Example
 from optiling.schedule import Schedule
+from optiling.schedule._findings import Finding
 from optiling.schedule._report import Report
 
 # A description is replayed in Python, one copy at a time.
@@ -25,7 +32,7 @@ def failed(error: OptilingError) -> Outcome:
 
 
 def has_hung(answer: object) -> bool:
-    return getattr(answer, "hung", False)
+    return isinstance(answer, TilerCrashed) and answer.hung
 
 
 def failure_of(error: OptilingError) -> dict[Problem, Detail]:
@@ -121,12 +128,11 @@ def _replay(
 
 
 def _findings(subject: Subject, report: Report) -> dict[Problem, Detail]:
-    """Faults and warnings. A real kernel's faults are told apart by line and access too."""
+    """Faults and warnings."""
     problems: dict[Problem, Detail] = {}
     for finding in report.findings:
         if finding.severity in _KINDS and finding.rule not in ("unchecked", "not-finished"):
-            by_line = finding.severity == "error" and subject.kernel and subject.kernel.trace
-            mark = f"{finding.site} {finding.access}" if by_line else ""
+            mark = _mark(finding) if subject.kernel and subject.kernel.trace else ""
             problems.setdefault(
                 Problem(_KINDS[finding.severity], finding.rule, mark),
                 Detail(
@@ -138,3 +144,9 @@ def _findings(subject: Subject, report: Report) -> dict[Problem, Detail]:
                 ),
             )
     return problems
+
+
+def _mark(finding: Finding) -> str:
+    """A real kernel's findings are told apart by their access, and its faults by their line too."""
+    site = finding.site if finding.severity == "error" else None
+    return f"{site or ''}{finding.access or ''}"

@@ -10,6 +10,7 @@ from optiling._model.integers import BLOCK_BYTES, align_up, ceil_div
 from optiling._model.platform import Platform
 from optiling.schedule._family import Family, Region, finding_in
 from optiling.schedule._findings import Finding, Severity
+from optiling.schedule._habits import habits_of
 from optiling.schedule._limits import (
     MAX_BLOCKS_BYTES,
     MAX_BURSTS,
@@ -163,7 +164,7 @@ def _padding(schedule: Schedule, family: Family, stop: int) -> tuple[int, Severi
     if region.role == "workspace":
         return 1, None
     if stop <= align_up(region.nbytes or 0, BLOCK_BYTES) and family.span()[0] >= 0:
-        return BLOCK_BYTES, "note"
+        return BLOCK_BYTES, habits_of(schedule).filling_the_last_block
     # A tiler rounds a count of elements, which is then more bytes of a wider input.
     narrowest = min(each.dtype.bits for each in schedule.regions if each.role != "workspace")
     return _TOLERATED_BYTES * (1 if family.writes else region.dtype.bits // narrowest), None

@@ -1,15 +1,16 @@
 """`judge`: from a schedule to a report."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from attrs import evolve
 
 from optiling._model.platform import Platform
 from optiling._model.result import Tiling
 from optiling.schedule._copy_rules import Margins, bounds_findings, instruction_findings
-from optiling.schedule._family import Family, Region, finding_in
+from optiling.schedule._family import Family, Region
 from optiling.schedule._findings import SEVERITIES, Finding, Waiver
+from optiling.schedule._input_rules import overwritten_inputs, partly_unread_inputs, unread_inputs
 from optiling.schedule._launch_rules import launch_findings, resource_findings
 from optiling.schedule._limits import core_count
 from optiling.schedule._ownership import Ownership
@@ -50,7 +51,7 @@ def judge(
     if schedule is None:
         report = Report("unchecked", (), tiler, tiling, waivers=waivers)
     else:
-        report = _Trial(schedule, waivers).report(tiling, platform, tiler)
+        report = _Judgement(schedule, waivers).report(tiling, platform, tiler)
     report = with_findings(report, findings)
     if thresholds and (report.traffic or report.status != "fault"):
         report = with_findings(report, threshold_findings(thresholds, report.traffic))
@@ -86,7 +87,7 @@ def _first_witnesses(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(first.values())
 
 
-class _Trial:
+class _Judgement:
     """Collects the findings on one schedule."""
 
     def __init__(self, schedule: Schedule, waivers: tuple[Waiver, ...]) -> None:
@@ -107,7 +108,7 @@ class _Trial:
             self._add(instruction_findings(schedule, platform, self._margins))
             self._add(bounds_findings(schedule))
             if schedule.traced:
-                self._add(_overwritten_inputs(schedule))
+                self._add(overwritten_inputs(schedule))
             if schedule.finished:
                 self._judge_regions()
             elif schedule.traced:
@@ -170,8 +171,10 @@ class _Trial:
             elif region.name not in underrun:
                 self._judge_owners(region, users[region])
         if any(family.writes for family in schedule.families):
-            used = {region for region, families in users.items() if families}
-            self._add(_unread_inputs(schedule, used))
+            self._add(unread_inputs(schedule, users))
+            # Beside wrong copies, an unread part is most likely only their consequence.
+            if schedule.traced and not self._has_fault(_WRONG_COPIES):
+                self._add(partly_unread_inputs(schedule, users))
 
     def _judge_writers(self) -> None:
         """Two cores that write one place are a fault even in a beginning. A wrap shows so."""
@@ -201,28 +204,3 @@ def _hedged(finding: Finding, schedule: Schedule) -> Finding:
     if invented == "integers" and finding.severity == "error":
         finding = evolve(finding, lowered_to="warning")
     return evolve(finding, message=f"{finding.message}; this may follow from invented input values")
-
-
-def _overwritten_inputs(schedule: Schedule) -> Iterator[Finding]:
-    excused = {region.in_place_of for region in schedule.regions}
-    for family in schedule.families:
-        region = family.region
-        if family.writes and region.role == "input" and region.name not in excused:
-            excused.add(region.name)  # one witness is enough
-            element = region.element_at(family.first)
-            message = f"a write changes element {element} of {region.name}, which is only an input"
-            yield finding_in(family, "input-overwritten", message, element=element)
-
-
-def _unread_inputs(schedule: Schedule, used: set[Region]) -> Iterator[Finding]:
-    # An input that is also an output is used by being kept.
-    excused = {each.in_place_of for each in schedule.regions}
-    excused |= {each.tensor for each in schedule.indices}
-    required = [region for region in schedule.regions if region.required and region.elements]
-    # A description of a unary operator may well be about the writes alone.
-    if len(required) == 1 and not schedule.traced and all(f.writes for f in schedule.families):
-        return
-    for region in required:
-        if not (region in used or region.name in excused):
-            message = f"the required input {region.name} is never read"
-            yield Finding("input-unread", message, tensor=region.name)

@@ -7,6 +7,7 @@ from optiling._model.platform import Platform
 from optiling._model.result import Tiling
 from optiling.schedule._family import SYSTEM_WORKSPACE
 from optiling.schedule._findings import Finding
+from optiling.schedule._habits import habits_of
 from optiling.schedule._limits import MAX_BLOCK_DIM, core_count, limits_of, physical_ub_bytes
 from optiling.schedule._schedule import Schedule
 
@@ -52,8 +53,7 @@ def resource_findings(schedule: Schedule, tiling: Tiling, platform: Platform) ->
             "barrier-without-batch",
             f"the kernel waits for all {tiling.block_dim} cores, which can hang under schedule"
             f" mode {tiling.schedule_mode}; it needs mode 1",
-            # The hang takes a second stream with such a kernel, and many real ones run alone.
-            lowered_to="warning" if schedule.traced else None,
+            lowered_to=habits_of(schedule).barrier_without_batch,
         )
 
 

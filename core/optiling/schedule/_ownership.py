@@ -8,13 +8,10 @@ from typing import NamedTuple
 from optiling._model.integers import BLOCK_BYTES
 from optiling.schedule._family import SYSTEM_WORKSPACE, Family, Region, place_name
 from optiling.schedule._findings import Finding, Severity
+from optiling.schedule._habits import habits_of
 from optiling.schedule._schedule import Schedule
-from optiling.schedule._segments import Box, Segments
+from optiling.schedule._segments import BUDGETS, Box, Segments
 from optiling.schedule._touches import Owners, Touch, Use, deals_in_runs, is_free, touches
-
-# In boxes: a fixed part, and a part for each box to begin with. Most faults show within the first
-# budget, which keeps a tiling of nonsense from taking long.
-_BUDGETS = ((2000, 8), (200_000, 32))
 
 
 class _Toucher(NamedTuple):
@@ -35,6 +32,7 @@ class Ownership:
 
     def __init__(self, schedule: Schedule, region: Region, families: Sequence[Family]) -> None:
         self._schedule, self._region, self._families = schedule, region, families
+        self._habits = habits_of(schedule)
         is_output = region.role == "output"
         self._must_be_written = is_output and not (region.partial or region.initialised)
         self._starts_empty = schedule.phases_known and not (
@@ -72,10 +70,10 @@ class Ownership:
         if owners is Owners.CORES:
             # Two round-robins that agree for as long as both their cycles together agree for ever.
             periods += sum({family.dealing.cycle for family in self._families if family.dealing})
-        for fixed, each in _BUDGETS:
+        for fixed, each in BUDGETS:
             segments = Segments(boxes, window, fixed + each * len(boxes), periods)
             for start, stop, touching in segments:
-                if len(touching) == 1 and touching[0][4] == 1 and touching[0][5].use is Use.WRITE:
+                if _is_one_write(touching):
                     continue
                 if owners is Owners.NONE and _is_shared(touching):
                     return start
@@ -133,11 +131,10 @@ class Ownership:
                 return [_Problem(rule, pair)]
             found.append(_Problem(rule, pair, "warning"))
         if known and (pair := self._two_cores(changing, readers)):
-            # A real kernel's block copy may take in a little of its neighbour's, and not use it.
-            in_blocks = pair[1].touch.family.kind == "blocks" and nbytes < BLOCK_BYTES
-            found.append(
-                _Problem("race", pair, "warning" if self._schedule.traced and in_blocks else None)
-            )
+            _, reader = pair
+            in_blocks = reader.touch.family.kind == "blocks" and nbytes < BLOCK_BYTES
+            lowered_to = self._habits.reading_a_neighbours_block if in_blocks else None
+            found.append(_Problem("race", pair, lowered_to))
         return found
 
     def _two_cores(self, these: list[_Toucher], those: list[_Toucher]) -> list[_Toucher] | None:
@@ -165,9 +162,8 @@ class Ownership:
                 continue
             # A trace folds its copies, and so loses their order within a phase.
             if not writers or not (traced or any(_may_precede(w, each, byte) for w in writers)):
-                # Real kernels read whole slots and tables, of which they use a part.
-                harmless = traced and each.touch.use is Use.READ
-                yield _Problem("read-unwritten", [each], "warning" if harmless else None)
+                lowered_to = self._habits.reading_unwritten if each.touch.use is Use.READ else None
+                yield _Problem("read-unwritten", [each], lowered_to)
 
     def _finding(self, problem: _Problem, byte: int, touching: list[Box]) -> Finding:
         # The one that is blamed comes last: the reader, or else the later of two writers.
@@ -203,6 +199,13 @@ class Ownership:
             site=site,
             lowered_to=problem.lowered_to,
         )
+
+
+def _is_one_write(touching: list[Box]) -> bool:
+    if len(touching) != 1:
+        return False
+    _, _, _, _, times, touch = touching[0]
+    return times == 1 and touch.use is Use.WRITE
 
 
 def _is_one_constant(changing: list[_Toucher]) -> bool:
@@ -248,7 +251,7 @@ def _witnesses(
     for party in parties:
         family = party.touch.family
         places = (family.place(turns) for turns in family.turns_at(byte))
-        own = (at for at in places if any_core or at[0] == party.core)
+        own = ((core, tile) for core, tile in places if any_core or core == party.core)
         fresh = (at for at in own if (family, at) not in found)
         wanted = 2 if len(parties) == 1 and party.touch.use is Use.WRITE else 1
         found += [(family, at) for at in itertools.islice(fresh, wanted)] or [
@@ -257,13 +260,16 @@ def _witnesses(
     return found[:2]
 
 
+def _tile_numbers(party: _Toucher, byte: int) -> list[int]:
+    """The tile in which it first touches the byte, from the outermost loop in."""
+    _, (_, tile) = _witnesses([party], byte)[0]
+    return list(map(int, tile.split("."))) if tile else []
+
+
 def _may_precede(writer: _Toucher, reader: _Toucher, byte: int) -> bool:
     """Whether a core's write can come before its own read: in the text, or in an earlier tile."""
     if writer.touch.order < reader.touch.order:
         return True
-    wrote, read = (
-        [int(number) for number in (_witnesses([each], byte)[0][1][1] or "").split(".") if number]
-        for each in (writer, reader)
-    )
+    wrote, read = _tile_numbers(writer, byte), _tile_numbers(reader, byte)
     shared = min(len(wrote), len(read))
     return wrote[:shared] < read[:shared]

@@ -26,6 +26,9 @@ Axis = tuple[int, int, int]
 Box = tuple[int, int, tuple[Axis, ...], int, int, Any]
 Window = tuple[int, int]
 
+# In boxes: a fixed part, and a part for each box to begin with. Most faults show within the first
+# budget, which keeps a tiling of nonsense from taking long.
+BUDGETS = ((2000, 8), (200_000, 32))
 # A segment costs this many times less for each box in it than making a box does.
 _VISITS_PER_BOX = 20
 # Looking for repeats costs about as much for each box as opening this many turns.

@@ -47,7 +47,7 @@ def touches(families: Sequence[Family], *, any_index: bool, owners: Owners) -> l
         if not (loops or family.choices) and bursts == 1 and kind != "padded":
             found.append((first, first + length, (), core, 1, touch))
             continue
-        axes = [(loop.stride, loop.count, loop.core_step * told) for loop in loops]
+        axes = [(loop.stride, loop.count, loop.core_step if told else 0) for loop in loops]
         for choice in family.choices:
             if choice.unique:
                 first += choice.stride * choice.position

@@ -147,7 +147,8 @@ def measure(schedule: Schedule, cores: int) -> Figures:
             written_bytes += all_turns * rows * burst
             # The balance counts elements, so that outputs of all dtypes weigh the same.
             written_by[takers] += on_a_core * rows * length * 8 // region.dtype.bits
-            tiles[region.name] += all_turns * (region.role == "output")
+            if region.role == "output":
+                tiles[region.name] += all_turns
         else:
             read_bytes += all_turns * rows * burst
     least = sum(

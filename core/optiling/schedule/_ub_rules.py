@@ -8,6 +8,7 @@ from optiling._model.platform import Platform
 from optiling._model.result import Tiling
 from optiling.schedule._family import Allocation
 from optiling.schedule._findings import Finding, Severity
+from optiling.schedule._habits import habits_of
 from optiling.schedule._limits import MAX_BUFFERS, limits_of, physical_ub_bytes, scratch_address
 from optiling.schedule._schedule import Schedule, VectorUse, end_of
 
@@ -17,10 +18,9 @@ def ub_findings(
 ) -> Iterator[Finding]:
     fullest = max(stages.values(), key=end_of, default=[])
     yield from _overflow(schedule, fullest, platform)
-    # A trace cannot tell whether a limit that only the documentation gives does harm.
-    in_doubt: Severity | None = "warning" if schedule.traced else None
+    habits = habits_of(schedule)
     for alive in stages.values():
-        yield from _buffer_counts(alive, platform, in_doubt)
+        yield from _buffer_counts(alive, platform, habits.many_buffers_at_a_position)
     if schedule.simt and 0 < tiling.local_memory_size < end_of(fullest):
         yield Finding(
             "local-memory-limit",
@@ -33,7 +33,7 @@ def ub_findings(
         yield from _extent_findings(use)
         if use.scratch and scratch and (end := ends.get(use.buffer.stage, 0)) > scratch:
             message = f"uses the UB from byte {scratch} as scratch, but the buffers take {end}"
-            yield _finding(use, "scratch-clobbered", message, in_doubt)
+            yield _finding(use, "scratch-clobbered", message, habits.buffers_in_the_scratch)
             scratch = None  # one witness is enough
 
 
@@ -57,7 +57,7 @@ def _overflow(
 
 
 def _buffer_counts(
-    alive: list[Allocation], platform: Platform, in_doubt: Severity | None
+    alive: list[Allocation], platform: Platform, lowered_to: Severity | None
 ) -> Iterator[Finding]:
     if (count := sum(buffer.copies for buffer in alive)) > MAX_BUFFERS:
         message = f"the kernel has {count} buffers at once; it may have {MAX_BUFFERS}"
@@ -72,7 +72,7 @@ def _buffer_counts(
                     f"with {buffer.name!r}, the queues at {buffer.position} have"
                     f" {queued[buffer.position]} buffers; {platform.name} has events for {most}"
                 )
-                yield Finding("buffer-limit", message, site=buffer.site, lowered_to=in_doubt)
+                yield Finding("buffer-limit", message, site=buffer.site, lowered_to=lowered_to)
                 return
 
 

@@ -47,7 +47,8 @@ def new(op: str, folder: Path | None, kernel: bool) -> None:
         complain(f"warning: {op} is already provided by {listed(providers)}; see 'optiling list'")
     where = shlex.quote(os.path.join(os.curdir, folder))
     say(f"Wrote {folder}. Next:")
-    say(f"  pip install -e {where} pytest{' numpy' * kernel}")
+    packages = "pytest numpy" if kernel else "pytest"
+    say(f"  pip install -e {where} {packages}")
     say(f"  optiling check {op} --soc Ascend910B1 float16:1024x4096")
     say(f"  pytest {where}")
 

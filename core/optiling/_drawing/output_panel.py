@@ -40,7 +40,8 @@ def draw_output(axes: Axes, owners: OwnerMap, schedule: Schedule, report: Report
     _label_cores(axes, owners)
     _mark_faults(axes, owners, report)
     legend = [words for owner, (_, words) in special.items() if owner in present and words]
-    legend += ["pink: a core with a fault"] * bool(faulty & present)
+    if faulty & present:
+        legend.append("pink: a core with a fault")
     legend = [*_outline_tile(axes, owners, schedule), *legend]
     axes.set_title(f"The core that writes each part of {owners.name}\n{'; '.join(legend)}", size=10)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
@@ -83,7 +84,7 @@ def _outline_tile(axes: Axes, owners: OwnerMap, schedule: Schedule) -> list[str]
     for row, rows, column, columns in _rectangles(tile, owners)[:_MAX_OUTLINES]:
         axes.add_patch(Rectangle((column, row), columns, rows, fill=False, lw=1.3, zorder=2.6))
     axes.set(xlim=(0, owners.columns), ylim=(owners.rows, 0))
-    bursts = f"{tile.bursts} x " * (tile.bursts > 1)
+    bursts = f"{tile.bursts} x " if tile.bursts > 1 else ""
     size = f"{bursts}{tile.region.element_at(tile.length)} elements, {tile.bursts * tile.length} B"
     return [f"outlined: the largest of {sum(family.copies for family in writes)} tiles, {size}"]
 

@@ -77,7 +77,7 @@ def _lines(report: Report, followed: bool) -> list[tuple[str, str]]:
 def _wrapped(text: str) -> list[str]:
     # A wide character takes the room of two, so it is given a stand-in while the lines are broken.
     padded = "".join(
-        each + "\0" * (unicodedata.east_asian_width(each) in "WF")
+        each + "\0" if unicodedata.east_asian_width(each) in "WF" else each
         for each in text
         if each.isprintable() or each.isspace()
     )

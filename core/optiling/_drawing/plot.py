@@ -87,7 +87,8 @@ def _draw_keys(axes: "Axes", scan: Scan) -> None:
     axes.set_yticks(range(len(keys)), map(str, keys))
     axes.set_ylim(-0.5, max(len(keys), 1) - 0.5)
     failing = any(point.status not in ("ok", "unchecked") for point in scan.points)
-    axes.set_title("tiling key" + " (red: a fault, an error or a refusal)" * failing, loc="left")
+    legend = " (red: a fault, an error or a refusal)" if failing else ""
+    axes.set_title(f"tiling key{legend}", loc="left")
 
 
 def _mark(axes: "Axes", scan: Scan) -> None:

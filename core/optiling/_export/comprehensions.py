@@ -133,7 +133,7 @@ def _as_loop(f: Frame, function: Any, items: ast.expr, options: Mapping[str, ast
         raise NotExportable("`:=` in a comprehension", "write a loop")
     if (key := (function, items)) not in f.unit.translated:
         used = {node.id for node in nodes if isinstance(node, ast.Name)}
-        own = {each: each + "_" * 3 * (each in used) for each in _OWN_NAMES}
+        own = {each: f"{each}___" if each in used else each for each in _OWN_NAMES}
         f.unit.translated[key] = _Filler(function, items, options, own).body()
     arguments = ast.arguments([], [], None, [], [], None, [])
     node = ast.FunctionDef(

@@ -51,10 +51,11 @@ def literal(value: Any) -> Code:
     if isinstance(value, float):
         special = "double{NAN}" if math.isnan(value) else "HUGE_VAL"
         text = repr(abs(value)) if math.isfinite(value) else special
-        negative = math.copysign(1, value) < 0
-        return Code(kinds.FLOAT, "-" * negative + text, UNARY if negative else ATOM)
+        if math.copysign(1, value) < 0:
+            return Code(kinds.FLOAT, f"-{text}", UNARY)
+        return Code(kinds.FLOAT, text, ATOM)
     if value in INT_RANGE:
-        digits = f"{value}{'ULL' * (value >= 2**63)}"
+        digits = f"{value}ULL" if value >= 2**63 else f"{value}"
         text = {-(2**63): "INT64_MIN", 2**64 - 1: "UINT64_MAX"}.get(value, digits)
         return Code(kinds.INT, text, UNARY if value < 0 else ATOM, plain=True)
     if value.bit_length() > 126:

@@ -113,11 +113,10 @@ def _interface(program: Program) -> Iterator[str]:
     for title, operands in (("Inputs", prototype.inputs), ("Outputs", prototype.outputs)):
         yield from ("", f"struct {title} {{")
         for operand, name in zip(operands, context.field_names(operands), strict=True):
-            cpp, is_optional = unit.type_of(context.operand_kind(operand)), operand.optional
-            yield f"  {cpp} {name}{'{}' * is_optional};"
-        yield from ["  bool compare_shapes = true;  // With the inferred ones."] * (
-            title == "Outputs"
-        )
+            cpp = unit.type_of(context.operand_kind(operand))
+            yield f"  {cpp} {name}{{}};" if operand.optional else f"  {cpp} {name};"
+        if title == "Outputs":
+            yield "  bool compare_shapes = true;  // With the inferred ones."
         yield "};"
     yield from ("", "struct Attrs {")
     for attr, name in zip(prototype.attrs, context.field_names(prototype.attrs), strict=True):
@@ -140,7 +139,8 @@ def _attribute(program: Program, attr: Attr, name: str) -> Iterator[str]:
     cpp = program.unit.type_of(context.attr_kind(attr)).replace("double", "float")
     default = program.prototype._defaults[attr.name]
     if default is None or default == ():
-        yield f"  {cpp} {name}{{}};{'  // Required.' * attr.required}"
+        remark = "  // Required." if attr.required else ""
+        yield f"  {cpp} {name}{{}};{remark}"
     elif isinstance(default, tuple):
         items = ", ".join(map(default_text, default))
         yield f"  static constexpr {cpp[len('Span<') : -1]} kDefault_{name}[] = {{{items}}};"
@@ -152,7 +152,7 @@ def _attribute(program: Program, attr: Attr, name: str) -> Iterator[str]:
 def _packing(program: Program) -> Iterator[str]:
     unit = program.unit
     for kind, layout in unit.packed.items():
-        unused = "[[maybe_unused]] " * (not layout.size or not layout.fields)
+        unused = "" if layout.size and layout.fields else "[[maybe_unused]] "
         yield from (
             "",
             f"void Pack({unused}const {unit.type_of(kind)}& fields, {unused}Tiling& tiling) {{",

@@ -210,7 +210,8 @@ def _enumerate(f: Frame, iterable: Value, start: Value = _ZERO) -> Value:
         return _zip(f, Group.sequence(tuple, places), Group.sequence(tuple, items))
     code, first_ = sequences.as_list(f, iterable), checked(integer(f, start)).text
     row = Struct(tuple, (0, 1), (INT, sequences.item_kind(code)))
-    return f.call(Many(row, Iterator), "enumerate", code.text, *[first_][: first_ != "0"])
+    arguments = [code.text] if first_ == "0" else [code.text, first_]
+    return f.call(Many(row, Iterator), "enumerate", *arguments)
 
 
 @_handles(isinstance)

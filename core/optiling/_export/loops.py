@@ -144,7 +144,7 @@ def _unrolled(f: Frame, node: ast.For, items: Sequence[Value]) -> bool:
         with f.block(once.body):
             goes_on = all(_turn(f, node, item) for item in group)
         exits = f.exits.pop()
-        paths: list[dict[str, Binding]] = [f.bindings] * goes_on
+        paths: list[dict[str, Binding]] = [f.bindings] if goes_on else []
         paths += exits["break"] + exits["continue"]
         f.lines.append(once)
         variables.merged(f, paths or [f.bindings], assigned)

@@ -60,7 +60,9 @@ class Program:
         """What it reads of the platform."""
         text = self.text_of("Run")
         read = re.findall(r"\bplatform_\.(\w+)", text)
-        return sorted({"ub_bytes", *read, *["vector_cores"] * ("require_vector_cores(" in text)})
+        if "require_vector_cores(" in text:
+            read.append("vector_cores")
+        return sorted({"ub_bytes", *read})
 
     def _require_supported(self) -> None:
         prototype = self.prototype
@@ -106,9 +108,8 @@ class Program:
         ):
             if attr.choices:
                 with f.evaluating() as used:
-                    legal = logic.contains(
-                        f, value, Known(attr.choices + (None,) * (attr.default is None))
-                    )
+                    choices = (*attr.choices, None) if attr.default is None else attr.choices
+                    legal = logic.contains(f, value, Known(choices))
                     shown = texts.text(
                         [
                             f"attribute {attr.name} is ",
@@ -135,11 +136,12 @@ class Program:
                     if is_inferred:
                         f.lines.append(f"{place.text} = {converted(f, shape, kinds.SHAPE).text};")
                     self.shapes.append(place if is_inferred else None)
-            self.fields += [f"Shape shapes_[{count}];"] * any(self.shapes)
+            if any(self.shapes):
+                self.fields.append(f"Shape shapes_[{count}];")
         given = Block("if (outputs_ != nullptr)")
         for at, name in enumerate(field_names(prototype.outputs)):
             operand, what = prototype.outputs[at], f"output {prototype.outputs[at].name}"
-            tensor = f"{'*' * operand.optional}outputs_->{name}"
+            tensor = f"*outputs_->{name}" if operand.optional else f"outputs_->{name}"
             kept = context.wanted(prototype, at)
             within = Block(f"if ({kept.text})") if isinstance(kept, Code) else given
             with f.block(within.body):
@@ -147,8 +149,10 @@ class Program:
             if shape_ := self.shapes[at]:
                 comparison = f"RequireShape({quoted(what)}, {tensor}, {shape_.text});"
                 within.body.append(Block("if (outputs_->compare_shapes)", [comparison]))
-            given.body += [within] * (within is not given)
-        f.lines += [given] * bool(count)
+            if within is not given:
+                given.body.append(within)
+        if count:
+            f.lines.append(given)
 
     def _each_output(self, f: Frame, result: Value) -> Sequence[Value]:
         count = len(self.prototype.outputs)
@@ -176,7 +180,9 @@ class Program:
                 f" {quoted(f']; accepted: that of {operands[0].name}, [')},"
                 f' Joined{{", ", {shape}}}, "]"'
             )
-            differs = f"{f'{slot.text} && ' * operand.optional}{other} != {shape}"
+            differs = f"{other} != {shape}"
+            if operand.optional:
+                differs = f"{slot.text} && {differs}"
             f.lines.append(Block(f"if ({differs})", [f"Refuse({message});"]))
         return Code(kinds.SHAPE, shape, stable=True)
 
@@ -202,8 +208,8 @@ class Program:
                     if kind_of(dtype) != kinds.NONE:
                         asked = f.temporary(spelled(f, dtype), "inferred")
                         fits = spelled(f, logic.equal(f, asked, Code(kinds.DTYPE, f"row[{at}]")))
-                        is_open = f"!{asked.text} || " * isinstance(asked.kind, kinds.Maybe)
-                        tests.append(f"({is_open}({fits.text}))" if is_open else fits.text)
+                        is_open = isinstance(asked.kind, kinds.Maybe)
+                        tests.append(f"(!{asked.text} || ({fits.text}))" if is_open else fits.text)
         given = [
             f"{'FitsIfKept' if operand.optional else 'Fits'}(outputs_->{name}, row[{at}])"
             for at, (operand, name) in enumerate(
@@ -211,7 +217,8 @@ class Program:
             )
         ]
         both = f"({' && '.join(given)})" if given[1:] else "".join(given)
-        tests += [f"(outputs_ == nullptr || {both})"] * bool(given)
+        if given:
+            tests.append(f"(outputs_ == nullptr || {both})")
         found = Block(f"if ({' && '.join(tests)})", ["signature_ = row;", "return;"])
         accepted = " or ".join(f"({', '.join(row)})" for row in prototype.dtypes)
         parts = ', ", ", '.join(shown) or '""'

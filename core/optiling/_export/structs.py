@@ -61,7 +61,8 @@ def definition(
     # Packed, with the padding spelled out: one form is then right for macro classes and for
     # plain structs under any `pack`.
     packed = packed or not (_follows(layout, None) or (_follows(layout, 8) and _is_flat(layout)))
-    yield from ["#pragma pack(push, 1)"] * packed
+    if packed:
+        yield "#pragma pack(push, 1)"
     yield f"struct alignas({layout.alignment}) {name} {{"
     end = 0
     for field in layout.fields:
@@ -75,7 +76,9 @@ def definition(
         end = field.offset + field.size
     if align_up(max(end, 1), layout.alignment) < layout.size:
         yield f"{indent}uint8_t padding{end}_[{layout.size - end}];"
-    yield from ["};", *["#pragma pack(pop)"] * packed]
+    yield "};"
+    if packed:
+        yield "#pragma pack(pop)"
     yield f'static_assert(sizeof({name}) == {layout.size}, "size of {name}");'
     for field in layout.fields if packed else ():
         if field.size:

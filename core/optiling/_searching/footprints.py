@@ -89,5 +89,6 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
 def _shown(spans: list[Span], start: int) -> str:
     """The spans from the first that differs."""
     words = [f"{first} to {stop - 1}" for first, stop in spans[start : start + _SHOWN_SPANS]]
-    before, after = ["..."] * (start > 0), ["..."] * (len(spans) > start + _SHOWN_SPANS)
+    before = ["..."] if start else []
+    after = ["..."] if len(spans) > start + _SHOWN_SPANS else []
     return ", ".join([*before, *(words or ["no more" if start else "none"]), *after])

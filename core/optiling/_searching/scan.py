@@ -90,7 +90,8 @@ def _cells(point: Point) -> list[str]:
     block_dim = "" if point.block_dim is None else str(point.block_dim)
     notes = "; ".join(point.notes)
     notes = f"{point.status}: {notes}" if point.status != "ok" else notes
-    return [str(point.extent), key + " *" * point.key_changed, block_dim, used, *figures, notes]
+    key = f"{key} *" if point.key_changed else key
+    return [str(point.extent), key, block_dim, used, *figures, notes]
 
 
 def scan(

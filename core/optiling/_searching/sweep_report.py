@@ -129,7 +129,9 @@ class SweepReport:
             yield from map(str, found)
         faults = (each for each in self.failures if each.kind in ("fault", "crash"))
         if plain := next(filter(None, (each.plain_command for each in faults)), None):
-            doubt = " It may not be legal; if so, give one with --cases." * bool(self.guessed_call)
+            doubt = (
+                " It may not be legal; if so, give one with --cases." if self.guessed_call else ""
+            )
             yield f"Even the plain call fails.{doubt}\n  {plain}"
         yield from map(str, self.gaps)
         yield from (f"note: {note}" for note in self.notes)

@@ -24,8 +24,8 @@ def describe(launch: Launch[EqualTilingData]) -> None:
     def walk(core_start: Index, tiles: Steps, computed: int, tail_computed: int) -> None:
         core_start = launch.held("the core's start", core_start, "uint32")
         if size == 4:  # only this path reads the lengths of its vector operations
-            uses = [(computed, tiles.size)] * (tiles.count > 1) + [(tail_computed, tiles.last)]
-            for stated, loaded in uses:
+            whole = [(computed, tiles.size)] if tiles.count > 1 else []
+            for stated, loaded in [*whole, (tail_computed, tiles.last)]:
                 fitting = min(max(stated, loaded), x1_queue.nbytes // size)
                 launch.expect("a vector operation's length", stated, fitting)
         for tile in launch.loop(tiles):

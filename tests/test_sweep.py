@@ -96,9 +96,26 @@ def test_the_command_says_what_it_could_not_check(cli):
     assert "describes no kernel" in result.stdout
 
 
-@pytest.mark.parametrize(("op", "seed"), [("Mod", 0), ("FloorMod", 1)])
-def test_margins_lead_to_an_overflow_in_a_narrow_band(op, seed):
-    assert "ub-overflow" in [failure.rule for failure in optiling.sweep(op, seed=seed).failures]
+def sweep_a_narrow_band(seed):
+    """The kernel keeps up to 25,010 floats whole, but only 25,000 fit. No key shows the change."""
+
+    def describe(launch):
+        elements = launch.data.elements
+        launch.buffer("all", 4 * elements if elements <= 25_010 else 1024)
+        for share in launch.shares(cut(elements, 2**62)):
+            launch.write("y", share.start, share.length, None)
+
+    tiler = impl_op_optiling(prototype()).layout(Count).kernel(describe)
+    tiler = tiler.tiling(lambda context: Tiling(Count(context.input(0).elements), 0, 1))
+    chip = Platform(vector_cores=1, ub_bytes=100_000)
+    return optiling.sweep("Op", registry=registry_of(tiler), socs=[chip], seed=seed)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_margins_lead_to_an_overflow_in_a_narrow_band(seed):
+    (failure,) = sweep_a_narrow_band(seed).failures
+    assert failure.rule == "ub-overflow"
+    assert 25_000 < failure.example.inputs[0].elements <= 25_010
 
 
 def test_a_failure_on_ordinary_shapes_does_not_shrink_to_an_empty_one():

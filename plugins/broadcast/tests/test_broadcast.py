@@ -22,20 +22,17 @@ def test_conforms(op):
 
 
 @pytest.mark.optiling_cases("cases.jsonl.gz", status="ok")
-def test_only_spreading_can_fail_the_check(optiling_case):
-    spreads = optiling_case.op in ("Mod", "FloorMod") and optiling_case.inputs[0]["dtype"] in (
-        "int32",
-        "int64",
-    )
-    assert {f.rule for f in optiling_case.check().findings} <= (
-        {"ub-overflow"} if spreads else set()
-    )
+def test_every_recorded_tiling_passes_the_check(optiling_case):
+    assert optiling_case.check().findings == ()
 
 
-def test_spreading_can_exceed_the_budget():
+@pytest.mark.parametrize("op", ["Mod", "FloorMod"])
+def test_spreading_takes_only_the_room_of_a_buffer_that_no_kernel_has(op):
     inputs = [Tensor((2, 11425), "int64"), Tensor((2, 1), "int64")]
-    report = optiling.check("Mod", inputs, soc="Ascend950PR_950z")
-    assert (report.status, report.ub_bytes - report.ub_limit) == ("fault", 222208 - 221184)
+    report = optiling.check(op, inputs, soc="Ascend950PR_950z")
+    tile, reserved = report.tiling.data.elem_num * 8, 32768
+    assert 7 * tile + reserved > report.ub_limit
+    assert (report.status, report.ub_bytes) == ("ok", 6 * tile + reserved)
 
 
 @pytest.mark.parametrize(

@@ -207,7 +207,7 @@ class _Built:
         in_ub = not self.declared.dma_only and _rule.expands_in_ub(
             geometry, context.signature, self.expanded
         )
-        buffers = variant.buffers + variant.extra_buffers + len(self.expanded) * in_ub
+        buffers = variant.budgeted_buffers + len(self.expanded) * in_ub
         capacity = _rule.nested_capacity(usable, buffers, variant)
         if capacity == 0:
             raise _family.no_room(context.compile_info)

@@ -19,7 +19,7 @@ _NARROW = {DType.INT8, DType.UINT8, DType.INT16, DType.UINT16, DType.FLOAT16, DT
 
 def short_flat_tile(elements: int, cores: int, usable: int, variant: Variant) -> int:
     """The tile of the 16-byte flat mode: an even share, between a line and what fits."""
-    buffer = align_down(usable // (variant.buffers + variant.extra_buffers), LINE_BYTES)
+    buffer = align_down(usable // variant.budgeted_buffers, LINE_BYTES)
     largest, smallest = buffer // variant.widest_bytes, LINE_BYTES // variant.narrowest_bytes
     if elements < cores * smallest:
         return smallest
@@ -30,7 +30,7 @@ def short_flat_tile(elements: int, cores: int, usable: int, variant: Variant) ->
 
 def full_flat_tile(elements: int, cores: int, usable: int, variant: Variant) -> int:
     """The tile of the 56-byte flat mode: what fits, shrunk until half of the cores have work."""
-    buffers, widest = variant.buffers + variant.extra_buffers, variant.widest_bytes
+    buffers, widest = variant.budgeted_buffers, variant.widest_bytes
     largest = align_down(usable // buffers, ALIGN_BYTES) // widest
     if largest * widest * buffers <= MIN_SHRUNK_TILE_BYTES:
         return largest
@@ -92,5 +92,5 @@ def spread_capacity(geometry: Geometry, capacity: int, cores: int) -> int:
     wanted = align_up(tiles, cores)
     smaller = range(capacity - SPREAD_STEP, SPREAD_FLOOR, -SPREAD_STEP)
     too_few = bisect.bisect_left(smaller, wanted, key=lambda each: split_for(geometry, each).tiles)
-    # CANN rounds up here, which can exceed the budget; `check` reports that.
+    # CANN rounds up here, which can exceed the budget.
     return align_up(capacity - SPREAD_STEP * too_few, SPREAD_STEP)

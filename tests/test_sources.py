@@ -206,3 +206,17 @@ def test_a_paths_kernel_goes_before_an_installed_tilers_own(tmp_path):
     assert chosen(registry, "GLUGrad") == ("k", str(path))
     with pytest.raises(TilingRefused, match="has only its kernel"):
         registry_of(Source(path)).load("glu_grad", soc=B1)
+
+
+def test_a_path_that_no_loader_reads_is_told_what_they_accept(tmp_path):
+    class Loader:
+        ACCEPTS = "a .xyz file"
+
+        @hookimpl
+        def load_source(self, source, platform):
+            return None
+
+    registry = registry_of(Source(tmp_path))
+    registry._catalog.loaders.register(Loader())
+    with pytest.raises(optiling.OptilingError, match=r"accepted: a .py file.*, or a .xyz file"):
+        registry.load("Op", soc=B1)

@@ -68,14 +68,18 @@ class _Loaded:
                 raise
             raise hooks.broken(f"loading {self.source}", error) from error
         if given is None:
-            raise OptilingError(
-                f"no loader reads {self.source}; accepted: a .py file or, with optiling-ascendc, a"
-                " folder with op_host/ or op_kernel/, or its optiling.toml"
-            )
+            raise OptilingError(f"no loader reads {self.source}; accepted: {self._accepted()}")
         return [
             evolve(each, from_path=not self._distribution) if isinstance(each, Tiler) else each
             for each in _expanded((self._catalog.opened(e, self.provider) for e in found), platform)
         ]
+
+    def _accepted(self) -> str:
+        kinds = [
+            getattr(loader, "ACCEPTS", f"what {name} loads")
+            for name, loader in self._catalog.loaders.list_name_plugin()
+        ]
+        return ", or ".join(["a .py file", *(kinds or ["another kind, once its loader is installed"])])
 
 
 def _expanded(

@@ -24,6 +24,12 @@ template <typename T>
 __aicore__ inline LocalTensor<T> As(const LocalTensor<uint8_t>& bytes) {
   return bytes.ReinterpretCast<T>();
 }
+template <typename T>
+__aicore__ inline GlobalTensor<T> GlobalAt(GM_ADDR address) {
+  GlobalTensor<T> tensor;
+  tensor.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(address));
+  return tensor;
+}
 #define TENSORS LocalTensor<uint8_t> a, LocalTensor<uint8_t> b, LocalTensor<uint8_t> c, \\
   LocalTensor<uint8_t> d, LocalTensor<uint8_t> w, LocalTensor<uint8_t> tiny, TPipe& pipe, \\
   GM_ADDR x, GM_ADDR workspace, uint64_t mode
@@ -45,7 +51,7 @@ extern "C" __global__ __aicore__ void bench(GM_ADDR x, GM_ADDR y, GM_ADDR worksp
   kCases[data.which](a.Get<uint8_t>(), b.Get<uint8_t>(), c.Get<uint8_t>(), d.Get<uint8_t>(),
                      w.Get<uint8_t>(), tiny.Get<uint8_t>(), pipe, x, workspace, data.mode);
   PipeBarrier<PIPE_ALL>();
-  DataCopy(to, d.Get<uint8_t>(), 8192);
+  if (GetBlockIdx() == 0) DataCopy(to, d.Get<uint8_t>(), 8192);
 }
 """
 
@@ -56,12 +62,8 @@ class BenchData:
     mode: uint64
 
 
-def _tile(context):
-    return Tiling(BenchData(*context.attrs.values()), 0, 1, [2**24 + 4096], schedule_mode=1)
-
-
 class Bench:
-    """`cases` maps names to C++ statements, which run on one core.
+    """`cases` maps names to C++ statements, which run on each of `cores`. Core 0's result counts.
 
     They see the byte tensors `a`, `b`, `c` and `d`, of 8,192 bytes each and in that order, which
     hold the given arrays and then zeros. `d` is the result. `tiny` has 32 bytes and `w` 32,768, and
@@ -69,7 +71,8 @@ class Bench:
     `pipe`, `workspace` and `x`, the four arrays end to end, are there too.
     """
 
-    def __init__(self, cases, arch=2201, preamble=""):
+    def __init__(self, cases, arch=2201, preamble="", cores=1):
+        self._cores = cores
         self.cases, self.soc, self._preamble = dict(cases), SOCS.get(arch, arch), preamble
 
     @functools.cached_property
@@ -93,8 +96,27 @@ class Bench:
             infer_shapes=lambda call: [(BYTES,)],
         )
         registry = Registry(discover=False)
-        registry.register([impl_op_optiling(prototype).tiling(_tile), Source(self._folder.name)])
+        registry.register([impl_op_optiling(prototype).tiling(self._tile), Source(self._folder.name)])
         return registry
+
+    def _tile(self, context):
+        data = BenchData(*context.attrs.values())
+        return Tiling(data, 0, self._cores, [2**24 + 4096], schedule_mode=1)
+
+    def line_of(self, name):
+        """The line of the source on which a case's statements begin."""
+        before = self.source.read_text().partition(f" Case{list(self.cases).index(name)}(")[0]
+        return before.count("\n") + 1
+
+    def assert_found(self, name, rule, severity, words, *arrays):
+        """A case has this finding at its line in mode 1, and is its own sound twin in mode 0."""
+        assert self.check(name, *arrays).findings == ()
+        report = self.check(name, *arrays, mode=1)
+        found = [each for each in report.findings if each.rule == rule and words in each.message]
+        assert [(each.severity, each.line) for each in found] == [
+            (severity, self.line_of(name))
+        ], report.findings
+        assert (report.status == "fault") == (severity == "error"), report.findings
 
     def _call(self, how, name, arrays, d, mode):
         x = np.zeros((4, BYTES), "uint8")

@@ -131,7 +131,7 @@ class Faults {
     Move();
   }
 
-  // The twin skips a tile only for a weight that no input of ours gives.
+  // The twin would skip its tiles only for a weight that no input of ours gives.
   void float_steers() {
     DataCopy(tile_, x_, kTile);
     Adds(tile_, tile_, 1.0F, kTile);
@@ -232,6 +232,7 @@ class Faults {
   }
 
   void no_barrier() {
+    DataCopy(tile_, x_, kTile);
     DataCopy(workspace_[GetBlockIdx() * 8], tile_, 8);
     if (!faulty_) {
       SyncAll();
@@ -270,7 +271,7 @@ class Faults {
 
   void endless_loop() {
     // clang-format off
-    for (uint32_t at = 0; at != (faulty_ ? 7 : 8); at += 2) {}  // endless_loop
+    for (uint32_t at = 0; at != (faulty_ ? 7 : 8); at = (at + 2) % 10) {}  // endless_loop
     // clang-format on
     Move();
   }
@@ -328,6 +329,7 @@ class Faults {
 
   // Single elements at places that no stride leads to.
   void scattered() {
+    DataCopy(tile_, x_, kTile);
     for (uint64_t at = start_; at < start_ + share_; ++at) {
       const uint64_t place = faulty_ && at == 5 ? 0 : at * (at + 1) / 2 % length_;
       DataCopyPad(y_[place], tile_, DataCopyExtParams(1, sizeof(float), 0, 0, 0));
@@ -337,7 +339,7 @@ class Faults {
 
   void skipped() {
     if (faulty_) {
-      Sort32(tile_, tile_, scratch_.Get<uint32_t>(), 1);  // skipped
+      tile_.ReinterpretCast<int4b_t>().SetValue(0, 1);  // skipped
     }
     Move();
   }

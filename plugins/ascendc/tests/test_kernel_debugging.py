@@ -1,0 +1,62 @@
+"""What a kernel prints and asserts, and stopping in it."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from bench import Bench
+
+pytestmark = pytest.mark.compiles
+CASES = {
+    "printf": 'printf("%d of %lu: %.1f %s %x 100%%\\n", GetBlockIdx() - 1, mode, half(2.5), "up", 255);',
+    "dump": "uint32_t sizes[] = {2, 2}; DumpTensor(As<half>(a), 7, 4, ShapeInfo(2, sizes));"
+    " DumpTensor(GlobalAt<int8_t>(x), 8, 2);",
+    "flood": 'for (int at = 0; at < 100000; ++at) PRINTF("line %d\\n", at);',
+    "assert": 'assert(mode == 0, "mode is %d\\n", mode); assert(true);',
+}
+BENCH = Bench(CASES, cores=2)
+
+
+def printed(capsys, name, *arrays, **options):
+    BENCH.run(name, *arrays, **options)
+    return capsys.readouterr().err.splitlines()
+
+
+def test_run_prints_by_core_and_check_does_not(capsys):
+    assert printed(capsys, "printf", mode=3) == [
+        "core 0: -1 of 3: 2.5 up ff 100%",
+        "core 1: 0 of 3: 2.5 up ff 100%",
+    ]
+    BENCH.check("printf")
+    assert not capsys.readouterr().err
+
+
+def test_a_tensor_is_dumped_in_rows(capsys):
+    assert printed(capsys, "dump", np.float16([-2, 1, 0.5, 3]))[:5] == [
+        "core 0: DumpTensor: desc=7, addr=0, data_type=float16, position=UB, dump_size=4",
+        "core 0: [-2.000000, 1.000000]",
+        "core 0: [0.500000, 3.000000]",
+        "core 0: DumpTensor: desc=8, addr=0, data_type=int8, position=GM, dump_size=2",
+        "core 0: [0, -64]",
+    ]
+
+
+def test_the_output_is_bounded(capsys):
+    *lines, last = printed(capsys, "flood")
+    assert sum(len(line.removeprefix("core 1: ")) for line in lines) <= 2**16
+    assert "the rest is left out" in last
+
+
+def test_a_failed_assertion_is_a_fault():
+    BENCH.assert_found("assert", "kernel-crash", "error", "`mode == 0` fails: mode is 1")
+
+
+@pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
+def test_gdb_stops_in_the_kernel(monkeypatch, capfd):
+    bench = Bench({"stop": "uint64_t twice = 2 * mode;\n a.SetValue(0, twice);"})
+    bench.check("stop")
+    steps = f"-ex 'break bench.cpp:{bench.line_of('stop') + 1}' -ex run -ex 'print twice' -ex c"
+    monkeypatch.setenv("OPTILING_DEBUGGER", f"gdb -nx -batch {steps} --args")
+    Bench(bench.cases).run("stop", mode=21)
+    assert "$1 = 42" in capfd.readouterr().out

@@ -1,0 +1,177 @@
+"""Extents, lives and unwritten bytes. Each case is faulty in mode 1, and sound in mode 0."""
+
+import numpy as np
+import pytest
+
+from bench import Bench
+
+pytestmark = pytest.mark.compiles
+RAMP = np.arange(2048, dtype="float32")
+PREAMBLE = """
+#define A As<float>(a)
+#define B As<float>(b)
+#define D As<float>(d)
+#define W As<float>(w)
+#define PLACED(first, count) LocalTensor<float>(TPosition::VECCALC, 100000 / 32 * 32 + first, count)
+__aicore__ inline uint64_t Unset(uint64_t mode) {
+  uint64_t own[64];
+  if (!mode) own[0] = 0;
+  return own[0];
+}
+"""
+OVERRUN, UNWRITTEN = "tile-over-buffer", "read-unwritten"
+FAULTS = {
+    "source": (
+        "if (!mode) Duplicate(W, 1.0F, 64); Add(D, A, W, 64);",
+        (UNWRITTEN, "error", "Add reads bytes of 'w' that nothing has written"),
+    ),
+    "padding in a sum": (
+        "Adds(W, A, 0.0F, 60); Exp(W, W, 64); WholeReduceSum(D, W, mode ? 64 : 60, 1, 1, 1, 8);",
+        (UNWRITTEN, "error", "Exp reads"),
+    ),
+    "masked lanes": (
+        "uint64_t even[2] = {0x5555555555555555, 0}, odd[2] = {even[0] << 1, 0};"
+        " Abs(W, A, even, 2, {1, 1, 8, 8}); Abs(D, W, mode ? odd : even, 2, {1, 1, 8, 8});",
+        (UNWRITTEN, "error", "reach y from element 4 on"),
+    ),
+    "chosen": (
+        "Duplicate(As<uint16_t>(c), uint16_t(mode ? 0x7FFF : 0xFFFF), 16);"
+        " Select(D, c, A, W, SELMODE::VSEL_TENSOR_TENSOR_MODE, 64);",
+        (UNWRITTEN, "error", "Select reads"),
+    ),
+    "overwritten later": (
+        "Adds(D, W, 1.0F, 64); Duplicate(D, 0.0F, mode ? 56 : 64);",
+        (UNWRITTEN, "error", "from element 224 on"),
+    ),
+    "through the workspace": (
+        "auto far = GlobalAt<float>(workspace); Duplicate(W, 0.0F, mode ? 8 : 16);"
+        " DataCopy(far, W, 16); DataCopy(D, far, 16);",
+        (UNWRITTEN, "error", "DataCopy reads bytes of 'w'"),
+    ),
+    "workspace before its write": (
+        "auto far = GlobalAt<float>(workspace); if (!mode) DataCopy(far, A, 8);"
+        " DataCopy(D, far, 8); DataCopy(far, A, 8);",
+        (UNWRITTEN, "error", "bytes of workspace that nothing has written"),
+    ),
+    "a scalar": (
+        "float spare = W.GetValue(0); D.SetValue(0, mode ? spare : 1.0F);",
+        (UNWRITTEN, "error", "GetValue reads"),
+    ),
+    "a branch": (
+        "if (W.GetValue(0) > 0 && mode) DataCopy(GlobalAt<float>(workspace), A, 8);",
+        (UNWRITTEN, "error", "decide an address or a branch"),
+    ),
+    "padding with no value": (
+        "DataCopyPad(D, GlobalAt<float>(x), {1, 20, 0, 0, 0},"
+        " DataCopyPadExtParams<float>{!mode, 0, 3, 0.0F}); Abs(D, D, 8);",
+        (UNWRITTEN, "error", "reach y from element 20 on"),
+    ),
+    "a read past a buffer": (
+        "Adds(W, A[mode ? 2040 : 0], 0.0F, 16); Adds(D, W, 0.0F, 8);",
+        (OVERRUN, "warning", "Adds works on bytes 8160 to 8224 of 'a'"),
+    ),
+    "foreign bytes in an output": (
+        "Adds(W, A[mode ? 2040 : 0], 0.0F, 16); Adds(D, W, 0.0F, 16);",
+        (OVERRUN, "error", "what it reads there reaches an output"),
+    ),
+    "a placed tensor into free memory": (
+        "auto small = PLACED(0, mode ? 8 : 16); Duplicate(small, 1.0F, 16); Abs(D, small, 16);",
+        (OVERRUN, "warning", "bytes 0 to 64"),
+    ),
+    "a placed tensor into its neighbour": (
+        "auto small = PLACED(0, 8), next = PLACED(32, 8); Duplicate(next, 2.0F, 8);"
+        " Duplicate(small, 1.0F, mode ? 16 : 8); Abs(D, next, 8);",
+        (OVERRUN, "error", "destroys bytes that Abs then reads"),
+    ),
+    "a pointer past its buffer": (
+        "auto* raw = (__ubuf__ float*)A.GetPhyAddr(); raw[mode ? 2048 : 2047] = 1;",
+        (OVERRUN, "error", "bytes 8192 to 8196 of 'a'"),
+    ),
+    "a reference past its buffer": (
+        "B(mode ? 100000 : 7) += 1;",
+        (OVERRUN, "error", "bytes 400000 to 400004 of 'b'"),
+    ),
+    "after a reset": (
+        "TBufPool<TPosition::VECCALC> pool; TBuf<> old, young; pipe.InitBufPool(pool, 1024);"
+        " pool.InitBuffer(old, 64); if (mode) pool.Reset(); pool.InitBuffer(young, 64);"
+        " Duplicate(old.Get<float>(), 0.0F, 8);",
+        ("unbound-tensor", "error", "'old' after its pipe or pool was reset"),
+    ),
+    "a second pipe": (
+        "if (mode) { TPipe second; TBuf<> more; second.InitBuffer(more, 150000); }",
+        ("ub-overflow", "warning", "two TPipes are alive"),
+    ),
+    "a pool past the UB": (
+        "TBufPool<TPosition::VECCALC> pool; pipe.InitBufPool(pool, mode ? 400000 : 4000);",
+        ("ub-overflow", "warning", "a pool ends at byte 465568"),
+    ),
+    "a full pool": (
+        "TBufPool<TPosition::VECCALC> pool; TBuf<> parts[5]; pipe.InitBufPool(pool, 1024);"
+        " for (int at = 0; at < 4 + mode; ++at) pool.InitBuffer(parts[at], 32);",
+        ("buffer-limit", "warning", "room for 4"),
+    ),
+    "endless allocation": (
+        "for (int at = 0; mode || at < 2; ++at) { TBuf<> more; pipe.InitBuffer(more, 32); }",
+        ("buffer-limit", "error", "it may have 64"),
+    ),
+    "a part past its buffer": (
+        "TBuf<> one; pipe.InitBuffer(one, 32); one.Get<float>(8 + mode);",
+        ("instruction-limit", "warning", "bytes 0 to 36 of a buffer that has 32"),
+    ),
+    "another queue's tensor": (
+        "TQue<TPosition::VECIN, 1> in; TQue<TPosition::VECOUT, 1> out; pipe.InitBuffer(in, 1, 32);"
+        " pipe.InitBuffer(out, 1, 32); auto held = in.AllocTensor<float>();"
+        " mode ? out.FreeTensor(held) : in.FreeTensor(held);",
+        ("queue-misuse", "error", "'out' frees a tensor that it did not give out"),
+    ),
+    "depth 0": (
+        "TQue<TPosition::VECIN, 0> in; pipe.InitBuffer(in, 1, 32); LocalTensor<float> held;"
+        " if (mode) held = in.AllocTensor<float>(); else in.AllocTensor(held);",
+        ("queue-misuse", "warning", "depth 0"),
+    ),
+    "a changed input": (
+        "DataCopy(GlobalAt<float>(mode ? x : workspace), A, 8);",
+        ("input-overwritten", "warning", "only an input"),
+    ),
+    "an array": (
+        "int own[4] = {}; own[3 + mode] = 1;",
+        ("kernel-crash", "error", "outside its array"),
+    ),
+    "no return": (
+        "[&]() -> int { if (!mode) return 1; }();",
+        ("kernel-crash", "error", "returns no value"),
+    ),
+    "a variable that is never set": (
+        "DataCopy(GlobalAt<float>(workspace)[Unset(mode)], A, 8);",
+        ("out-of-bounds", "error", "out of bounds"),
+    ),
+}
+VALUES = {
+    "addresses": "As<uint32_t>(d).SetValue(0, static_cast<uint32_t>(B[8].GetPhyAddr()));",
+    "the stack": "LocalTensor<uint8_t> rest; PopStackBuffer<uint8_t, TPosition::LCM>(rest);"
+    " As<uint32_t>(d).SetValue(0, rest.GetSize());",
+    "tags and shapes": "uint32_t sizes[] = {3, 5}; a.SetShapeInfo({2, sizes}); b.SetUserTag(4);"
+    " As<uint32_t>(d).SetValue(0, a.GetShapeInfo().shape[1] * 10 + b[32].GetUserTag());",
+    "given addresses": "TQue<TPosition::VECIN, 1> in;"
+    " pipe.InitBuffer(in, Std::make_tuple(8192 + 32, 256));"
+    " As<uint32_t>(d).SetValue(0, in.AllocTensor<float>().GetValue(0));",
+}
+BENCH = Bench({name: code for name, (code, _) in FAULTS.items()} | VALUES, preamble=PREAMBLE)
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_is_found_at_its_line_and_its_twin_passes(name):
+    BENCH.assert_found(name, *FAULTS[name][1], RAMP, RAMP)
+
+
+@pytest.mark.parametrize(
+    ("name", "wanted"),
+    [
+        ("addresses", 8192 + 32),
+        ("the stack", 192 * 1024 - 128 - (4 * 8192 + 32 + 32768)),
+        ("tags and shapes", 54),
+        ("given addresses", 8),
+    ],
+)
+def test_what_a_kernel_learns_of_its_memory(name, wanted):
+    assert BENCH.run(name, RAMP, RAMP).view("uint32")[0] == wanted

@@ -7,7 +7,7 @@ from attrs import evolve
 
 from optiling import schedule as schedules
 from optiling._checking.entry_rules import entry_findings
-from optiling._checking.subject import Subject, subject_of
+from optiling._checking.subject import CheckSubject, subject_of
 from optiling._describing.reading import read
 from optiling._model import socs
 from optiling._model.errors import PluginError, TilingRefused, brief
@@ -43,7 +43,9 @@ def check(
     return judge(subject, thresholds)[0]
 
 
-def judge(subject: Subject, thresholds: Thresholds | None = None) -> tuple[Report, Schedule | None]:
+def judge(
+    subject: CheckSubject, thresholds: Thresholds | None = None
+) -> tuple[Report, Schedule | None]:
     """The report, and the schedule if the kernel could be followed to its end."""
     tiling, tiler, _, platform, kernel, *_ = subject
     entry = list(entry_findings(kernel, tiling, platform)) if kernel else []
@@ -66,7 +68,7 @@ def judge(subject: Subject, thresholds: Thresholds | None = None) -> tuple[Repor
     return report, schedule if schedule and schedule.finished else None
 
 
-def _schedule_of(subject: Subject) -> Schedule:
+def _schedule_of(subject: CheckSubject) -> Schedule:
     kernel, launch = subject.kernel, subject.launch()
     assert kernel
     with blaming(subject.describer):

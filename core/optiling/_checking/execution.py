@@ -9,8 +9,8 @@ import numpy as np
 from attrs import evolve
 from numpy.lib.stride_tricks import as_strided
 
-from optiling._checking.subject import Subject
-from optiling._checking.values import Array, Inputs, Output, Writer, differs, numpy_dtype
+from optiling._checking.subject import CheckSubject
+from optiling._checking.values import Array, Inputs, LastWrite, Output, differs, numpy_dtype
 from optiling._model.errors import OptilingError
 from optiling._model.platform import Platform
 from optiling._model.result import Tiling
@@ -51,7 +51,7 @@ def _from_bytes(data: bytes | bytearray | memoryview, region: Region) -> Array:
     return raw.view(numpy_dtype(region.dtype))
 
 
-def execute(subject: Subject, inputs: Inputs, poison: int = POISON) -> Execution:
+def execute(subject: CheckSubject, inputs: Inputs, poison: int = POISON) -> Execution:
     assert subject.kernel
     assert subject.kernel.run
     packed: list[list[Any]] = [list(map(_as_bytes, group)) for group in inputs]
@@ -89,8 +89,8 @@ def _written(region: Region, writes: Sequence[Family]) -> Array:
     return marks[: nbytes : region.dtype.bits // 8]
 
 
-def _writer(region: Region, writes: Sequence[Family]) -> Callable[[int], Writer]:
-    def writer_of(element: int) -> Writer:
+def _writer(region: Region, writes: Sequence[Family]) -> Callable[[int], LastWrite]:
+    def writer_of(element: int) -> LastWrite:
         for family in sorted(writes, key=lambda family: -family.phase):
             for turns in family.turns_at(element * region.dtype.bits // 8):
                 return *family.place(turns), family.site
@@ -112,7 +112,7 @@ def _smaller_chips(platform: Platform) -> Iterator[tuple[str, Platform]]:
         )
 
 
-def other_tilings(subject: Subject) -> Iterator[tuple[str, Tiling]]:
+def other_tilings(subject: CheckSubject) -> Iterator[tuple[str, Tiling]]:
     """The tilings of the same call on smaller chips, where they differ from the subject's."""
     seen = [subject.tiling]
     for what, chip in _smaller_chips(subject.platform):

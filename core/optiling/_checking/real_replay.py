@@ -5,7 +5,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from optiling._checking import execution, values
-from optiling._checking.subject import Subject
+from optiling._checking.subject import CheckSubject
 from optiling._model.call import tensors_in
 from optiling.schedule._findings import Finding
 
@@ -17,7 +17,7 @@ class Replay(NamedTuple):
     not_compared: str | None = None
 
 
-def replay_real(subject: Subject, seed: int) -> Replay:
+def replay_real(subject: CheckSubject, seed: int) -> Replay:
     kernel, launch = subject.kernel, subject.launch()
     assert kernel
     inputs = values.input_arrays(launch, seed)
@@ -52,7 +52,7 @@ def _in_doubt(findings: list[Finding]) -> list[Finding]:
     ]
 
 
-def _has_drawn_integers(subject: Subject) -> bool:
+def _has_drawn_integers(subject: CheckSubject) -> bool:
     given = [*subject.values, *[None] * len(subject.call.inputs)]
     return any(
         "int" in tensor.dtype and tensor.const_value is None and not hasattr(value, "tobytes")
@@ -62,7 +62,7 @@ def _has_drawn_integers(subject: Subject) -> bool:
 
 
 def _against_itself(
-    subject: Subject, inputs: values.Inputs, outputs: list[values.Output]
+    subject: CheckSubject, inputs: values.Inputs, outputs: list[values.Output]
 ) -> Replay:
     again = execution.execute(subject, inputs, execution.OTHER_POISON)
     if again.outputs is not None:

@@ -7,7 +7,7 @@ from attrs import evolve
 
 from optiling._checking import extras
 from optiling._checking.check import judge
-from optiling._checking.subject import Subject, subject_of
+from optiling._checking.subject import CheckSubject, subject_of
 from optiling._model.errors import TilingRefused
 from optiling._model.integers import whole_number
 from optiling._model.result import Tiling
@@ -56,7 +56,7 @@ def replay(
 
 
 def replayed(
-    subject: Subject,
+    subject: CheckSubject,
     report: Report,
     schedule: Schedule | None,
     seed: int,

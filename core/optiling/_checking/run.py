@@ -8,7 +8,7 @@ from typing import Any
 from optiling._checking import extras
 from optiling._checking.check import judge
 from optiling._checking.replay import MAX_BYTES, require_affordable, unrunnable
-from optiling._checking.subject import Subject, subject_of
+from optiling._checking.subject import CheckSubject, subject_of
 from optiling._model.call import tensors_in
 from optiling._model.errors import OptilingWarning, TilingRefused, brief
 from optiling._model.result import Tiling
@@ -45,7 +45,7 @@ def run(
     return arrays
 
 
-def outcome(subject: Subject) -> tuple[Report, dict[str, Any] | None]:
+def outcome(subject: CheckSubject) -> tuple[Report, dict[str, Any] | None]:
     """The verdict on the run, and its outputs unless a fault has ended it."""
     from optiling._checking import execution, simulation, values
 
@@ -84,7 +84,7 @@ def outcome(subject: Subject) -> tuple[Report, dict[str, Any] | None]:
     return report, arrays
 
 
-def _require_values(subject: Subject) -> None:
+def _require_values(subject: CheckSubject) -> None:
     import numpy as np
 
     call = subject.call

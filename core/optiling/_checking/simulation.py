@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from optiling import kernel as kernels
-from optiling._checking.subject import Subject
-from optiling._checking.values import Array, Inputs, Output, Writer, numpy_dtype
+from optiling._checking.subject import CheckSubject
+from optiling._checking.values import Array, Inputs, LastWrite, Output, numpy_dtype
 from optiling._describing.places import calling_frame, locate, site_of
 from optiling._describing.walk import Walk
 from optiling._model.errors import PluginError, TilingRefused
@@ -34,7 +34,7 @@ class _Memory:
         self.values: dict[tuple[str, str], Array] = {}
         # For each element of an output, its last writer's place in `writers`; 0 if it has none.
         self.writer_of: dict[str, Array] = {}
-        self.writers: list[Writer] = [(None, None, None)]
+        self.writers: list[LastWrite] = [(None, None, None)]
         given = itertools.chain.from_iterable(inputs)
         for region in schedule.regions:
             size, dtype = align_up(region.elements or 0, unit), numpy_dtype(region.dtype)
@@ -119,7 +119,7 @@ def _window(flat: Array, copy: Copy) -> Array:
     return as_strided(raw[first:], (copy.rows, copy.length), strides).view(flat.dtype)
 
 
-def simulate(subject: Subject, inputs: Inputs, schedule: Schedule) -> list[Output]:
+def simulate(subject: CheckSubject, inputs: Inputs, schedule: Schedule) -> list[Output]:
     """Runs every tile of a described kernel, and returns its outputs."""
     describe = subject.kernel and subject.kernel.describe
     assert describe

@@ -18,7 +18,7 @@ from optiling.schedule import Schedule, judge
 from optiling.schedule._report import Report
 
 
-class Subject(NamedTuple):
+class CheckSubject(NamedTuple):
     """A tiling, with all that it is judged against. `values` are the inputs as they were given.
 
     `retile` gives the tiling of the same call on another chip.
@@ -93,7 +93,7 @@ def subject_of(
     tiler: str | None,
     result: Tiling | None,
     registry: Registry | None,
-) -> Subject:
+) -> CheckSubject:
     registry = registry or default_registry
     inputs, outputs = as_list(inputs), as_list(outputs)
     call: Call
@@ -116,7 +116,7 @@ def subject_of(
     def retile(chip: Platform) -> Tiling:
         return registry.load(op, soc=chip, tiler=owner.name)(inputs, outputs, attrs)
 
-    return Subject(result, owner, call, platform, kernel, values, retile)
+    return CheckSubject(result, owner, call, platform, kernel, values, retile)
 
 
 def _owner(result: Tiling, tilers: Sequence[Tiler]) -> Tiler:

@@ -20,7 +20,7 @@ from optiling.schedule._findings import Finding
 Array = NDArray[Any]
 # For each input of the prototype, its tensors' arrays: none, one or several.
 Inputs = list[list[Array]]
-Writer = tuple[int | None, str | None, Site | None]
+LastWrite = tuple[int | None, str | None, Site | None]
 # Few, so that neighbours and pairs are often equal; none is 0, which kernels write as a constant.
 _VALUES = (1, 2, 3, 5, 7)
 
@@ -35,7 +35,7 @@ class Output(NamedTuple):
     region: Region
     values: Array
     written: Callable[[], Array]
-    writer_of: Callable[[int], Writer] = lambda element: (None, None, None)
+    writer_of: Callable[[int], LastWrite] = lambda element: (None, None, None)
 
 
 def numpy_dtype(dtype: DType) -> "np.dtype[Any]":

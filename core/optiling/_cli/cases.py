@@ -63,7 +63,7 @@ def cases_option(command: Callable[..., Any]) -> Callable[..., Any]:
     return option(encoding_option(command))
 
 
-class Source(NamedTuple):
+class CaseSource(NamedTuple):
     """The cases of one command, and the file that they come from, if any."""
 
     cases: Iterable[Case]
@@ -76,7 +76,7 @@ class Source(NamedTuple):
 
 
 def case_parameters(command: Callable[..., int]) -> Callable[..., int]:
-    """Gives a command the arguments of a case, which it receives as one `Source`."""
+    """Gives a command the arguments of a case, which it receives as one `CaseSource`."""
 
     @functools.wraps(command)
     def with_source(
@@ -102,7 +102,7 @@ def case_parameters(command: Callable[..., int]) -> Callable[..., int]:
             raise click.UsageError("give an operator and its tensors, or else --cases FILE")
         if cores is not None:
             cases = (_with_cores(case, cores) for case in cases)
-        return command(Source(cases, file), **options)
+        return command(CaseSource(cases, file), **options)
 
     return _parameters(with_source)
 
@@ -151,7 +151,7 @@ def counted(cases: Iterable[Case], file: Path | None) -> Iterator[Case]:
 
 
 def run_cases(
-    source: Source,
+    source: CaseSource,
     outcome: Callable[[Case], dict[str, Any]],
     show: Callable[[Case, dict[str, Any]], None] | None,
     failed: dict[str, Any],

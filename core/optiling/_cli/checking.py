@@ -13,7 +13,7 @@ from optiling._cases.case import Case
 from optiling._cases.results import read_data, read_result
 from optiling._cli.cases import (
     TENSOR_HELP,
-    Source,
+    CaseSource,
     case_parameters,
     cases_option,
     label,
@@ -73,7 +73,7 @@ def _result_options(command: Callable[..., int]) -> Callable[..., int]:
 
     @functools.wraps(command)
     def with_result(
-        source: Source,
+        source: CaseSource,
         data: Path | None,
         key: int | None,
         block_dim: int | None,
@@ -85,7 +85,7 @@ def _result_options(command: Callable[..., int]) -> Callable[..., int]:
         if data:
             workspaces = None if workspace is None else [workspace]
             result = _given_result(data, figures | {"workspaces": workspaces})
-            source = Source([evolve(source.only_case("--data"), result=result)], None)
+            source = CaseSource([evolve(source.only_case("--data"), result=result)], None)
         elif {workspace, *figures.values()} != {None}:
             raise click.UsageError("the figures of a result need its bytes: give --data")
         return command(source, **options)
@@ -97,7 +97,7 @@ def _threshold_options(command: Callable[..., int]) -> Callable[..., int]:
     """Gives a command an option for each figure of `Thresholds`, which it gets as one value."""
 
     @functools.wraps(command)
-    def with_thresholds(source: Source, **options: Any) -> int:
+    def with_thresholds(source: CaseSource, **options: Any) -> int:
         from optiling.schedule import Thresholds
 
         limits = {name: options.pop(name) for name, _, _ in _THRESHOLDS}
@@ -139,7 +139,7 @@ def report_as_json(report: "Report") -> dict[str, Any]:
 
 
 def _report_on(
-    source: Source, judge: "Callable[..., Report]", as_json: bool, strict: bool = False
+    source: CaseSource, judge: "Callable[..., Report]", as_json: bool, strict: bool = False
 ) -> int:
     latest: Report | None = None
     all_pass = True
@@ -170,7 +170,7 @@ def _report_on(
 @_threshold_options
 @_strict_option
 @json_option
-def check(source: Source, thresholds: "Thresholds | None", strict: bool, as_json: bool) -> int:
+def check(source: CaseSource, thresholds: "Thresholds | None", strict: bool, as_json: bool) -> int:
     """Check a tiling against its kernel, with no NPU.
 
     It judges where data moves and whether it fits, at any size, but not what is computed.
@@ -191,7 +191,7 @@ def check(source: Source, thresholds: "Thresholds | None", strict: bool, as_json
 )
 @_strict_option
 @json_option
-def replay(source: Source, seed: int, max_mib: int, strict: bool, as_json: bool) -> int:
+def replay(source: CaseSource, seed: int, max_mib: int, strict: bool, as_json: bool) -> int:
     """Check a tiling, and also the values that its kernel gives.
 
     The outputs are compared with the operator's definition. A real kernel that has none is run
@@ -206,7 +206,7 @@ def replay(source: Source, seed: int, max_mib: int, strict: bool, as_json: bool)
 @_result_options
 @click.option("-o", "--out", type=Path, required=True, metavar="FILE", help="A .png or .svg file.")
 @json_option
-def draw(source: Source, out: Path, as_json: bool) -> int:
+def draw(source: CaseSource, out: Path, as_json: bool) -> int:
     """Draw which core writes which part of the output.
 
     The picture also shows the UB's use, and marks any faults.

@@ -13,7 +13,7 @@ from optiling._cases.files import read_cases
 from optiling._cases.results import fields_to_json, result_to_json, save_launch_files
 from optiling._cli.cases import (
     TENSOR_HELP,
-    Source,
+    CaseSource,
     case_parameters,
     cases_option,
     counted,
@@ -51,10 +51,10 @@ _SHOWN_IF_SET = {"schedule_mode": "schedule mode", "local_memory_size": "local m
 @click.option(
     "--out", type=Path, metavar="FILE.bin", help="Write the bare struct, and FILE.json beside it."
 )
-def tile(source: Source, as_json: bool, explain: bool, words: bool, out: Path | None) -> int:
+def tile(source: CaseSource, as_json: bool, explain: bool, words: bool, out: Path | None) -> int:
     """Tile one case, or each case in a file."""
     if out:
-        source = Source([source.only_case("--out")], None)
+        source = CaseSource([source.only_case("--out")], None)
     warn_once = functools.cache(_warn_if_no_kernel_is_built)
 
     def outcome(case: Case) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from optiling._describing.places import Frame, calling_frame, locate, site_of
+from optiling._describing.places import LoopFrame, calling_frame, locate, site_of
 from optiling._model.call import Call
 from optiling._model.dtypes import DType
 from optiling._model.errors import PluginError, TilingRefused, brief
@@ -24,7 +24,7 @@ class Declarations(Launch[Any]):
     def __init__(self, data: Any, subject: Subject) -> None:
         self.subject, tiling, call = subject, subject.tiling, subject.call
         super().__init__(data, tiling.tiling_key, tiling.block_dim, subject.platform.npu_arch)
-        self._frames: list[Frame] = []
+        self._frames: list[LoopFrame] = []
         self.findings: list[Finding] = []
         self.waivers: list[Waiver] = []
         self.buffers: list[Allocation] = []

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, get_args
 
 from optiling._describing.declarations import Declarations, parse_dtype
-from optiling._describing.places import Frame, calling_frame, is_ours, site_of
+from optiling._describing.places import LoopFrame, calling_frame, is_ours, site_of
 from optiling._model.call import Call, tensors_in
 from optiling._model.dtypes import integer_range
 from optiling._model.errors import PluginError, brief, listed
@@ -130,7 +130,7 @@ class BaseLaunch(Declarations):
         self._find(rule, message, site=site)
         self.halted = True
 
-    def _enter(self, frame: Frame, cores: range | None = None) -> Iterator[None]:
+    def _enter(self, frame: LoopFrame, cores: range | None = None) -> Iterator[None]:
         """Yields once, inside the frame. A generator, since descriptions hold it open in a loop.
 
         `cores` are those that an outermost frame runs on.

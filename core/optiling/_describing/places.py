@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from types import CodeType, FrameType
 from typing import NamedTuple
 
-from optiling.kernel._index import Index, Loop, Point, affine
+from optiling.kernel._index import Index, LoopVariable, Point, affine
 from optiling.schedule import Dealing, Site
 
 _OURS = ("optiling._describing.", "optiling.kernel.", "optiling._checking.")
@@ -14,20 +14,20 @@ _OURS = ("optiling._describing.", "optiling.kernel.", "optiling._checking.")
 Statement = tuple[CodeType, int]
 
 
-class Frame(NamedTuple):
+class LoopFrame(NamedTuple):
     """An open loop. `number` is its step or its dealt tile, in terms of `loops`.
 
     The outermost frame decides the core: it is `core` or, for a `dealing`, that of the tile.
     """
 
     number: Index | None
-    loops: tuple[Loop, ...] = ()
+    loops: tuple[LoopVariable, ...] = ()
     core: Index | None = None
     dealing: Dealing | None = None
     statement: Statement | None = None
 
 
-def locate(frames: Sequence[Frame], point: Point) -> tuple[int | None, str | None]:
+def locate(frames: Sequence[LoopFrame], point: Point) -> tuple[int | None, str | None]:
     """The core and the tile at a point of these loops. Nested tiles read as `12.3`."""
     if not frames:
         return None, None

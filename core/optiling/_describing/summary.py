@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence, Set
 from typing import Any, Literal, NamedTuple
 
 from optiling._describing.carrying import Watch
-from optiling._describing.places import Frame, Statement, calling_frame, calling_statement
+from optiling._describing.places import LoopFrame, Statement, calling_frame, calling_statement
 from optiling._describing.recording import Recorder
 from optiling._describing.walk import Walk
 from optiling.kernel import Subject
 from optiling.kernel._dealing import Deal, WronglyDealt
-from optiling.kernel._index import Affine, Index, Loop
+from optiling.kernel._index import Affine, Index, LoopVariable
 from optiling.kernel._launch import Copy
 from optiling.kernel._steps import Step, Steps
 from optiling.schedule import Family, Region
@@ -21,7 +21,7 @@ About = Literal["copies", "phases", "values"]
 _MISDEALS_TRIED = 64
 
 
-class Doubt(NamedTuple):
+class LoopDoubt(NamedTuple):
     """What a loop's summary cannot stand for, and why."""
 
     about: About
@@ -41,8 +41,8 @@ class Summary(Walk, Recorder):
     def __init__(self, data: Any, subject: Subject, plain: Set[Statement], turns: int) -> None:
         super().__init__(data, subject)
         self._plain, self._turns_left = plain, turns
-        self.doubts: dict[Statement, Doubt] = {}
-        self._nests: list[list[Frame]] = []
+        self.doubts: dict[Statement, LoopDoubt] = {}
+        self._nests: list[list[LoopFrame]] = []
 
     def copies_without_doubts(self) -> int:
         """About how many families there are if the loops in doubt are run turn by turn too."""
@@ -67,9 +67,9 @@ class Summary(Walk, Recorder):
         if (statement := calling_statement()) in self._plain:
             yield from super().cores(first, stop)
         elif launched := self._launched(first, stop):
-            loop = Loop(len(launched))
+            loop = LoopVariable(len(launched))
             core = Affine(launched.start, {loop: 1})
-            for _ in self._turn(Frame(None, (loop,), core, None, statement), launched):
+            for _ in self._turn(LoopFrame(None, (loop,), core, None, statement), launched):
                 yield core
 
     def loop(self, steps: Steps) -> Iterator[Step]:
@@ -77,7 +77,7 @@ class Summary(Walk, Recorder):
             yield from super().loop(steps)
             return
         for step, loop in _alike(steps, 0, steps.count):
-            for _ in self._turn(Frame(step.number, (loop,), None, None, statement)):
+            for _ in self._turn(LoopFrame(step.number, (loop,), None, None, statement)):
                 yield step
 
     def shares(self, steps: Steps, *, first: int = 0, every: int = 1) -> Iterator[Step]:
@@ -86,7 +86,7 @@ class Summary(Walk, Recorder):
             return
         cores = self._sharers(steps, first, every)
         for step, loop in _alike(steps, 0, len(cores)):
-            frame = Frame(None, (loop,), step.number * every + first, None, statement)
+            frame = LoopFrame(None, (loop,), step.number * every + first, None, statement)
             for _ in self._turn(frame, cores[: loop.count]):
                 yield step
             cores = cores[loop.count :]
@@ -106,7 +106,7 @@ class Summary(Walk, Recorder):
             for combination in itertools.product(*alike):
                 steps, loops = zip(*combination, strict=True)
                 number = sum(s.number * weight for s, weight in zip(steps, weights, strict=True))
-                frame = Frame(number, loops, None, dealing._dealing(), statement)
+                frame = LoopFrame(number, loops, None, dealing._dealing(), statement)
                 # Tiles are taken by their lengths, and not in order, so even one may be misled.
                 for _ in self._turn(frame, range(self.block_dim), reordered=count > 1):
                     yield steps
@@ -131,7 +131,7 @@ class Summary(Walk, Recorder):
                 return
 
     def _turn(
-        self, frame: Frame, cores: range | None = None, reordered: bool = False
+        self, frame: LoopFrame, cores: range | None = None, reordered: bool = False
     ) -> Iterator[None]:
         """One turn that stands for many, which is true only if none leaves the next anything."""
         if cores and self.own_barriers and len({self.own_barriers[core] for core in cores}) > 1:
@@ -141,7 +141,7 @@ class Summary(Walk, Recorder):
         if watch and (carried := watch.carried()):
             self._doubt(frame.statement, "copies", carried)
 
-    def _enter(self, frame: Frame, cores: range | None = None) -> Iterator[None]:
+    def _enter(self, frame: LoopFrame, cores: range | None = None) -> Iterator[None]:
         self._turns_left -= not frame.loops
         if self._turns_left < 0:
             raise TooLong
@@ -161,7 +161,7 @@ class Summary(Walk, Recorder):
     def _doubt(self, statement: Statement | None, about: About, why: str) -> None:
         assert statement
         if about == "copies" or statement not in self.doubts:  # which leaves the most unchecked
-            self.doubts[statement] = Doubt(about, why)
+            self.doubts[statement] = LoopDoubt(about, why)
 
 
 def _dealing_fault(wrong: WronglyDealt, write: Family, block_dim: int) -> Finding:
@@ -183,13 +183,13 @@ def _digits(number: int, weights: Sequence[int]) -> list[int]:
     return digits
 
 
-def _alike(steps: Steps, first: int, stop: int) -> Iterator[tuple[Step, Loop]]:
+def _alike(steps: Steps, first: int, stop: int) -> Iterator[tuple[Step, LoopVariable]]:
     """The steps from `first` up to `stop`, as runs of equal length."""
     bounds = [first, stop]
     if steps.last != steps.size and first < steps.count <= stop:
         bounds[1:1] = steps.count - 1, steps.count
     for low, high in itertools.pairwise(bounds):
         if low < high:
-            loop = Loop(high - low)
+            loop = LoopVariable(high - low)
             number = Affine(low, {loop: 1})
             yield Step(number, number * steps.size, steps.at(low).length), loop

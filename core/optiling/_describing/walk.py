@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from optiling._describing.following import BaseLaunch
-from optiling._describing.places import Frame
+from optiling._describing.places import LoopFrame
 from optiling.kernel._dealing import Deal
 from optiling.kernel._index import Affine, Index
 from optiling.kernel._steps import Step, Steps
@@ -18,7 +18,7 @@ class Walk(BaseLaunch):
 
     def cores(self, first: int = 0, stop: int | None = None) -> Iterator[Index]:
         for core in self._launched(first, stop):
-            for _ in self._enter(Frame(None, core=core), range(core, core + 1)):
+            for _ in self._enter(LoopFrame(None, core=core), range(core, core + 1)):
                 yield core
 
     def shares(self, steps: Steps, *, first: int = 0, every: int = 1) -> Iterator[Step]:
@@ -28,7 +28,7 @@ class Walk(BaseLaunch):
 
     def loop(self, steps: Steps) -> Iterator[Step]:
         for number in range(steps.count):
-            for _ in self._enter(Frame(number)):
+            for _ in self._enter(LoopFrame(number)):
                 yield steps.at(number)
 
     def deal(self, dealing: Deal, *axes: Steps) -> Iterator[tuple[Step, ...]]:
@@ -40,7 +40,7 @@ class Walk(BaseLaunch):
                     rest, number = divmod(rest, axis.count)
                     steps.append(axis.at(number))
                 steps.append(axes[0].at(rest))
-                for _ in self._enter(Frame(tile, core=core), range(core, core + 1)):
+                for _ in self._enter(LoopFrame(tile, core=core), range(core, core + 1)):
                     yield tuple(reversed(steps))
 
     def _look_up(self, values: Sequence[int], position: Affine) -> int | None:

@@ -7,7 +7,7 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 
-from optiling._checking.subject import Subject
+from optiling._checking.subject import CheckSubject
 from optiling._drawing.canvas import FAULT, new_figure
 from optiling._drawing.output_panel import draw_output
 from optiling._drawing.owners import owner_map
@@ -29,7 +29,7 @@ _COLUMNS = 144
 _MAX_FINDINGS = 40
 
 
-def picture(subject: Subject, report: Report, schedule: Schedule | None) -> Figure:
+def picture(subject: CheckSubject, report: Report, schedule: Schedule | None) -> Figure:
     lines = _lines(report, schedule is not None)
     panels = _OUTPUT_HEIGHT + _LOADS_HEIGHT if schedule else 0
     text_height = _LINE_HEIGHT * (len(lines) + 1)
@@ -49,7 +49,7 @@ def picture(subject: Subject, report: Report, schedule: Schedule | None) -> Figu
         return figure
 
 
-def _title(subject: Subject) -> str:
+def _title(subject: CheckSubject) -> str:
     output = tensors_in(subject.call.outputs[0]) if subject.call.outputs else ()
     what = output[0] if len(output) == 1 else f"{len(output)} tensors"
     return (

@@ -17,7 +17,7 @@ from attrs import evolve, frozen
 from optiling._export import flow, kinds, library, logic, members, records, statements, variables
 from optiling._export.conversions import INT_RANGE, initializer
 from optiling._export.errors import NotExportable
-from optiling._export.frame import Frame, Lessons, Restart
+from optiling._export.frame import Frame, Inferences, Restart
 from optiling._export.kinds import Const, Kind
 from optiling._export.lines import Local, Writer, does_nothing
 from optiling._export.names import comment
@@ -289,9 +289,9 @@ def _translate(
     fixed: Mapping[str, Known],
     inherited: Mapping[str, Frame],
 ) -> _Translation:
-    lessons = Lessons()
+    inferences = Inferences()
     for _ in range(_MAX_ATTEMPTS):
-        f: Frame = new_frame(lessons)
+        f: Frame = new_frame(inferences)
         f.inherited = dict(inherited)
         f.own_names |= set(names) - set(inherited)
         f.bindings.update(fixed)
@@ -302,7 +302,7 @@ def _translate(
             continue
         if f.known_result and does_nothing(f.lines):
             return _Translation("", {}, f.known_result)
-        result = lessons.result or kinds.NONE
+        result = inferences.result or kinds.NONE
         if f.folds:
             return _Translation("", {}, result)
         lines = _definition(f, locals_, result)

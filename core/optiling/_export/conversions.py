@@ -9,7 +9,7 @@ from attrs import evolve
 from optiling._export import kinds, names
 from optiling._export.errors import NotExportable
 from optiling._export.frame import Frame
-from optiling._export.kinds import Choice, Const, Kind, Many, Maybe, OneOf, Struct, describe
+from optiling._export.kinds import Const, EnumMember, Kind, Many, Maybe, OneOf, Struct, describe
 from optiling._export.unit import enumerator, held, member
 from optiling._export.values import (
     ATOM,
@@ -113,7 +113,7 @@ def integer(f: Frame, value: Value) -> Code:
     if isinstance(value, Known):
         return _known_scalar(f, value if kind == kinds.INT else Known(int(value.value)))
     assert isinstance(value, Code)
-    if isinstance(kind, Choice):
+    if isinstance(kind, EnumMember):
         return Code(kinds.INT, f"Int(static_cast<int64_t>({value.text}))")
     return value if kind == kinds.INT else Code(kinds.INT, f"Int({value.text})")
 
@@ -203,7 +203,7 @@ def converted(f: Frame, value: Value, kind: Kind) -> Code:
     if kind == kinds.STR and own == kinds.DTYPE:
         return Code(kind, f"NameOf({spelled(f, value).text})")
     if isinstance(value, Known) and own == kind:
-        if isinstance(kind, Choice):
+        if isinstance(kind, EnumMember):
             return Code(kind, f"{f.unit.type_of(kind)}::{enumerator(kind, value.value)}")
         return _known_scalar(f, value)
     if own == Maybe(kind):

@@ -9,7 +9,7 @@ from attrs import frozen
 from optiling._cases.writing import write_together
 from optiling._export import header, names, op_host
 from optiling._export.errors import NotExportable
-from optiling._export.program import Program
+from optiling._export.program import TilerProgram
 from optiling._model import socs
 from optiling._model.errors import OptilingError, TilingRefused, listed
 from optiling._model.platform import Platform
@@ -53,7 +53,7 @@ def sources(
     op = tilers[0].prototype.op
     if any(each.may_read_values for each in tilers[0].prototype.inputs) and tilers[0].from_path:
         raise NotExportable(f"{tilers[0]}", "only a tiler that is written in Python is exported")
-    program, stem = Program(tilers), names.stem_of(op)
+    program, stem = TilerProgram(tilers), names.stem_of(op)
     if not (families := _families(program.tilers, chip)):
         raise TilingRefused(
             f"{chip.name} has no family for AddConfig; name a SoC such as Ascend910B1"

@@ -22,7 +22,7 @@ class Restart(Exception):
 
 
 @define
-class Lessons:
+class Inferences:
     """What earlier attempts at a function found out, by the site of a variable or loop."""
 
     kinds: dict[Hashable, Kind] = Factory(dict)
@@ -59,12 +59,12 @@ class Frame:
         self,
         unit: Unit,
         function: Function,
-        lessons: Lessons,
+        inferences: Inferences,
         *,
         folds: bool = False,
         raises: bool = False,
     ) -> None:
-        self.unit, self.function, self.lessons = unit, function, lessons
+        self.unit, self.function, self.inferences = unit, function, inferences
         self.folds, self.raises = folds, raises
         self.body = function.statements
         self.flow = flow.Flow(self.body)
@@ -98,17 +98,17 @@ class Frame:
 
     def new_local(self, name: str, kind: Kind | None, site: Hashable = None) -> Local:
         site = site or self.site(name)
-        kind = kinds.join_all([self.lessons.kinds.get(site), kind])
+        kind = kinds.join_all([self.inferences.kinds.get(site), kind])
         free = names.unique(name, self.taken, self.unit.names)
         self.taken.add(free)
         self.all_names.add(free)
-        return Local(free, site, kind, site in self.lessons.boxed)
+        return Local(free, site, kind, site in self.inferences.boxed)
 
     def widen(self, local: Local, kind: Kind) -> Kind:
         """Makes sure that the variable can hold this kind too."""
         wider = kind if local.kind is None else kinds.join(local.kind, kind)
         if wider != local.kind:
-            self.lessons.kinds[local.site] = wider
+            self.inferences.kinds[local.site] = wider
             raise Restart
         return wider
 

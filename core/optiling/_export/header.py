@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from optiling._export import context, names, structs
 from optiling._export.conversions import dtype_name, format_literal, literal
-from optiling._export.program import Program
+from optiling._export.program import TilerProgram
 from optiling._export.wrapping import wrapped
 from optiling._model.attributes import Attr
 from optiling._model.dtypes import DType
@@ -61,7 +61,7 @@ def namespace_of(op: str) -> str:
     return f"optiling_export::{names.stem_of(op)}"
 
 
-def header_text(program: Program, arch: int | None) -> str:
+def header_text(program: TilerProgram, arch: int | None) -> str:
     op, (shared, shared_namespace) = program.prototype.op, support()
     version = f"arch{arch or ''}"
     guard = f"OPTILING_EXPORT_{names.stem_of(op)}_{version}_H_".upper()
@@ -103,7 +103,7 @@ def header_text(program: Program, arch: int | None) -> str:
     return wrapped(opening) + shared + wrapped(own)
 
 
-def _interface(program: Program) -> Iterator[str]:
+def _interface(program: TilerProgram) -> Iterator[str]:
     unit, prototype = program.unit, program.prototype
     for layout in unit.layouts:
         yield from ("", *structs.definition(layout, unit.layouts, packed=False, indent="  "))
@@ -135,7 +135,7 @@ def default_text(value: object) -> str:
     return f"static_cast<float>({literal(value).text})"
 
 
-def _attribute(program: Program, attr: Attr, name: str) -> Iterator[str]:
+def _attribute(program: TilerProgram, attr: Attr, name: str) -> Iterator[str]:
     cpp = program.unit.type_of(context.attr_kind(attr)).replace("double", "float")
     default = program.prototype._defaults[attr.name]
     if default is None or default == ():
@@ -149,7 +149,7 @@ def _attribute(program: Program, attr: Attr, name: str) -> Iterator[str]:
         yield f"  {cpp} {name} = {default_text(default)};"
 
 
-def _packing(program: Program) -> Iterator[str]:
+def _packing(program: TilerProgram) -> Iterator[str]:
     unit = program.unit
     for kind, layout in unit.packed.items():
         unused = "" if layout.size and layout.fields else "[[maybe_unused]] "
@@ -174,7 +174,7 @@ def _packing(program: Program) -> Iterator[str]:
     yield from _MAKE_TILING.splitlines()
 
 
-def _tiler(program: Program) -> Iterator[str]:
+def _tiler(program: TilerProgram) -> Iterator[str]:
     unit = program.unit
     packing = list(_packing(program))
     steps = [line for step in program.steps.values() for line in ("", *step)]
@@ -208,7 +208,7 @@ def _tiler(program: Program) -> Iterator[str]:
     yield from ("", " private:", *(line and f"  {line}" for line in private), "};")
 
 
-def _entries(program: Program) -> Iterator[str]:
+def _entries(program: TilerProgram) -> Iterator[str]:
     is_required = any(attr.required for attr in program.prototype.attrs)
     yield from _TILE.replace("Attrs& attrs = {}", "Attrs& attrs", is_required).splitlines()
 

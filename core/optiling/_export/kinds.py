@@ -26,7 +26,7 @@ class Const:
 
 
 @frozen
-class Choice:
+class EnumMember:
     """A member of an `enum.Enum`."""
 
     members: type[enum.Enum]
@@ -68,7 +68,7 @@ class OneOf:
     records: tuple[Struct, ...]
 
 
-Kind = Basic | Const | Choice | Struct | Many | Maybe | OneOf
+Kind = Basic | Const | EnumMember | Struct | Many | Maybe | OneOf
 
 BOOL = Basic("bool", "a bool")
 INT = Basic("Int", "an integer")
@@ -96,7 +96,7 @@ def is_record(kind: Kind) -> bool:
 
 
 def is_integer(kind: Kind | None) -> bool:
-    return kind in (INT, BOOL) or (isinstance(kind, Choice) and issubclass(kind.members, int))
+    return kind in (INT, BOOL) or (isinstance(kind, EnumMember) and issubclass(kind.members, int))
 
 
 def is_number(kind: Kind | None) -> bool:
@@ -105,7 +105,7 @@ def is_number(kind: Kind | None) -> bool:
 
 def is_small(kind: Kind) -> bool:
     """Whether C++ passes it by value."""
-    return isinstance(kind, Choice) or (isinstance(kind, Basic) and kind.is_small)
+    return isinstance(kind, EnumMember) or (isinstance(kind, Basic) and kind.is_small)
 
 
 def describe(kind: Kind) -> str:
@@ -114,7 +114,7 @@ def describe(kind: Kind) -> str:
             return kind.described
         case Const(value):
             return str(getattr(value, "__name__", None) or repr(value)[:60])
-        case Choice(members):
+        case EnumMember(members):
             return f"a {members.__name__}"
         case Maybe(inner):
             return f"{describe(inner)} or None"

@@ -20,7 +20,7 @@ from optiling._export.conversions import (
 )
 from optiling._export.errors import NotExportable
 from optiling._export.frame import Frame
-from optiling._export.kinds import Basic, Choice, Const, Kind, Many, Maybe, Struct, describe
+from optiling._export.kinds import Basic, Const, EnumMember, Kind, Many, Maybe, Struct, describe
 from optiling._export.lines import MARK
 from optiling._export.values import (
     AND,
@@ -71,7 +71,7 @@ def truth(f: Frame, value: Value, wanted: bool = True) -> Answer:
     if isinstance(kind, Struct) and kind.form in (tuple, list, dict):
         return Known(bool(kind.keys) == wanted)
     classes = [each.form for each in records if isinstance(each, Struct)]
-    classes += [kind.members] if isinstance(kind, Choice) else []
+    classes += [kind.members] if isinstance(kind, EnumMember) else []
     if kind == kinds.TEXT or any(_has_own_truth(cls) for cls in classes):
         raise NotExportable(f"the truth of {describe(kind)}", "compare it with something")
     return Known(wanted)
@@ -203,7 +203,7 @@ def _same(f: Frame, left: Value, right: Value) -> Answer:
             return Known(left.value is right.value)
     own = [k.inner if isinstance(k, Maybe) else k for k in (kind_of(left), kind_of(right))]
     is_unique = own[0] == own[1] and (
-        own[0] in (kinds.BOOL, kinds.DTYPE) or isinstance(own[0], Choice)
+        own[0] in (kinds.BOOL, kinds.DTYPE) or isinstance(own[0], EnumMember)
     )
     if is_unique or any(isinstance(kind, Const) for kind in own):
         return equal(f, left, right)
@@ -227,7 +227,7 @@ def equal(f: Frame, left: Value, right: Value, wanted: bool = True) -> Answer:
         answer = _optional_equal(f, left, right)
     elif a == b == kinds.BOOL and isinstance(right, Known):
         return truth(f, left, right.value == wanted)
-    elif a == b and (a == kinds.BOOL or isinstance(a, Choice)):
+    elif a == b and (a == kinds.BOOL or isinstance(a, EnumMember)):
         return _infix(spelled(f, left), symbol, spelled(f, right))
     elif kinds.is_number(a) and kinds.is_number(b):
         return _of_numbers(f, symbol, left, right)
@@ -250,7 +250,7 @@ def _is_plain_data(kind: Kind) -> bool:
     """Whether it equals nothing of another type."""
     if isinstance(kind, Struct | Many):
         return kind.form in (tuple, list, object)
-    if isinstance(kind, Choice):
+    if isinstance(kind, EnumMember):
         return not issubclass(kind.members, str | float)
     return kind in _STRINGS or kinds.is_number(kind)
 
@@ -310,7 +310,9 @@ def require_comparable(item: Kind) -> None:
     if isinstance(item, Struct) and item.form is tuple:
         for each in item.kinds:
             require_comparable(each)
-    elif not (item == kinds.SHAPE or (isinstance(item, Basic | Choice) and kinds.is_small(item))):
+    elif not (
+        item == kinds.SHAPE or (isinstance(item, Basic | EnumMember) and kinds.is_small(item))
+    ):
         raise NotExportable(f"comparing items that are {describe(item)}", "compare their parts")
 
 

@@ -19,7 +19,7 @@ def loop(f: Frame, node: ast.For | ast.While) -> bool:
     with f.evaluating() as used:
         whole = expressions.evaluate(f, node.iter)
         items = sequences.fixed_items(f, whole)
-        may_repeat = not f.folds and site not in f.lessons.unrolled and _are_alike(items or ())
+        may_repeat = not f.folds and site not in f.inferences.unrolled and _are_alike(items or ())
         if items is None or may_repeat:
             is_listed = items is not None and not isinstance(kind_of(whole), kinds.Many)
             code = _lasting(
@@ -36,7 +36,7 @@ def loop(f: Frame, node: ast.For | ast.While) -> bool:
     except NotExportable:
         if not may_repeat:
             raise
-        f.lessons.unrolled.add(site)
+        f.inferences.unrolled.add(site)
         raise Restart from None
 
 

@@ -11,7 +11,7 @@ from optiling._export import calls, context, kinds, logic, sequences
 from optiling._export.conversions import member_of, present, spelled
 from optiling._export.errors import NotExportable
 from optiling._export.frame import Frame
-from optiling._export.kinds import Choice, OneOf, Struct, describe
+from optiling._export.kinds import EnumMember, OneOf, Struct, describe
 from optiling._export.unit import member
 from optiling._export.values import Code, Group, Known, Value, field_names, kind_of
 from optiling._model.tensor import Tensor
@@ -43,10 +43,12 @@ def attribute(f: Frame, owner: Value, name: str) -> Value:
         return Code(context.TENSOR_MEMBERS[name], owner.member(f"{name}()"), stable=stable)
     if kind == kinds.DTYPE and name in _DTYPE_FIGURES:
         return Code(kinds.INT, _DTYPE_FIGURES[name].format(owner.text))
-    if isinstance(kind, Choice) and (name in ("name", "value") or name not in vars(kind.members)):
+    if isinstance(kind, EnumMember) and (
+        name in ("name", "value") or name not in vars(kind.members)
+    ):
         table = {each: logic.at_export(getattr, each, name) for each in kind.members}
         return sequences.looked_up(f, Known(table), owner, f"{name}_of", None)
-    if isinstance(kind, Choice):
+    if isinstance(kind, EnumMember):
         return _of_class(f, owner, kind.members, name)
     if isinstance(kind, OneOf):
         return _of_any_record(owner, kind, name)

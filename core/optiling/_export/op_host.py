@@ -7,7 +7,7 @@ from typing import Any, get_args, get_origin
 from optiling._export import context, names, structs
 from optiling._export.errors import NotExportable
 from optiling._export.header import default_text, namespace_of
-from optiling._export.program import Program
+from optiling._export.program import TilerProgram
 from optiling._export.wrapping import wrapped
 from optiling._model.attributes import Attr
 from optiling._model.dtypes import DType
@@ -45,7 +45,7 @@ _STORED: dict[Any, str] = {
 }
 
 
-def source_text(program: Program, families: Sequence[str], includes: Sequence[str]) -> str:
+def source_text(program: TilerProgram, families: Sequence[str], includes: Sequence[str]) -> str:
     prototype, figures = program.prototype, program.figures()
     _require_plain_names(prototype)
     read = [at for at, each in enumerate(prototype.inputs) if each.value_dependent]
@@ -144,7 +144,7 @@ def _read_outputs(prototype: Prototype) -> Iterator[str]:
         yield "}"
 
 
-def _write_data(program: Program) -> Iterator[str]:
+def _write_data(program: TilerProgram) -> Iterator[str]:
     for at, (layout, name) in enumerate(program.unit.layouts.items()):
         if layout.size and layout in program.unit.packed.values():
             yield from (f"case {at}:", f"  return context->GetTilingData<tiler::{name}>();")
@@ -202,7 +202,7 @@ def _attr_definition(attr: Attr, default: Any) -> str:
     return f"Attr({names.quoted(attr.name)}).AttrType({option}).{function}({value});"
 
 
-def classes_text(program: Program) -> str | None:
+def classes_text(program: TilerProgram) -> str | None:
     """The macro classes from which CANN makes the kernel's structs, if they can express ours."""
     op = program.prototype.op
     by_key = {key: each for tiler in program.tilers[::-1] for key, each in tiler.layouts.items()}

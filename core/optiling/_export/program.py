@@ -10,7 +10,7 @@ from optiling._export import calls, context, kinds, logic, sequences, texts
 from optiling._export.context import Context, field_names
 from optiling._export.conversions import converted, format_literal, literal, present, spelled
 from optiling._export.errors import NotExportable
-from optiling._export.frame import Frame, Lessons
+from optiling._export.frame import Frame, Inferences
 from optiling._export.lines import Block, Line, Writer
 from optiling._export.names import quoted
 from optiling._export.source import Function
@@ -23,7 +23,7 @@ from optiling._registry.tiler import Tiler
 _NO_SOURCE = Function(ast.parse("def _(): pass").body[0], "", "", {}, {}, {})  # type: ignore[arg-type]
 
 
-class Program:
+class TilerProgram:
     """`steps` are the member functions that the header calls, and `fields` their data members.
 
     `tilers` are those that can be reached: each but the last may decline.
@@ -84,7 +84,7 @@ class Program:
 
     @contextlib.contextmanager
     def _step(self, name: str, summary: str, result: kinds.Kind = kinds.NONE) -> Iterator[Frame]:
-        f = Frame(self.unit, _NO_SOURCE, Lessons())
+        f = Frame(self.unit, _NO_SOURCE, Inferences())
         yield f
         body = Writer(self.unit, f.lines).lines(f.lines)
         self.steps[name] = [f"// {summary}", f"{self.unit.type_of(result)} {name}() {{", *body, "}"]

@@ -218,7 +218,7 @@ def looked_up(f: Frame, table: Value, key: Value, name: str, default: Value | No
 
 def _search(f: Frame, table: Group, key: Value, name: str) -> Code | None:
     """A call of a function that tries each key in turn."""
-    inner = Frame(f.unit, f.function, f.lessons)
+    inner = Frame(f.unit, f.function, f.inferences)
     parameters: list[Local] = []
     arguments: list[str] = []
 

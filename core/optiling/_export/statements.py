@@ -147,10 +147,10 @@ def _return(f: Frame, value: Value) -> bool:
         f.known_result = value
         if f.folds:
             return False
-    result = kinds.join_all([f.lessons.result, kind])
+    result = kinds.join_all([f.inferences.result, kind])
     assert result is not None
-    if result != f.lessons.result:
-        f.lessons.result = result
+    if result != f.inferences.result:
+        f.inferences.result = result
         raise Restart
     if not isinstance(result, Const):
         f.lines.append(f"return {initializer(f, value, result)};")
@@ -161,7 +161,7 @@ def _return(f: Frame, value: Value) -> bool:
 
 def give_up(f: Frame) -> str:
     """The statement that leaves a function after a refusal."""
-    return "return;" if isinstance(f.lessons.result, Const | None) else "return {};"
+    return "return;" if isinstance(f.inferences.result, Const | None) else "return {};"
 
 
 def _refuse(f: Frame, function: str, message: Value) -> bool:

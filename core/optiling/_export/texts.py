@@ -35,7 +35,7 @@ def shown(f: Frame, value: Value, as_repr: bool = False, spec: str = "") -> list
         return [spelled(f, logic.either(f, is_none, Known("None"), inner))]
     if isinstance(kind, Struct | Many) and kind.form in (tuple, list, object):
         return _sequence(f, value, kind)
-    if isinstance(kind, kinds.Choice):
+    if isinstance(kind, kinds.EnumMember):
         names = {each: (repr if as_repr else format)(each) for each in kind.members}
         return [spelled(f, sequences.looked_up(f, Known(names), value, "name_of", None))]
     if kind == kinds.NUMBER:

@@ -6,7 +6,7 @@ from typing import Any
 
 from optiling._export import kinds, names
 from optiling._export.errors import NotExportable
-from optiling._export.kinds import Basic, Choice, Const, Kind, Many, Maybe, OneOf, Struct
+from optiling._export.kinds import Basic, Const, EnumMember, Kind, Many, Maybe, OneOf, Struct
 from optiling._model.layout import Layout
 
 OWN_NAME = "\x03"  # stands for a function's name until it has one
@@ -86,7 +86,7 @@ class Unit:
                 return f"std::optional<{self.type_of(inner)}>"
             case OneOf(records):
                 return f"std::variant<{', '.join(map(self.type_of, records))}>"
-            case Choice(members):
+            case EnumMember(members):
                 return self.declare(kind, members.__name__, lambda name: _enum(name, kind))
             case Many():
                 return self._list_type(kind)
@@ -129,11 +129,11 @@ def member(kind: Struct, key: Hashable) -> str:
     return names.distinct(map(str, kind.keys))[str(key)]
 
 
-def enumerator(kind: Choice, value: Any) -> str:
+def enumerator(kind: EnumMember, value: Any) -> str:
     return names.distinct(each.name for each in kind.members)[value.name]
 
 
-def _enum(name: str, kind: Choice) -> list[str]:
+def _enum(name: str, kind: EnumMember) -> list[str]:
     numbered = issubclass(kind.members, int)
     lines = [
         f"  {enumerator(kind, each)} = {each.value if numbered else at},"

@@ -107,7 +107,7 @@ def kind_of(value: Value) -> Kind:
     if isinstance(known, DType):
         return kinds.DTYPE
     if isinstance(known, enum.Enum) and not isinstance(known, enum.Flag):
-        return kinds.Choice(type(known))
+        return kinds.EnumMember(type(known))
     if type(known) in _BASIC:
         return _BASIC[type(known)]
     if (group := opened(value)) is None:

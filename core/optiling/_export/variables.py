@@ -37,7 +37,7 @@ def read(f: Frame, name: str, in_comprehension: bool = True) -> Value:
     if isinstance(binding, Unset) and not local.boxed:
         if isinstance(local.kind, Const):
             raise NotExportable(f"{name}, which may have no value", "assign it on every path")
-        f.lessons.boxed.add(local.site)
+        f.inferences.boxed.add(local.site)
         raise Restart
     if isinstance(local.kind, Const):
         return Known(local.kind.value)
@@ -51,7 +51,7 @@ def read(f: Frame, name: str, in_comprehension: bool = True) -> Value:
 def receive(f: Frame, name: str, kind: Kind) -> Local:
     """The C++ variable for a parameter or a loop's item, which the Python variable then has."""
     site = f.site(name)
-    if name not in f.pinned and site not in f.lessons.kinds:
+    if name not in f.pinned and site not in f.inferences.kinds:
         f.bindings[name] = local = f.new_local(name, kind, site)
         if _kind_to_hold(f, name, kind) == kind:
             return local
@@ -125,7 +125,7 @@ def unpack_whole(f: Frame, targets: Sequence[ast.expr], kind: Kind) -> list[Loca
     ):
         return None
     sites = [f.site(name) for name in names]
-    if any(site in f.lessons.kinds for site in sites):
+    if any(site in f.inferences.kinds for site in sites):
         for name in names:
             f.unvisit(name)
         return None

@@ -79,7 +79,9 @@ class _Loaded:
             getattr(loader, "ACCEPTS", f"what {name} loads")
             for name, loader in self._catalog.loaders.list_name_plugin()
         ]
-        return ", or ".join(["a .py file", *(kinds or ["another kind, once its loader is installed"])])
+        return ", or ".join(
+            ["a .py file", *(kinds or ["another kind, once its loader is installed"])]
+        )
 
 
 def _expanded(

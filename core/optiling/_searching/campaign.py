@@ -14,8 +14,8 @@ from optiling._searching import steering
 from optiling._searching.forms import Form, Script
 from optiling._searching.shrinking import shrink
 from optiling._searching.sizes import SHAPES, Shapes, huge_shape, telling_shapes
-from optiling._searching.steering import Haul, Pair
-from optiling._searching.trials import Lane, Limits, Problem, Search, Trial
+from optiling._searching.steering import Pair, TaskResult
+from optiling._searching.trials import Lane, Problem, Search, TaskLimits, Trial
 from optiling._searching.workers import Workers
 
 _ROUND_CASES = 500
@@ -70,7 +70,7 @@ class Campaign:
     def __init__(self, search: Search, workers: Workers, clock: Clock) -> None:
         self._search, self._workers, self._clock = search, workers, clock
         self.effort = FRUGAL if any(lane.costly for lane in search.lanes) else USUAL
-        self.complete, self.limits = True, Limits(clock.search, {})
+        self.complete, self.limits = True, TaskLimits(clock.search, {})
         self.cases: Counter[Shapes] = Counter()
         self.keys: Counter[Hashable] = Counter()
         self.signatures: set[Signature] = set()
@@ -89,8 +89,8 @@ class Campaign:
         cases = [(at, form.script(form.plain, row)) for at, form, row in calls]
         size = 1 if self.effort is FRUGAL else self.effort.cases_per_task
         tasks = [(cases[at : at + size], True) for at in range(0, len(cases), size)]
-        for haul in self._run(steering.try_listed, tasks):
-            for trial in haul.trials:
+        for result in self._run(steering.try_listed, tasks):
+            for trial in result.trials:
                 self.plain = dict.fromkeys(trial.outcome.problems, trial) | self.plain
                 progress()
 
@@ -101,9 +101,9 @@ class Campaign:
             size, stop = self.effort.cases_per_task, min(first + _ROUND_CASES, cases)
             calls = [(f"{seed}/{at}", min(size, stop - at)) for at in range(first, stop, size)]
             trials, pairs = [], []
-            for (_, count), haul in zip(calls, self._run(steering.explore, calls), strict=True):
-                trials += haul.trials
-                pairs += haul.pairs
+            for (_, count), result in zip(calls, self._run(steering.explore, calls), strict=True):
+                trials += result.trials
+                pairs += result.pairs
                 for _ in range(count):
                     progress()
             self._gather(steering.find_boundary, list(self._boundaries(pairs)))
@@ -152,19 +152,21 @@ class Campaign:
         again = self._search.run(*trial[:3], trial.outcome.problems[problem].deep)
         return again if again and problem in again.outcome.problems else trial
 
-    def _gather(self, task: Callable[..., Haul], calls: Sequence[tuple[Any, ...]]) -> None:
+    def _gather(self, task: Callable[..., TaskResult], calls: Sequence[tuple[Any, ...]]) -> None:
         for _ in self._run(task, calls):
             pass
 
-    def _run(self, task: Callable[..., Haul], calls: Sequence[tuple[Any, ...]]) -> Iterator[Haul]:
+    def _run(
+        self, task: Callable[..., TaskResult], calls: Sequence[tuple[Any, ...]]
+    ) -> Iterator[TaskResult]:
         # The first tasks go ahead, so that the others skip the sizes that these find too slow.
         for batch in (calls[:1], calls[1:5], calls[5:]):
             start = self._search, self.limits
-            for haul in self._workers.map(task, [(*start, *call) for call in batch]):
-                self.complete &= haul.complete
-                for trial in haul.trials:
+            for result in self._workers.map(task, [(*start, *call) for call in batch]):
+                self.complete &= result.complete
+                for trial in result.trials:
                     self._count(trial)
-                yield haul
+                yield result
 
     def _count(self, trial: Trial) -> None:
         outcome = trial.outcome

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from optiling._cases.results import differing
 from optiling._checking.check import judge
-from optiling._checking.subject import Subject
+from optiling._checking.subject import CheckSubject
 from optiling._model.errors import OptilingError, OutputsNeeded, PluginError, TilingRefused
 from optiling._model.platform import Platform
 from optiling._registry.operator import Explanation
@@ -166,5 +166,5 @@ def _lacks_outputs(answer: Answer) -> bool:
     return isinstance(answer, OutputsNeeded)
 
 
-def _subject(answer: Explanation, platform: Platform, kernel: Kernel | None) -> Subject:
-    return Subject(answer.tiling, answer.tiler, answer.context, platform, kernel)
+def _subject(answer: Explanation, platform: Platform, kernel: Kernel | None) -> CheckSubject:
+    return CheckSubject(answer.tiling, answer.tiler, answer.context, platform, kernel)

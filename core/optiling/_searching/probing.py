@@ -5,7 +5,7 @@ from attrs import frozen
 from optiling._checking import extras
 from optiling._checking.check import judge
 from optiling._checking.replay import MAX_BYTES, replayed
-from optiling._checking.subject import Subject, subject_of
+from optiling._checking.subject import CheckSubject, subject_of
 from optiling._model.errors import (
     BuildFailed,
     OptilingError,
@@ -103,7 +103,7 @@ class CheckProbe:
 
 
 def _replay(
-    subject: Subject, report: Report, schedule: Schedule | None
+    subject: CheckSubject, report: Report, schedule: Schedule | None
 ) -> dict[Problem, Detail] | None:
     """The faults in the values, or `None` if these cannot be compared."""
     kernel = subject.kernel
@@ -127,7 +127,7 @@ def _replay(
     return None if report.status == "unchecked" else faults
 
 
-def _findings(subject: Subject, report: Report) -> dict[Problem, Detail]:
+def _findings(subject: CheckSubject, report: Report) -> dict[Problem, Detail]:
     """Faults and warnings."""
     problems: dict[Problem, Detail] = {}
     for finding in report.findings:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from optiling._searching.forms import Script
 from optiling._searching.sizes import HUGE_ELEMENTS, elements_of, is_same
-from optiling._searching.trials import COSTLY_ELEMENTS, Limits, Picks, Search, Trial, is_past
+from optiling._searching.trials import COSTLY_ELEMENTS, Picks, Search, TaskLimits, Trial, is_past
 from optiling.sampling import Example
 
 _DEEP_RANDOM_CASES = 2  # of each task
@@ -28,7 +28,7 @@ class Pair(NamedTuple):
     at: int
 
 
-class Haul(NamedTuple):
+class TaskResult(NamedTuple):
     """What a task met. It is not `complete` if the time ran out."""
 
     trials: list[Trial]
@@ -39,14 +39,14 @@ class Haul(NamedTuple):
 class _Walker:
     """Tries cases within some limits, and keeps all that it meets."""
 
-    def __init__(self, search: Search, limits: Limits) -> None:
+    def __init__(self, search: Search, limits: TaskLimits) -> None:
         self.search, self._limits = search, limits
         self._trials: list[Trial] = []
         self.pairs: list[Pair] = []
         self._complete = True
 
-    def haul(self) -> Haul:
-        return Haul(self._trials, self.pairs, self._complete)
+    def result(self) -> TaskResult:
+        return TaskResult(self._trials, self.pairs, self._complete)
 
     def attempt(
         self, lane: int, source: random.Random | Script, deep: bool = False, always: bool = False
@@ -92,16 +92,16 @@ class _Walker:
 
 
 def try_listed(
-    search: Search, limits: Limits, cases: Sequence[tuple[int, Script]], given: bool
-) -> Haul:
+    search: Search, limits: TaskLimits, cases: Sequence[tuple[int, Script]], given: bool
+) -> TaskResult:
     """These cases. Those that are `given` by the user or plain count even if they are illegal."""
     walker = _Walker(search, limits)
     for lane, script in cases:
         walker.attempt(lane, script, deep=True, always=given)
-    return walker.haul()
+    return walker.result()
 
 
-def explore(search: Search, limits: Limits, seed: str, count: int) -> Haul:
+def explore(search: Search, limits: TaskLimits, seed: str, count: int) -> TaskResult:
     """Random cases, each perhaps with a neighbour that has another size."""
     walker, rng = _Walker(search, limits), random.Random(seed)
     deep_left = _DEEP_RANDOM_CASES
@@ -113,10 +113,10 @@ def explore(search: Search, limits: Limits, seed: str, count: int) -> Haul:
             at = rng.choice(trial.extents)
             if other := walker.vary(trial, at, int(2 ** rng.uniform(0, _NEIGHBOUR_BITS))):
                 walker.pairs.append(Pair(trial, other, at))
-    return walker.haul()
+    return walker.result()
 
 
-def enlarge(search: Search, limits: Limits, trial: Trial) -> Haul:
+def enlarge(search: Search, limits: TaskLimits, trial: Trial) -> TaskResult:
     """The trial with one extent so long that the case is huge."""
     walker = _Walker(search, limits)
     for at in reversed(trial.extents):
@@ -125,10 +125,10 @@ def enlarge(search: Search, limits: Limits, trial: Trial) -> Haul:
         if generated and HUGE_ELEMENTS / 2 < elements_of(generated[1]) < HUGE_ELEMENTS * 2:
             walker.attempt(trial.lane, script)
             break
-    return walker.haul()
+    return walker.result()
 
 
-def find_boundary(search: Search, limits: Limits, pair: Pair, step: str | None) -> Haul:
+def find_boundary(search: Search, limits: TaskLimits, pair: Pair, step: str | None) -> TaskResult:
     """The cases on the way to where the key changes, or one of the outcome's `steps`."""
     walker, start = _Walker(search, limits), pair.near.outcome
 
@@ -139,10 +139,10 @@ def find_boundary(search: Search, limits: Limits, pair: Pair, step: str | None) 
         )
 
     walker.bisect(pair, is_near)
-    return walker.haul()
+    return walker.result()
 
 
-def climb(search: Search, limits: Limits, trial: Trial, margin: str, seed: str) -> Haul:
+def climb(search: Search, limits: TaskLimits, trial: Trial, margin: str, seed: str) -> TaskResult:
     """Lengthens an extent by what is left of a limit, and then seeks the peak of its use.
 
     Use mostly grows in proportion until the tiler changes course, and that is where it overshoots.
@@ -178,7 +178,7 @@ def climb(search: Search, limits: Limits, trial: Trial, margin: str, seed: str) 
                 walker.bisect(Pair(first, below, at), _at_least(use, level), _MARGIN_BISECTIONS)
             break
         best = after
-    return walker.haul()
+    return walker.result()
 
 
 def _at_least(use: Callable[[Trial], float], level: float) -> Callable[[Trial], bool]:

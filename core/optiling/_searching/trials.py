@@ -221,13 +221,13 @@ def _without_findings_on(outputs: Sequence[str], outcome: Outcome) -> Outcome:
     return evolve(outcome, problems=kept)
 
 
-class Limits(NamedTuple):
+class TaskLimits(NamedTuple):
     """When a task stops, as a reading of `time.time()`, and the sizes that take too long."""
 
     deadline: float | None
     too_slow: Mapping[Shapes, int]
 
-    def after(self, trial: Trial) -> "Limits":
+    def after(self, trial: Trial) -> "TaskLimits":
         if not trial.outcome.slow or self.excludes(trial.example):
             return self
         # Somewhat smaller cases would end, but only just.

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NoReturn
 
 
-class Loop:
+class LoopVariable:
     """A variable that takes the values from 0 up to `count`."""
 
     __slots__ = ("count",)
@@ -13,7 +13,7 @@ class Loop:
         self.count = count
 
 
-class Lookup(Loop):
+class Lookup(LoopVariable):
     """A variable that takes one of its values, which is read from `position` of an input."""
 
     __slots__ = ("position", "unique")
@@ -24,7 +24,7 @@ class Lookup(Loop):
 
 
 # A value for each loop; a loop that is left out is at 0.
-Point = Mapping[Loop, int]
+Point = Mapping[LoopVariable, int]
 
 
 class Affine:
@@ -32,7 +32,7 @@ class Affine:
 
     __slots__ = ("base", "strides")
 
-    def __init__(self, base: int, strides: Mapping[Loop, int]) -> None:
+    def __init__(self, base: int, strides: Mapping[LoopVariable, int]) -> None:
         self.base, self.strides = base, strides
 
     def __add__(self, other: "Index") -> "Affine":

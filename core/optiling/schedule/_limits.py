@@ -19,7 +19,7 @@ MAX_EXACT_BURST_BYTES = 2097151
 MAX_BUFFERS = 64
 
 
-class Limits(NamedTuple):
+class ArchLimits(NamedTuple):
     """The defaults stand for an unknown architecture, which is refused nothing that 2201 can do."""
 
     # The entry code that CANN generates hands the kernel an address past this part.
@@ -40,39 +40,39 @@ class Limits(NamedTuple):
     simt_local_memory_bytes: int | None = None
 
 
-_OLDEST = Limits(
+_OLDEST = ArchLimits(
     system_workspace_bytes=2 * _MIB,
     exact_copy_bits=0,
     barriers=("software",),
     buffers_at_a_position=4,
     scratch_address=248 * _KIB,
 )
-_LIMITS: Mapping[int | None, Limits] = {
+_LIMITS: Mapping[int | None, ArchLimits] = {
     1001: _OLDEST,
     2002: _OLDEST._replace(buffers_at_a_position=8),
-    2201: Limits(
+    2201: ArchLimits(
         system_workspace_bytes=16 * _MIB,
         buffers_at_a_position=8,
         scratch_address=184 * _KIB,
         ub_reserve_bytes=256,
     ),
-    3002: Limits(
+    3002: ArchLimits(
         system_workspace_bytes=16 * _MIB, exact_copy_bits=32, barriers=(), buffers_at_a_position=8
     ),
-    3102: Limits(system_workspace_bytes=16 * _MIB),
-    3510: Limits(
+    3102: ArchLimits(system_workspace_bytes=16 * _MIB),
+    3510: ArchLimits(
         system_workspace_bytes=16 * _MIB,
         exact_gap_bytes=2**40 - 1,
         flexible_copies=True,
         ub_reserve_bytes=8 * _KIB,
         simt_local_memory_bytes=224 * _KIB,
     ),
-    5102: Limits(system_workspace_bytes=16 * _MIB),
+    5102: ArchLimits(system_workspace_bytes=16 * _MIB),
 }
 
 
-def limits_of(platform: Platform) -> Limits:
-    return _LIMITS.get(platform.npu_arch) or Limits()
+def limits_of(platform: Platform) -> ArchLimits:
+    return _LIMITS.get(platform.npu_arch) or ArchLimits()
 
 
 def physical_ub_bytes(platform: Platform) -> int:

@@ -14,7 +14,7 @@ from optiling.strategies.broadcast._terms import Variant
 
 
 @frozen
-class Kernel:
+class KernelWalk:
     """One launch of the kernel for `variant`, which reads `inputs` and expands some of them."""
 
     launch: Launch[Any]

@@ -24,7 +24,7 @@ from optiling.strategies import _family
 from optiling.strategies._splits import former_tail, tiles_of
 from optiling.strategies.broadcast import _records, _rule
 from optiling.strategies.broadcast._geometry import Geometry, fuse
-from optiling.strategies.broadcast._kernel import Kernel
+from optiling.strategies.broadcast._kernel import KernelWalk
 from optiling.strategies.broadcast._terms import Variant
 
 MAX_SHORT_FLAT_INPUTS = 3
@@ -246,7 +246,7 @@ class _Built:
         for name in declared.inputs[self.read :]:
             launch.unused(name)
         operands = inputs, self.expanded, declared.output
-        Kernel(launch, variant, *operands, self.geometry_of, declared.compute).walk(mode)
+        KernelWalk(launch, variant, *operands, self.geometry_of, declared.compute).walk(mode)
 
     def generate(self, sampler: Sampler) -> Example:
         declared, dtypes = self.declared, sampler.dtypes()

@@ -90,6 +90,8 @@ def tiling(f: Frame, arguments: Sequence[Value], keywords: Mapping[str, Value]) 
     data = present(f, given.pop("data"))
     if kind_of(given.pop("layout")) != kinds.NONE:
         raise NotExportable("a Tiling with a `layout`", "give a @tiling_data record")
+    if sequences.fixed_items(f, given.pop("findings")) not in ([], ()):
+        raise NotExportable("a Tiling with `findings`", "leave them out")
     words = {"data": _data(f, data)}
     for name, value in given.items():
         if name == "workspaces":

@@ -7,6 +7,12 @@
 
 namespace optiling_kernel {
 
+// In blocks.
+struct Strides {
+  int64_t block = 1;
+  int64_t repeat = 8;
+};
+
 // The lanes of a vector instruction, as its call gives them. `sets_mask` is the template argument
 // isSetMask: without it the mask is the one that was set before.
 struct LaneChoice {

@@ -178,7 +178,7 @@ struct BroadcastTiling {};
 #define OPTILING_CONFIGURED(X) \
   X(Atan)                      \
   X(Cos)                       \
-  X(Div) X(Erf) X(Exp) X(Fmod) X(Ln) X(Log) X(Power) X(Reciprocal) X(Rsqrt) X(Sin) X(Sqrt) X(Tanh)
+  X(Erf) X(Fmod) X(Log) X(Power) X(Sin) X(Tanh)
 OPTILING_CONFIGURED(OPTILING_CONFIG)
 #undef OPTILING_CONFIG
 #undef OPTILING_CONFIGURED

@@ -30,6 +30,15 @@ constexpr uint64_t kModelledControl =
 
 bool ControlHas(int bit) { return (CurrentModes().control >> bit & 1) != 0; }
 
+// The text outlives the launch.
+const char* NameOfControlBit(int bit) {
+  static std::string names[64];
+  if (names[bit].empty()) {
+    names[bit] = Text("bit ", bit, " of the control register");
+  }
+  return names[bit].c_str();
+}
+
 // With the bits that SetAtomicAdd and its kin have set.
 uint64_t ControlRegister(const Modes& modes) {
   if (modes.atomic == Atomic::kNone) {
@@ -64,8 +73,7 @@ void WriteControl(Op op, BitRange range, uint64_t value, Site site) {
     SetAtomicsFromControl(modes);
   }
   if (const uint64_t unknown = changed & ~kModelledControl; unknown != 0) {
-    LeaveUnchecked(Text("bit ", std::countr_zero(unknown), " of the control register").c_str(),
-                   site);
+    LeaveUnchecked(NameOfControlBit(std::countr_zero(unknown)), site);
   }
 }
 

@@ -27,6 +27,23 @@ void SetMask(Issue& issue, const LaneChoice& choice, int64_t width) {
   }
 }
 
+int64_t WidthOfRepeat(int bits) { return std::max<int64_t>(8 * kRepeatBytes / bits, 1); }
+
+int64_t RepeatsOf(Issue& issue, const LaneChoice& choice) {
+  const int64_t repeats = static_cast<uint8_t>(choice.repeats);
+  issue.Require(repeats == choice.repeats, "integer-wrap", "gets ", choice.repeats,
+                " repeats, which wrap to ", repeats, " in 8 bits");
+  return repeats;
+}
+
+// Completes the lanes, and tells the event of them.
+Lanes WalkOfLanes(Issue& issue, Lanes lanes) {
+  lanes.repeats = CeilDiv(lanes.count, lanes.width);
+  issue.event.repeats = lanes.repeats;
+  issue.event.width = lanes.width;
+  return lanes;
+}
+
 }  // namespace
 
 Footprint Lanes::Of(int bits, Strides strides) const {
@@ -42,37 +59,46 @@ Footprint Lanes::Of(int bits, Strides strides) const {
   return footprint.Repeat(repeats, strides.repeat * kBlockBytes).CutTo(count).Masked(mask);
 }
 
-Lanes LanesOf(Issue& issue, const LaneChoice& choice, int widest_bits) {
-  Modes& modes = CurrentModes();
-  Lanes lanes;
-  lanes.width = std::max<int64_t>(8 * kRepeatBytes / widest_bits, 1);
-  lanes.strided = choice.form != LaneChoice::kCount;
-  // These two architectures have no mask outside the repeat forms.
-  const bool ignores_mask = Architecture() == 3510 || Architecture() == 3002;
-  if (!lanes.strided && (choice.sets_mask || ignores_mask)) {
-    lanes.count = static_cast<uint32_t>(choice.lanes);
-    if (!ignores_mask) {
-      SetMaskCounts(false);
-      SetMaskBits(~uint64_t{0}, ~uint64_t{0});
-    }
-  } else {
-    if (choice.sets_mask) {
-      SetMask(issue, choice, lanes.width);
-    }
-    if (modes.mask_counts) {
-      lanes.count = static_cast<uint32_t>(modes.mask[0]);
-    } else {
-      const int64_t repeats = lanes.strided ? static_cast<uint8_t>(choice.repeats) : 1;
-      issue.Require(!lanes.strided || repeats == choice.repeats, "integer-wrap", "gets ",
-                    choice.repeats, " repeats, which wrap to ", repeats, " in 8 bits");
-      lanes.count = repeats * lanes.width;
-      lanes.mask = MaskOf(modes, lanes.width);
-    }
+int64_t Lanes::Reach() const {
+  int64_t reach = std::min(count, width);
+  while (reach > 0 && !mask.Has(reach - 1)) {
+    --reach;
   }
-  lanes.repeats = CeilDiv(lanes.count, lanes.width);
-  issue.event.repeats = lanes.repeats;
-  issue.event.width = lanes.width;
-  return lanes;
+  return reach;
+}
+
+Lanes LanesWithoutMask(Issue& issue, const LaneChoice& choice, int widest_bits) {
+  const int64_t width = WidthOfRepeat(widest_bits);
+  const bool strided = choice.form != LaneChoice::kCount;
+  const int64_t count =
+      strided ? RepeatsOf(issue, choice) * width : static_cast<uint32_t>(choice.lanes);
+  return WalkOfLanes(issue, {.width = width, .count = count, .strided = strided});
+}
+
+Lanes LanesOf(Issue& issue, const LaneChoice& choice, int widest_bits) {
+  const bool strided = choice.form != LaneChoice::kCount;
+  // These two architectures have no mask outside the repeat forms.
+  if (!strided && (Architecture() == 3510 || Architecture() == 3002)) {
+    return LanesWithoutMask(issue, choice, widest_bits);
+  }
+  if (!strided && choice.sets_mask) {
+    SetMaskCounts(false);
+    SetMaskBits(~uint64_t{0}, ~uint64_t{0});
+    return LanesWithoutMask(issue, choice, widest_bits);
+  }
+  const int64_t width = WidthOfRepeat(widest_bits);
+  if (choice.sets_mask) {
+    SetMask(issue, choice, width);
+  }
+  const Modes& modes = CurrentModes();
+  if (modes.mask_counts) {
+    return WalkOfLanes(issue,
+                {.width = width, .count = static_cast<uint32_t>(modes.mask[0]), .strided = strided});
+  }
+  return WalkOfLanes(issue, {.width = width,
+                      .count = (strided ? RepeatsOf(issue, choice) : 1) * width,
+                      .mask = MaskOf(modes, width),
+                      .strided = strided});
 }
 
 void SetMaskBits(uint64_t high, uint64_t low) {

@@ -8,28 +8,29 @@
 
 namespace optiling_kernel {
 
-// In blocks.
-struct Strides {
-  int64_t block = 1;
-  int64_t repeat = 8;
-};
-
 struct Lanes {
   int64_t width = 0;  // of a repeat
   int64_t repeats = 0;
   int64_t count = 0;  // of the whole walk, with the lanes that the mask leaves out
-  LaneMask mask;
+  LaneMask mask{};
   bool strided = false;  // a repeat form
 
   // Of an operand with elements of `bits`. The count form ignores the strides.
   Footprint Of(int bits, Strides strides = {}) const;
   // Of an operand that has no strides, such as the bits of a comparison.
-  Footprint Adjacent(int bits) const { return Footprint(bits, count).Masked(mask); }
+  // In a repeat form it has room for whole repeats, as the strided operands do.
+  Footprint Adjacent(int bits) const {
+    return Footprint(bits, strided ? repeats * width : count).CutTo(count).Masked(mask);
+  }
+  // One more than the highest lane of a repeat that is used.
+  int64_t Reach() const;
 };
 
 // Decodes a call's choice as the chip does, and leaves the mask register as the call does. It sets
 // the event's repeats and width. A repeat has 256 bytes of the operand with the `widest_bits`.
 Lanes LanesOf(Issue& issue, const LaneChoice& choice, int widest_bits);
+// The same for an instruction that neither uses nor sets the mask register.
+Lanes LanesWithoutMask(Issue& issue, const LaneChoice& choice, int widest_bits);
 
 }  // namespace optiling_kernel
 

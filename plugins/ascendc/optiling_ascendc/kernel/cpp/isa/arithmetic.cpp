@@ -1,0 +1,274 @@
+// The instructions whose value is a formula.
+#include "api/arithmetic.h"
+
+#include <array>
+
+#include "api/tensor_operators.h"
+#include "isa/formulas.h"
+#include "isa/lane_issue.h"
+
+namespace optiling_kernel {
+namespace formulas {
+namespace {
+
+template <typename T>
+struct Arrays {
+  const T* a;
+  const T* b;
+  const T* d;
+  T* results;
+  int64_t count;
+};
+
+template <typename T>
+using ArrayFormula = void (*)(const Arrays<T>&, How&);
+
+// One formula, for each kind of number that it is written for.
+struct Formula {
+  ArrayFormula<float> on_floats = nullptr;
+  ArrayFormula<int64_t> on_integers = nullptr;
+  ArrayFormula<Integer> on_wide_integers = nullptr;
+  ArrayFormula<ComplexFloat> on_complex = nullptr;
+};
+
+#define OPTILING_LOOP(T, value)                                   \
+  [](const Arrays<T>& arrays, [[maybe_unused]] How& how) {        \
+    const Arrays<T> in = arrays;                                  \
+    for (int64_t lane = 0; lane < in.count; ++lane) {             \
+      [[maybe_unused]] const T& a = in.a[lane];                   \
+      [[maybe_unused]] const T& b = in.b[lane];                   \
+      [[maybe_unused]] const T& d = in.d[lane];                   \
+      in.results[lane] = value;                                   \
+    }                                                             \
+  }
+#define REAL(value) .on_floats = OPTILING_LOOP(float, value)
+#define BITS(value) \
+  .on_integers = OPTILING_LOOP(int64_t, value), .on_wide_integers = OPTILING_LOOP(Integer, value)
+#define COMPLEX(value) .on_complex = OPTILING_LOOP(ComplexFloat, value)
+#define NUMBER(value) REAL(value), BITS(value)
+#define ANY(value) NUMBER(value), COMPLEX(value)
+
+constexpr auto kFormulas = [] {
+  std::array<Formula, static_cast<size_t>(Op::kCount)> table{};
+#define OPTILING_INSTRUCTION(name, form, pipe, cost, dtypes, value) \
+  table[static_cast<size_t>(Op::name##_##form)] = Formula{value};
+#define OPTILING_NEWER_INSTRUCTION OPTILING_INSTRUCTION
+#include "isa/rows/arithmetic.def"
+#undef OPTILING_NEWER_INSTRUCTION
+#undef OPTILING_INSTRUCTION
+  return table;
+}();
+
+#undef ANY
+#undef NUMBER
+#undef COMPLEX
+#undef BITS
+#undef REAL
+#undef OPTILING_LOOP
+
+// The destination as a third source, if the formula reads it.
+LaneInput HeldBy(Operand& dst) {
+  return {.kind = dst.Reads() ? LaneSource::kVector : LaneSource::kNone,
+          .type = dst.type,
+          .operand = &dst};
+}
+
+void OnFloats(LaneIssue& issue, ArrayFormula<float> formula, How& how) {
+  issue.EmitAndCompute([&](int64_t from, int64_t count) {
+    float a[kChunk];
+    float b[kChunk];
+    float d[kChunk];
+    float results[kChunk];
+    how.saturates_floats = SaturatesFloats(how.type);
+    formula({issue.src0.Floats(from, count, a), issue.src1.Floats(from, count, b),
+             HeldBy(*issue.dst).Floats(from, count, d), results, count},
+            how);
+    StoreFloats(*issue.dst, from, count, results, how.rounding);
+  });
+}
+
+// `saturates` needs exact results.
+template <typename T>
+void OnIntegers(LaneIssue& issue, ArrayFormula<T> formula, How& how, bool saturates) {
+  issue.EmitAndCompute([&](int64_t from, int64_t count) {
+    T a[kChunk];
+    T b[kChunk];
+    T d[kChunk];
+    T results[kChunk];
+    issue.src0.LoadIntegers(from, count, a);
+    issue.src1.LoadIntegers(from, count, b);
+    HeldBy(*issue.dst).LoadIntegers(from, count, d);
+    formula({a, b, d, results, count}, how);
+    int64_t bits[kChunk];
+    for (int64_t lane = 0; lane < count; ++lane) {
+      bits[lane] = static_cast<int64_t>(saturates ? FromInteger(results[lane], how.type)
+                                                  : static_cast<uint64_t>(results[lane]));
+    }
+    StoreIntegers(*issue.dst, from, count, bits);
+  });
+}
+
+void LoadComplex(const LaneInput& input, int64_t from, int64_t count, ComplexFloat* numbers) {
+  if (input.kind != LaneSource::kNone) {
+    uint64_t elements[kChunk];
+    float parts[2 * kChunk];
+    input.LoadPacked(from, count, elements);
+    ToFloats(elements, PartOf(input.type), 2 * count, parts);
+    std::memcpy(numbers, parts, count * sizeof(ComplexFloat));
+  }
+}
+
+// A destination of floats gets the real parts.
+void OnComplex(LaneIssue& issue, ArrayFormula<ComplexFloat> formula, How& how) {
+  issue.EmitAndCompute([&](int64_t from, int64_t count) {
+    ComplexFloat a[kChunk];
+    ComplexFloat b[kChunk];
+    ComplexFloat results[kChunk];
+    LoadComplex(issue.src0, from, count, a);
+    LoadComplex(issue.src1, from, count, b);
+    formula({a, b, b, results, count}, how);
+    const bool is_complex = how.type.kind == Type::kComplex;
+    float parts[2 * kChunk];
+    int64_t used = 0;
+    for (int64_t lane = 0; lane < count; ++lane) {
+      parts[used++] = __real__ results[lane];
+      if (is_complex) {
+        parts[used++] = __imag__ results[lane];
+      }
+    }
+    uint64_t elements[kChunk];
+    FromFloats(parts, used, is_complex ? PartOf(how.type) : how.type, elements);
+    Store(*issue.dst, from, count, elements);
+  });
+}
+
+void Apply(LaneIssue& issue, Op op, How how = {}) {
+  const Formula& formula = kFormulas[static_cast<size_t>(op)];
+  const Type source = issue.src0.type;
+  const bool is_arithmetic = formula.on_floats != nullptr;
+  how.type = issue.dst->type;
+  if (source.kind == Type::kComplex && formula.on_complex != nullptr) {
+    OnComplex(issue, formula.on_complex, how);
+  } else if (is_arithmetic && (IsReal(source) || formula.on_integers == nullptr)) {
+    OnFloats(issue, formula.on_floats, how);
+  } else if (is_arithmetic && (source != how.type || SaturatesIntegers())) {
+    OnIntegers(issue, formula.on_wide_integers, how, true);
+  } else if (source.bits > 32) {
+    OnIntegers(issue, formula.on_wide_integers, how, false);
+  } else {
+    OnIntegers(issue, formula.on_integers, how, false);
+  }
+  if (how.unsure != nullptr) {
+    LeaveUnchecked(how.unsure, issue.event.site);
+  }
+}
+
+}  // namespace
+}  // namespace formulas
+
+void RunFormula(Op op, const LaneCall& call, Site site) {
+  LaneIssue issue(op, site);
+  issue.Declare(call);
+  formulas::Apply(issue, op);
+}
+
+void RunAccumulating(Op op, const LaneCall& call, Site site) {
+  LaneIssue issue(op, site);
+  issue.Declare(call);
+  const Type type = call.dst.element;
+  if ((call.strides.dst.repeat == 0 || call.strides.src1.repeat == 0) &&
+      (type == kHalf || type == kFloat32 || type == kTypeOf<int32_t>)) {
+    issue.src1.operand->overlap = Overlap::kFree;
+  }
+  formulas::Apply(issue, op);
+}
+
+void RunUpdate(Op op, const LaneCall& call, Site site) {
+  LaneIssue issue(op, site);
+  issue.Declare(call, Use::kUpdate);
+  formulas::Apply(issue, op);
+}
+
+void RunBitwise(Op op, const LaneCall& call, Site site) {
+  const Type type = call.dst.element;
+  if (Architecture() != 2201 || type.bits == 16) {
+    RunFormula(op, call, site);
+    return;
+  }
+  // Here the count form takes any type, and counts lanes of 16 bits.
+  const auto as_lanes = [](Tensor tensor) {
+    tensor.element = kTypeOf<uint16_t>;
+    return tensor;
+  };
+  const Tensor dst = as_lanes(call.dst);
+  const Tensor src0 = as_lanes(*call.src0.tensor);
+  const Tensor src1 = as_lanes(*call.src1.tensor);
+  LaneIssue issue(op, site);
+  issue.Declare(
+      {.dst = dst, .src0 = src0, .src1 = src1, .lanes = call.lanes, .strides = call.strides});
+  issue.SetTyping(type, type);
+  issue.event.typing->severity = Severity::kWarning;
+  issue.Require(!issue.lanes.strided, "unsupported-instruction",
+                "takes only int16 and uint16 in its repeat forms on this chip, but gets ", type);
+  formulas::Apply(issue, op);
+}
+
+void RunShift(Op op, const LaneCall& call, bool rounds, Site site) {
+  LaneIssue issue(op, site);
+  issue.Declare(call);
+  const Type type = call.dst.element;
+  const auto places = static_cast<int64_t>(AsInteger(call.src1.scalar.bits, type));
+  if (Architecture() == 3510) {
+    issue.Require(places >= 0 || type.kind != Type::kSigned, "instruction-limit", "shifts by ",
+                  places, " bits, but takes 0 or more");
+  } else {
+    issue.Require(places >= 0 && places <= type.bits, "instruction-limit", "shifts by ", places,
+                  " bits, but takes 0 to ", type.bits, " for ", type);
+  }
+  const bool can_round = Architecture() != 3510 && Architecture() != 3002;
+  issue.Require(!rounds || can_round, "unsupported-instruction", "cannot round on this chip");
+  formulas::Apply(issue, op,
+                  {.type = type,
+                   .rounds_shifts = rounds && can_round && type.kind == Type::kSigned});
+}
+
+void RunScaledCast(Op op, const LaneCall& call, Site site) {
+  LaneIssue issue(op, site);
+  issue.Declare(call);
+  formulas::Apply(issue, op, {.type = call.dst.element, .rounding = RoundMode::CAST_ROUND});
+}
+
+void RunWideProduct(const LaneCall& call, const Tensor& high, Site site) {
+  LaneIssue issue(Op::Mull_Wide, site);
+  issue.Declare(call);
+  issue.dst->name = "dst0";
+  const int bits = high.element.bits;
+  const Operand& high_halves = issue.Write("dst1", high, issue.lanes.Of(bits));
+  issue.EmitAndCompute([&](int64_t from, int64_t count) {
+    int64_t products[kChunk];
+    int64_t factors[kChunk];
+    issue.src0.LoadIntegers(from, count, products);
+    issue.src1.LoadIntegers(from, count, factors);
+    for (int64_t lane = 0; lane < count; ++lane) {
+      products[lane] = formulas::Times(products[lane], factors[lane]);
+      factors[lane] = products[lane] >> std::min(bits, 63);
+    }
+    StoreIntegers(*issue.dst, from, count, products);
+    StoreIntegers(high_halves, from, count, factors);
+  });
+}
+
+void TensorOperation::AssignTo(const Tensor& dst, Site site) const {
+  const Tensor& whole = compares ? src0 : dst;
+  const LaneCall call{.dst = dst,
+                      .src0 = src0,
+                      .src1 = src1,
+                      .lanes = ByCount(int64_t{8} * whole.size_in_bytes / whole.element.bits)};
+  if (compares) {
+    RunCompare(op, call, mode, site);
+  } else {
+    RunFormula(op, call, site);
+  }
+}
+
+}  // namespace optiling_kernel

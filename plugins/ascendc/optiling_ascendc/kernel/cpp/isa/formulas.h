@@ -1,0 +1,118 @@
+// What the formulas of isa/rows/arithmetic.def are written with. Floats of up to 32 bits are
+// computed as float. Integers are computed in a type that is wide enough to be exact.
+#ifndef OPTILING_KERNEL_ISA_FORMULAS_H_
+#define OPTILING_KERNEL_ISA_FORMULAS_H_
+
+#include <cmath>
+
+#include "isa/arrays.h"
+#include "isa/control.h"
+
+namespace optiling_kernel::formulas {
+
+using ComplexFloat = __complex__ float;
+
+// What a formula may need beside its operands.
+struct How {
+  Type type;                        // of the destination
+  bool rounds_shifts = false;       // adds the last bit that was shifted out
+  RoundMode rounding = RoundMode::CAST_RINT;  // of the result to `type`
+  bool saturates_floats = false;
+  const char* unsure = nullptr;  // a formula names a result here that the chip may not give
+};
+
+inline bool SignBit(float a) { return BitCast<int32_t>(a) < 0; }
+
+inline float Absolute(float a) { return std::fabs(a); }
+template <typename T>
+T Absolute(T a) {
+  return a < 0 ? -a : a;
+}
+inline float Modulus(ComplexFloat a) { return std::hypot(__real__ a, __imag__ a); }
+
+// It keeps NaN, and gives 0 for -0.
+template <typename T>
+T Rectified(T a) {
+  return a <= 0 ? 0 : a;
+}
+
+// They keep NaN, and hold 0 to be greater than -0. Equal floats differ at most in their signs.
+inline float Larger(float a, float b) {
+  const float one = a > b ? a : b;
+  const float other = b > a ? b : a;
+  const uint32_t nan = std::isunordered(a, b) ? 0x7FC00000 : 0;
+  return BitCast<float>((BitCast<uint32_t>(one) & BitCast<uint32_t>(other)) | nan);
+}
+inline float Smaller(float a, float b) { return -Larger(-a, -b); }
+template <typename T>
+T Larger(T a, T b) {
+  return std::max(a, b);
+}
+template <typename T>
+T Smaller(T a, T b) {
+  return std::min(a, b);
+}
+
+template <typename T>
+T Times(T a, T b) {
+  return a * b;
+}
+// Only unsigned factors can overflow, and then the product keeps its low half.
+inline int64_t Times(int64_t a, int64_t b) {
+  return static_cast<int64_t>(static_cast<uint64_t>(a) * static_cast<uint64_t>(b));
+}
+// The same, and it stays too large for any type.
+inline Integer Times(Integer a, Integer b) {
+  Integer product = 0;
+  const bool overflows = __builtin_mul_overflow(a, b, &product);
+  return overflows ? Integer{1} << 126 | static_cast<uint64_t>(product) : product;
+}
+
+template <typename T>
+T Over(T a, T b) {
+  if constexpr (std::is_same_v<T, int64_t> || std::is_same_v<T, Integer>) {
+    return b == 0 ? -1 : a / b;
+  } else {
+    return a / b;
+  }
+}
+template <typename T>
+T Inverse(T a) {
+  return Over(T{1}, a);
+}
+
+inline float MultiplyAdd(float a, float b, float addend, const How& how) {
+  const float product = RoundedTo(how.type, a * b);
+  return (how.saturates_floats ? static_cast<float>(SaturatedFloat(product, how.type)) : product) +
+         addend;
+}
+template <typename T>
+T MultiplyAdd(T a, T b, T addend, const How&) {
+  return static_cast<T>(static_cast<unsigned __int128>(Times(a, b)) + addend);
+}
+
+// By the manual, a signed value keeps its sign bit. Shipped kernels count on losing it.
+template <typename T>
+T ShiftedLeft(T a, T places, How& how) {
+  const int bits = how.type.bits;
+  if (places < 0 || places > bits) {
+    return 0;
+  }
+  const uint64_t shifted = places == 64 ? 0 : static_cast<uint64_t>(a) << places;
+  const uint64_t sign = uint64_t{1} << (bits - 1);
+  if (how.type.kind != Type::kSigned || ((shifted & sign) != 0) == (a < 0)) {
+    return static_cast<T>(shifted);
+  }
+  how.unsure = "the sign of a signed integer that overflows in a shift to the left";
+  return static_cast<T>(shifted ^ sign);
+}
+
+template <typename T>
+T ShiftedRight(T a, T places, const How& how) {
+  const T limited = places < 0 || places > how.type.bits ? how.type.bits : places;
+  return (a >> limited) + (how.rounds_shifts && limited > 0 ? a >> (limited - 1) & 1 : 0);
+}
+
+}  // namespace optiling_kernel::formulas
+
+#endif  // OPTILING_KERNEL_ISA_FORMULAS_H_

@@ -46,6 +46,8 @@ class Issue {
 
   // The result depends on a scalar of the kernel's, or on a register.
   void TakesScalar() { event.takes_scalar = true; }
+  // The result depends on what an earlier instruction kept in a register.
+  void Takes(const Register& kept) { doubt_ |= kept.doubt; }
 
   // States a limit of the form. The parts of the message follow the instruction's name.
   template <typename... Parts>

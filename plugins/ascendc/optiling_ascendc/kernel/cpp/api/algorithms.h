@@ -6,11 +6,11 @@
 #if __NPU_ARCH__ == 3510
 namespace AscendC {
 
-#define OPTILING_ALGORITHMS(name, constant, ...)     \
+#define OPTILING_ALGORITHMS(name, constant, ...) \
   enum class name##Algo{INTRINSIC, __VA_ARGS__}; \
-  struct name##Config {                              \
-    name##Algo algo = name##Algo::INTRINSIC;         \
-  };                                                 \
+  struct name##Config {                          \
+    name##Algo algo = name##Algo::INTRINSIC;     \
+  };                                             \
   inline constexpr name##Config constant;
 
 OPTILING_ALGORITHMS(Div, DEFAULT_DIV_CONFIG, DIFF_COMPENSATION, PRECISION_1ULP_FTZ_TRUE,

@@ -60,7 +60,8 @@ struct LaneCall {
 // kinds of mask, a count that does not fit 8 bits is seen, and the overload still converts to a
 // pointer with CANN's signature.
 template <typename T>
-concept MaskOrBits = std::is_convertible_v<T, uint64_t> || std::is_convertible_v<T, const uint64_t*>;
+concept MaskOrBits =
+    std::is_convertible_v<T, uint64_t> || std::is_convertible_v<T, const uint64_t*>;
 template <typename T>
 concept RepeatTimes = std::is_convertible_v<T, uint8_t>;
 
@@ -72,8 +73,8 @@ concept SameType = std::is_same_v<T, U>;
 template <typename S>
 concept LocalVector = std::is_base_of_v<Tensor, S>;
 template <typename S, typename T>
-concept SourceOf = std::is_same_v<S, AscendC::LocalTensor<T>> ||
-                   (!LocalVector<S> && std::is_convertible_v<S, T>);
+concept SourceOf =
+    std::is_same_v<S, AscendC::LocalTensor<T>> || (!LocalVector<S> && std::is_convertible_v<S, T>);
 template <typename S0, typename S1, typename T>
 concept SourcesOf = SourceOf<S0, T> && SourceOf<S1, T> && (LocalVector<S0> || LocalVector<S1>);
 // The element type of the first source that is a tensor.
@@ -99,7 +100,7 @@ OPTILING_INLINE LaneSource AnySource(const S& source, const Other&, bool is_the_
 #define OPTILING_BY_MASK \
   .lanes = optiling_kernel::ByMask(mask, repeatTime, isSetMask), .strides = repeatParams
 // The designators for `src0` and `src1` with elements of `T`, of which `index` is the scalar.
-#define OPTILING_ANY_SOURCES(T, index)                               \
+#define OPTILING_ANY_SOURCES(T, index)                             \
   .src0 = optiling_kernel::AnySource<T>(src0, src1, (index) == 0), \
   .src1 = optiling_kernel::AnySource<T>(src1, src0, (index) == 1)
 

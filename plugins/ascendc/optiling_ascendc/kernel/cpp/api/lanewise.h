@@ -36,7 +36,7 @@ struct AscendCUtils {
   static void ResetMask() { AscendC::ResetMask(); }
   static void SetOverflow(uint64_t keeps_infinity) {
     using namespace optiling_kernel;
-    WriteControl(Op::SetCtrlSpr_Control, {kKeepsInfinityBit, kKeepsInfinityBit}, keeps_infinity,
+    WriteControl(Op::SetOverflow_Control, {kKeepsInfinityBit, kKeepsInfinityBit}, keeps_infinity,
                  OPTILING_SITE);
   }
   static constexpr int32_t GetC0Size() { return 32; }

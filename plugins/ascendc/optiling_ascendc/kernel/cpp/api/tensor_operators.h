@@ -31,10 +31,10 @@ struct TensorComparison : optiling_kernel::TensorOperation {
   operator TensorExpression<int8_t>() const { return {*this}; }
 };
 
-#define OPTILING_OPERATOR(sign, row)                                                            \
-  template <typename T>                                                                         \
+#define OPTILING_OPERATOR(sign, row)                                                          \
+  template <typename T>                                                                       \
   TensorExpression<T> operator sign(const LocalTensor<T>& src0, const LocalTensor<T>& src1) { \
-    return {{.op = optiling_kernel::Op::row, .src0 = src0, .src1 = src1}};                      \
+    return {{.op = optiling_kernel::Op::row, .src0 = src0, .src1 = src1}};                    \
   }
 OPTILING_OPERATOR(+, Add_Binary)
 OPTILING_OPERATOR(-, Sub_Binary)
@@ -44,14 +44,14 @@ OPTILING_OPERATOR(&, And_Bitwise)
 OPTILING_OPERATOR(|, Or_Bitwise)
 #undef OPTILING_OPERATOR
 
-#define OPTILING_OPERATOR(sign, name)                                                        \
-  template <typename T>                                                                      \
+#define OPTILING_OPERATOR(sign, name)                                                      \
+  template <typename T>                                                                    \
   TensorComparison operator sign(const LocalTensor<T>& src0, const LocalTensor<T>& src1) { \
-    return {{.op = optiling_kernel::Op::Compare_Bits,                                        \
-             .src0 = src0,                                                                   \
-             .src1 = src1,                                                                   \
-             .compares = true,                                                               \
-             .mode = CMPMODE::name}};                                                        \
+    return {{.op = optiling_kernel::Op::Compare_Bits,                                      \
+             .src0 = src0,                                                                 \
+             .src1 = src1,                                                                 \
+             .compares = true,                                                             \
+             .mode = CMPMODE::name}};                                                      \
   }
 OPTILING_OPERATOR(<, LT)
 OPTILING_OPERATOR(>, GT)

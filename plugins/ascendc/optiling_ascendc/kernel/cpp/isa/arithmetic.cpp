@@ -31,15 +31,15 @@ struct Formula {
   ArrayFormula<ComplexFloat> on_complex = nullptr;
 };
 
-#define OPTILING_LOOP(T, value)                                   \
-  [](const Arrays<T>& arrays, [[maybe_unused]] How& how) {        \
-    const Arrays<T> in = arrays;                                  \
-    for (int64_t lane = 0; lane < in.count; ++lane) {             \
-      [[maybe_unused]] const T& a = in.a[lane];                   \
-      [[maybe_unused]] const T& b = in.b[lane];                   \
-      [[maybe_unused]] const T& d = in.d[lane];                   \
-      in.results[lane] = value;                                   \
-    }                                                             \
+#define OPTILING_LOOP(T, value)                            \
+  [](const Arrays<T>& arrays, [[maybe_unused]] How& how) { \
+    const Arrays<T> in = arrays;                           \
+    for (int64_t lane = 0; lane < in.count; ++lane) {      \
+      [[maybe_unused]] const T& a = in.a[lane];            \
+      [[maybe_unused]] const T& b = in.b[lane];            \
+      [[maybe_unused]] const T& d = in.d[lane];            \
+      in.results[lane] = value;                            \
+    }                                                      \
   }
 #define REAL(value) .on_floats = OPTILING_LOOP(float, value)
 #define BITS(value) \
@@ -227,9 +227,9 @@ void RunShift(Op op, const LaneCall& call, bool rounds, Site site) {
   }
   const bool can_round = Architecture() != 3510 && Architecture() != 3002;
   issue.Require(!rounds || can_round, "unsupported-instruction", "cannot round on this chip");
-  formulas::Apply(issue, op,
-                  {.type = type,
-                   .rounds_shifts = rounds && can_round && type.kind == Type::kSigned});
+  formulas::Apply(
+      issue, op,
+      {.type = type, .rounds_shifts = rounds && can_round && type.kind == Type::kSigned});
 }
 
 void RunScaledCast(Op op, const LaneCall& call, Site site) {

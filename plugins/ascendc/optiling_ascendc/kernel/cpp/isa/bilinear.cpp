@@ -51,9 +51,9 @@ void RunBilinear(const BilinearCall& call, Site site) {
   }
   issue.Require(std::ranges::all_of(places, [](int64_t at) { return at % kBlockBytes == 0; }),
                 "misaligned", "gets an offset that is no multiple of 32 bytes");
-  Operand& blocks = issue.Read(
-      "src0", call.blocks,
-      Footprint(type.bits, in_block).At(places.data(), block_count).Masked(lanes.mask));
+  Operand& blocks =
+      issue.Read("src0", call.blocks,
+                 Footprint(type.bits, in_block).At(places.data(), block_count).Masked(lanes.mask));
   blocks.flow = Flow::kMixed;
   issue.EmitAndCompute([&](int64_t from, int64_t count) {
     float sums[kChunk] = {};
@@ -62,7 +62,8 @@ void RunBilinear(const BilinearCall& call, Site site) {
       for (int64_t step = 0; lanes.mask.Has(lane) && step < call.terms; ++step) {
         const int64_t term = index / lanes.width * call.terms + step;
         const int64_t element = term * lanes.width + lane;
-        const double weight = AsReal(Get(weights, call.weighs_blocks ? element / in_block : term), type);
+        const double weight =
+            AsReal(Get(weights, call.weighs_blocks ? element / in_block : term), type);
         const auto product = static_cast<float>(AsReal(Get(blocks, element), type) * weight);
         sums[index - from] = RoundedTo(type, sums[index - from] + RoundedTo(type, product));
       }

@@ -51,8 +51,8 @@ void EmitDequantised(LaneIssue& issue, Finish finish) {
     for (int64_t lane = 0; lane < count; ++lane) {
       const auto sum = static_cast<int32_t>(values[lane] + addends[lane]);
       const double result = finish(sum * scale);
-      values[lane] =
-          static_cast<int64_t>(EncodeFloat(saturates ? SaturatedFloat(result, kHalf) : result, kHalf));
+      values[lane] = static_cast<int64_t>(
+          EncodeFloat(saturates ? SaturatedFloat(result, kHalf) : result, kHalf));
     }
     StoreIntegers(*issue.dst, from, count, values);
   });
@@ -144,7 +144,8 @@ void RunCast(Op op, const LaneCall& call, RoundMode mode, Site site) {
   } else if (mode == RoundMode::CAST_HYBRID) {  // It rounds at random.
     issue.EmitWithoutValues();
   } else {
-    issue.EmitAndCompute([&](int64_t first, int64_t count) { CastLanes(issue, mode, first, count); });
+    issue.EmitAndCompute(
+        [&](int64_t first, int64_t count) { CastLanes(issue, mode, first, count); });
   }
 }
 

@@ -264,7 +264,8 @@ void SelectByRegister(const LaneCall& call, const Tensor* bits, SELMODE mode, Si
       RepeatSelection(once, issue.lanes.width, count, into);
     });
   } else if (mode == SELMODE::VSEL_TENSOR_SCALAR_MODE) {
-    issue.src1 = {.kind = LaneSource::kScalar, .type = call.dst.element, .bits = comparison[0].bits};
+    issue.src1 = {
+        .kind = LaneSource::kScalar, .type = call.dst.element, .bits = comparison[0].bits};
     SelectByTensor(issue, *bits);
   } else if ((comparison[0].doubt & kUncomputed) == 0) {
     SelectByTensor(issue, TensorAt(comparison[0].bits, kTypeOf<uint8_t>));

@@ -30,6 +30,12 @@ constexpr uint64_t kModelledControl =
 
 bool ControlHas(int bit) { return (CurrentModes().control >> bit & 1) != 0; }
 
+void AnnounceControl(Op op, Site site) {
+  Issue issue(op, site);
+  issue.event.typing = Typing{.source = kTypeOf<int64_t>, .destination = kTypeOf<int64_t>};
+  issue.Emit();
+}
+
 // The text outlives the launch.
 const char* NameOfControlBit(int bit) {
   static std::string names[64];
@@ -63,8 +69,7 @@ void SetAtomicsFromControl(Modes& modes) {
 }  // namespace
 
 void WriteControl(Op op, BitRange range, uint64_t value, Site site) {
-  Issue issue(op, site);
-  issue.Emit();
+  AnnounceControl(op, site);
   Modes& modes = CurrentModes();
   const uint64_t before = ControlRegister(modes);
   const uint64_t changed = (before ^ value << range.first) & MaskOfRange(range);
@@ -78,8 +83,7 @@ void WriteControl(Op op, BitRange range, uint64_t value, Site site) {
 }
 
 uint64_t ReadControl(Op op, BitRange range, Site site) {
-  Issue issue(op, site);
-  issue.Emit();
+  AnnounceControl(op, site);
   return (ControlRegister(CurrentModes()) & MaskOfRange(range)) >> range.first;
 }
 

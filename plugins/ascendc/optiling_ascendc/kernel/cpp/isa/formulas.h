@@ -14,8 +14,8 @@ using ComplexFloat = __complex__ float;
 
 // What a formula may need beside its operands.
 struct How {
-  Type type;                        // of the destination
-  bool rounds_shifts = false;       // adds the last bit that was shifted out
+  Type type;                                  // of the destination
+  bool rounds_shifts = false;                 // adds the last bit that was shifted out
   RoundMode rounding = RoundMode::CAST_RINT;  // of the result to `type`
   bool saturates_floats = false;
   const char* unsure = nullptr;  // a formula names a result here that the chip may not give

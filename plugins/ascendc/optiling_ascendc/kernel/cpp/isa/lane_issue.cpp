@@ -107,10 +107,9 @@ LaneInput LaneIssue::ReadSource(const char* name, const LaneSource& source, Stri
     return {.kind = source.kind, .type = type, .bits = source.scalar.bits};
   }
   const bool is_vector = source.kind == LaneSource::kVector;
-  Operand& operand =
-      Read(name, *source.tensor,
-           is_vector ? lanes.Of(type.bits, strides)
-                     : Footprint(type.bits, std::min<int64_t>(lanes.count, 1)));
+  Operand& operand = Read(name, *source.tensor,
+                          is_vector ? lanes.Of(type.bits, strides)
+                                    : Footprint(type.bits, std::min<int64_t>(lanes.count, 1)));
   operand.overlap = is_vector ? Overlap::kByLane : Overlap::kDiscouraged;
   operand.alignment = is_vector ? kBlockBytes : std::max(type.bits / 8, 1);
   return {.kind = source.kind, .type = type, .operand = &operand};

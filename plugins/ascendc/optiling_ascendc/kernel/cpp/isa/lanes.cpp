@@ -92,13 +92,13 @@ Lanes LanesOf(Issue& issue, const LaneChoice& choice, int widest_bits) {
   }
   const Modes& modes = CurrentModes();
   if (modes.mask_counts) {
-    return WalkOfLanes(issue,
-                {.width = width, .count = static_cast<uint32_t>(modes.mask[0]), .strided = strided});
+    return WalkOfLanes(
+        issue, {.width = width, .count = static_cast<uint32_t>(modes.mask[0]), .strided = strided});
   }
   return WalkOfLanes(issue, {.width = width,
-                      .count = (strided ? RepeatsOf(issue, choice) : 1) * width,
-                      .mask = MaskOf(modes, width),
-                      .strided = strided});
+                             .count = (strided ? RepeatsOf(issue, choice) : 1) * width,
+                             .mask = MaskOf(modes, width),
+                             .strided = strided});
 }
 
 void SetMaskBits(uint64_t high, uint64_t low) {

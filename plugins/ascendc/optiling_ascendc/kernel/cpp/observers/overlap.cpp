@@ -10,8 +10,8 @@ constexpr const char* kOverlapRule = "operand-overlap";
 
 // How two operands with common bounds really lie.
 struct Contact {
-  bool touches = false;         // they have a byte in common
-  bool partly = false;          // a repeat writes some of what it reads, but not lane on lane
+  bool touches = false;        // they have a byte in common
+  bool partly = false;         // a repeat writes some of what it reads, but not lane on lane
   int64_t spoilt_repeat = -1;  // the first that reads what an earlier one wrote
 };
 
@@ -133,7 +133,8 @@ class OverlapObserver : public Listener {
   Contact Recall(const Event& event, const Operand& operand, const Operand& other) {
     std::vector<Known>& known = known_[event.site];
     for (const Known& each : known) {
-      if (each.operand.first - each.other.first == operand.footprint.first - other.footprint.first &&
+      if (each.operand.first - each.other.first ==
+              operand.footprint.first - other.footprint.first &&
           SameWalk(each.operand, operand.footprint) && SameWalk(each.other, other.footprint)) {
         return each.contact;
       }

@@ -17,7 +17,6 @@ from optiling.schedule import (
     Region,
     Schedule,
     Site,
-    VectorUse,
     judge,
 )
 from support import B1
@@ -46,13 +45,6 @@ def unread(*families, **more):
     """The first element of which `input-unread` complains, or `None`."""
     findings = report_on(*families, **more).findings
     return next((each.element for each in findings if each.rule == "input-unread"), None)
-
-
-def test_a_harmless_overrun_is_a_warning_and_hides_no_harmful_one():
-    harmless = VectorUse(Allocation("a", 64), 0, 96, harmless=True)
-    assert found(whole(Y), vector_uses=[harmless]) == [("tile-over-buffer", "warning")]
-    both = [harmless, harmless._replace(harmless=False)]
-    assert found(whole(Y), vector_uses=both) == [("tile-over-buffer", "error")]
 
 
 def test_another_memory_takes_no_room_in_the_ub():

@@ -126,7 +126,9 @@ class Ownership:
         if (is_output or known) and (
             pair := self._two_cores(results, changing if writers else plain)
         ):
-            rule = "output-written-twice" if is_output else "race"
+            # Cores that also read the place have meant to share it, and not to own it.
+            shared = self._schedule.traced and known and self._two_cores(changing, readers)
+            rule = "output-written-twice" if is_output and not shared else "race"
             if not _is_one_constant(changing):
                 return [_Problem(rule, pair)]
             found.append(_Problem(rule, pair, "warning"))
@@ -157,8 +159,9 @@ class Ownership:
     ) -> Iterator[_Problem]:
         """Reads and atomic writes of a byte that no earlier phase wrote. All are on one core."""
         traced = self._schedule.traced
+        judged = (Use.ATOMIC,) if self._schedule.follows_unwritten else (Use.READ, Use.ATOMIC)
         for each in present:
-            if each.touch.use not in (Use.READ, Use.ATOMIC):
+            if each.touch.use not in judged:
                 continue
             # A trace folds its copies, and so loses their order within a phase.
             if not writers or not (traced or any(_may_precede(w, each, byte) for w in writers)):

@@ -18,8 +18,7 @@ class VectorUse(NamedTuple):
     """An `instruction` that works on `nbytes` of one copy of `buffer`, from byte `offset`.
 
     `scratch` marks one that also uses the UB's fixed scratch, as `Select` does. An instruction
-    that is not `aligned`, such as a scalar access, may start anywhere. If it is `harmless`, to
-    leave the buffer is only a warning.
+    that is not `aligned`, such as a scalar access, may start anywhere.
     """
 
     buffer: Allocation
@@ -30,7 +29,6 @@ class VectorUse(NamedTuple):
     site: Site | None = None
     scratch: bool = False
     aligned: bool = True
-    harmless: bool = False
 
 
 class Indices(NamedTuple):
@@ -68,7 +66,8 @@ class Schedule:
       `invented` says that the kernel read made-up input values, which its addresses may follow.
       `unsteered` names the regions and buffers whose use was seen to stay the same under other
       values; an empty name stands for the launch as a whole. `indexed` says that the kernel took
-      integer scalars from an input, invented or given, which may choose what it reads.
+      integer scalars from an input, invented or given, which may choose what it reads. If the maker
+      `follows_unwritten` bytes to where they matter, merely to read them is no finding.
     """
 
     regions: tuple[Region, ...] = field(default=(), converter=_kept)
@@ -92,6 +91,7 @@ class Schedule:
     invented: Invented | None = field(default=None, kw_only=True)
     unsteered: tuple[str, ...] = field(default=(), converter=_kept, kw_only=True)
     indexed: bool = field(default=False, kw_only=True)
+    follows_unwritten: bool = field(default=False, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         _require_among("barrier", [self.barrier], (None, *get_args(Barrier)))

@@ -81,7 +81,7 @@ def _extent_findings(use: VectorUse) -> Iterator[Finding]:
     if use.nbytes > 0 and (use.offset < 0 or use.offset + use.nbytes > room):
         extent = f"bytes {use.offset} to {use.offset + use.nbytes}"
         message = f"works on {extent} of {name!r}, which has {room}"
-        yield _finding(use, "tile-over-buffer", message, "warning" if use.harmless else None)
+        yield _finding(use, "tile-over-buffer", message)
     if use.nbytes > 0 and use.aligned and use.offset % BLOCK_BYTES:
         yield _finding(
             use, "misaligned", f"starts at byte {use.offset} of {name!r}, no multiple of 32"

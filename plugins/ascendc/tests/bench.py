@@ -96,7 +96,9 @@ class Bench:
             infer_shapes=lambda call: [(BYTES,)],
         )
         registry = Registry(discover=False)
-        registry.register([impl_op_optiling(prototype).tiling(self._tile), Source(self._folder.name)])
+        registry.register(
+            [impl_op_optiling(prototype).tiling(self._tile), Source(self._folder.name)]
+        )
         return registry
 
     def _tile(self, context):
@@ -113,9 +115,9 @@ class Bench:
         assert self.check(name, *arrays).findings == ()
         report = self.check(name, *arrays, mode=1)
         found = [each for each in report.findings if each.rule == rule and words in each.message]
-        assert [(each.severity, each.line) for each in found] == [
-            (severity, self.line_of(name))
-        ], report.findings
+        assert [(each.severity, each.line) for each in found] == [(severity, self.line_of(name))], (
+            report.findings
+        )
         assert (report.status == "fault") == (severity == "error"), report.findings
 
     def _call(self, how, name, arrays, d, mode):

@@ -59,7 +59,10 @@ COMMON = {
         "THROUGH(SetAtomicMax<float>(); DataCopy(FAR, A, 8); SetAtomicNone())",
         placed((0, np.maximum(A[:8], -1))),
     ),
-    "GetValue_Scalar": ("D.SetValue(1, A.GetValue(9) + X.GetValue(4));", placed((1, [A[9] + A[4]]))),
+    "GetValue_Scalar": (
+        "D.SetValue(1, A.GetValue(9) + X.GetValue(4));",
+        placed((1, [A[9] + A[4]])),
+    ),
     "SetValue_Scalar": ("THROUGH(FAR.SetValue(2, 3.0F); FAR(3) = A(1))", placed((2, [3, A[1]]))),
     "Get_Buffer": (
         "TBuf<> one; pipe.InitBuffer(one, 64); DataCopy(one.Get<float>(), X, 16);"

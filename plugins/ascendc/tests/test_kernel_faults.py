@@ -72,7 +72,7 @@ def call():
         ("small_pool", "ub-overflow", "error", "take 1056 bytes, but it has 1024"),
         ("copy_over_buffer", "tile-over-buffer", "error", "288 bytes"),
         ("count_over_buffer", "tile-over-buffer", "error", "Adds works on bytes 0 to 260"),
-        ("compare_over_buffer", "tile-over-buffer", "warning", "reads past 'source'"),
+        ("compare_over_buffer", "tile-over-buffer", "warning", "bytes 0 to 256 of 'source'"),
         ("repeats_over_buffer", "tile-over-buffer", "error", "bytes 0 to 384 of 'scratch_'"),
         ("too_many_repeats", "integer-wrap", "error", "256 repeats, which wrap to 0"),
         ("float_steers", "output-unwritten", "error", "may follow from invented input values"),
@@ -81,8 +81,8 @@ def call():
         ("never_freed", "queue-misuse", "error", "none of the 2 buffers of 'queue_'"),
         ("empty_queue", "queue-misuse", "error", "which is empty"),
         ("full_queue", "queue-misuse", "error", "its depth is 1"),
-        ("freed_twice", "queue-misuse", "warning", "freed twice"),
-        ("used_after_free", "queue-misuse", "warning", "after FreeTensor"),
+        ("freed_twice", "queue-misuse", "error", "freed twice"),
+        ("used_after_free", "queue-misuse", "error", "after FreeTensor"),
         ("never_set", "event-misuse", "error", "WaitFlag(MTE2_V, id 0)"),
         ("never_awaited", "event-misuse", "warning", "SetFlag(V_S, id 1)"),
         ("no_buffer", "unbound-tensor", "error", "no InitBuffer"),
@@ -92,12 +92,13 @@ def call():
         ("small_workspace", "out-of-bounds", "error", "of workspace, which has 1024"),
         ("unfilled_atomic", "read-unwritten", "error", "of y"),
         ("zero_divisor", "no-progress", "error", "divides by zero"),
-        ("zero_step", "no-progress", "error", "without moving on"),
+        ("zero_step", "no-progress", "error", "does not end"),
         ("endless_loop", "no-progress", "error", "does not end"),
         ("crash", "kernel-crash", "error", "null pointer"),
         ("select_scratch", "scratch-clobbered", "error", "lies in 'wide'; Abs then reads it"),
         ("scattered", "output-unwritten", "error", "element 15 of y"),
-        ("skipped", "unchecked", "warning", "Sort32"),
+        ("skipped", "unchecked", "warning", "narrower than a byte"),
+        ("unwritten_ub", "read-unwritten", "error", "bytes of 'scratch_' that nothing has written"),
         ("raw_pointer", "out-of-bounds", "error", "of x, which has 8192"),
     ],
 )
@@ -183,18 +184,24 @@ def test_given_indices_reach_the_kernel_and_invented_ones_are_named(call):
     assert [(each.rule, each.element) for each in report.faults] == [("output-unwritten", 4096)]
 
 
-@pytest.mark.parametrize(
-    ("case", "words"),
-    [
-        ("core_in_result", "under the tiling for 17 cores"),
-        ("unwritten_ub", "other bytes in the UB"),
-    ],
-)
-def test_replay_needs_no_definition(call, case, words):
-    assert call(case, True).passes()
-    assert call(case, False, how=optiling.replay).passes(strict=True)
-    (fault,) = call(case, True, how=optiling.replay).faults
-    assert (fault.rule, words in fault.message) == ("tiling-dependent", True)
+def test_replay_needs_no_definition(call):
+    assert call("core_in_result", True).findings == ()
+    assert call("core_in_result", False, how=optiling.replay).passes(strict=True)
+    (fault,) = call("core_in_result", True, how=optiling.replay).faults
+    assert (fault.rule, "the tiling for 17 cores" in fault.message) == ("tiling-dependent", True)
+
+
+def test_an_output_that_comes_from_unwritten_bytes_fails_a_replay_and_a_run(call):
+    faults = call("unwritten_ub", True, how=optiling.replay).faults
+    assert "read-unwritten" in [each.rule for each in faults]
+    with pytest.warns(optiling.OptilingWarning, match="reach y from element 56 on"):
+        call("unwritten_ub", True, length=np.ones(8192, "float32"), how=optiling.run)
+
+
+def test_unwritten_bytes_in_a_call_too_large_for_values_are_a_warning(call):
+    report = call("unwritten_ub", True, length=2**22)
+    (finding,) = (each for each in report.findings if each.rule == "read-unwritten")
+    assert (finding.severity, finding.element) == ("warning", 56)
 
 
 def test_run_gives_values_poison_or_the_reason_for_none(call):
@@ -207,7 +214,7 @@ def test_run_gives_values_poison_or_the_reason_for_none(call):
     assert (run("unfilled_atomic", False) == 4 * x).all()
     with pytest.warns(optiling.OptilingWarning, match="output-unwritten"):
         assert np.isnan(run("dropped_tail", True)).sum() == 4 * 64
-    for case, cause in (("skipped", "Sort32 .* cannot be computed"), ("crash", "null pointer")):
+    for case, cause in (("skipped", "a byte .* cannot be computed"), ("crash", "null pointer")):
         with pytest.raises(optiling.TilingRefused, match=cause):
             run(case, True)
     assert call("skipped", True, how=optiling.replay).status == "unchecked"

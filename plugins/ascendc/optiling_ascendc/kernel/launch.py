@@ -10,7 +10,7 @@ from optiling.kernel import Execution
 from optiling.schedule import Region, Schedule, Waiver, judge
 
 if TYPE_CHECKING:
-    from optiling_ascendc.kernel.programs import Program
+    from optiling_ascendc.kernel.building import Program
 
 POISON = 0xFF  # NaN in every float type
 

@@ -9,7 +9,7 @@ from typing import Any
 from optiling import BLOCK_BYTES, Finding
 from optiling.schedule import Allocation, Family, Loop, Region, Site
 from optiling_ascendc import syntax
-from optiling_ascendc.kernel.programs import Program
+from optiling_ascendc.kernel.building import Program
 from optiling_ascendc.kernel.protocol import NONE, Allocated, Doubt, Found, Reply, Shape
 
 

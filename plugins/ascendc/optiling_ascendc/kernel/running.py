@@ -9,9 +9,9 @@ from typing import NamedTuple
 from optiling import TilingRefused
 from optiling.schedule import physical_ub_bytes, scratch_address
 from optiling_ascendc.kernel import process, protocol
+from optiling_ascendc.kernel.building import Program
 from optiling_ascendc.kernel.launch import Launch
 from optiling_ascendc.kernel.planning import Invention, Plan
-from optiling_ascendc.kernel.programs import Program
 from optiling_ascendc.kernel.record import Record
 
 # A step is a basic block of the kernel. About so many fit a second on a laptop.

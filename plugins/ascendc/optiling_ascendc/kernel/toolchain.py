@@ -102,7 +102,6 @@ def scan_options(project: Project, folders: tuple[Path, ...], arch: int | None) 
 def build_options(
     project: Project, folders: tuple[Path, ...], arch: int | None, hooks: bool
 ) -> Options:
-    compiler.require_for_kernels()
     found = compiler.find()
     flags = (*_KERNEL_FLAGS, "-g" if debugger() else "-g1")
     if found.version[0] >= _PATTERN_SINCE[found.family]:

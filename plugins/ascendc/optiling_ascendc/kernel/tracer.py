@@ -9,8 +9,9 @@ from optiling import Call, Platform, Tensor
 from optiling.kernel import Subject
 from optiling.schedule import Region, regions_of, user_workspace_bytes
 from optiling_ascendc.host.operators import HostOperator
+from optiling_ascendc.kernel.building import Program
 from optiling_ascendc.kernel.launch import Argument, Launch, TensorList
-from optiling_ascendc.kernel.programs import Program, Programs
+from optiling_ascendc.kernel.programs import Programs
 from optiling_ascendc.kernel.settings import KernelSettings
 from optiling_ascendc.project import Project
 from optiling_ascendc.tensors import packed, tensors_in

@@ -108,7 +108,9 @@ def _doubted(launch: Launch, schedule: Schedule, record: Record, other: Record) 
         # A fault that both runs have, to the element, does not follow from the values either.
         faults = _faults(launch, schedule)
         changed = faults and faults - _faults(launch, _schedule(launch, other, []))
-        unsteered |= {each.tensor or "" for each in faults} - {each.tensor or "" for each in changed}
+        unsteered |= {each.tensor or "" for each in faults} - {
+            each.tensor or "" for each in changed
+        }
     gap = "the copies that other input values would lead to; give the values"
     return evolve(
         schedule,
@@ -170,6 +172,7 @@ def _schedule(launch: Launch, record: Record, more: Sequence[Finding]) -> Schedu
         # Skipped code may touch any part of its buffers.
         ub_touched=None if record.gaps("skipped") else record.reply.ub[0].touched,
         indexed=indexed,
+        follows_unwritten=not record.gaps("skipped", "uncomputed", "limit"),
     )
 
 

@@ -138,10 +138,10 @@ def field_comparison(layout: Layout | None) -> str:
     return "\n".join([head, *checks, "}\n"])
 
 
-def entry_call(
+def operator_call(
     text: Preprocessed, entry: Entry, template_arguments: Sequence[str], operands: int
 ) -> str:
-    """Defines the function through which the runtime starts a core."""
+    """The call of a registered operator's entry."""
     places = [*range(operands + 2)]
     if len(entry.parameters) == operands + 1:  # the workspace may be left out
         del places[-2]
@@ -153,12 +153,17 @@ def entry_call(
         )
     pairs = zip(template_arguments, entry.takes_types, strict=False)
     instance = ", ".join(_type_of(value) if is_type else value for value, is_type in pairs)
-    name = entry.name + (f"<{instance}>" if entry.takes_types else "")
+    return entry_call(entry.name + (f"<{instance}>" if entry.takes_types else ""), places)
+
+
+def entry_call(name: str, places: Sequence[int]) -> str:
+    """Defines the function through which the runtime starts a core, with these arguments."""
     arguments = ", ".join(f"arguments[{at}]" for at in places)
     return (
-        f"static void OptilingCall(const optiling_kernel::Argument* arguments)"
+        "static void OptilingCall(const optiling_kernel::Argument* arguments)"
         f" {{ {name}({arguments}); }}\n"
-        "void optiling_kernel::Enter(const Argument* arguments) { OptilingCall(arguments); }\n"
+        "void optiling_kernel::Enter(const Argument* arguments, size_t count)"
+        f" {{ RequireArguments({max(places, default=-1) + 1}, count); OptilingCall(arguments); }}\n"
     )
 
 

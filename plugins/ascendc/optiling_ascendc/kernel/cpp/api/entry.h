@@ -8,6 +8,7 @@ namespace optiling_kernel {
 
 struct Argument;
 void RequireArgument(const Argument& argument, bool fits, const char* wanted);
+void RequireArguments(size_t wanted, size_t given);
 
 // It becomes whatever its parameter takes: any pointer, a number, or a struct by value.
 struct Argument {
@@ -40,7 +41,7 @@ struct Argument {
 };
 
 // The generated unit defines this: it calls the entry.
-void Enter(const Argument* arguments);
+void Enter(const Argument* arguments, size_t count);
 
 }  // namespace optiling_kernel
 

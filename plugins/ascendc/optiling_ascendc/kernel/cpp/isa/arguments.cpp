@@ -52,6 +52,15 @@ void RequireArgument(const Argument& argument, bool fits, const char* wanted) {
   }
 }
 
+void RequireArguments(size_t wanted, size_t given) {
+  if (wanted != given) {
+    Stop("layout-mismatch",
+         Text("the entry takes ", static_cast<int64_t>(wanted), " arguments, but the launch has ",
+              static_cast<int64_t>(given)),
+         nullptr);
+  }
+}
+
 Tensor PartOf(int32_t buffer, int64_t first, int64_t nbytes, Site site) {
   Tensor part = Whole(buffer, site);
   if (part.slot != Tensor::kUnbound && first + nbytes > part.size_in_bytes) {

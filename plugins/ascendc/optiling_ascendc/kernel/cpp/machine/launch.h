@@ -45,7 +45,7 @@ struct ArgumentPlan {
 };
 
 struct Launch {
-  void (*entry)(const Argument* arguments) = nullptr;
+  void (*entry)(const Argument* arguments, size_t count) = nullptr;
   int64_t block_dim = 0;
   uint64_t key = 0;
   std::vector<RegionPlan> regions;

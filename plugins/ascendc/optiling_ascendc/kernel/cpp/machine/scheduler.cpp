@@ -19,7 +19,7 @@ constexpr size_t kMostWaiting = 256;
 
 void RunToEnd() {
   Core& core = CurrentCore();
-  machine->launch.entry(machine->arguments.data());
+  machine->launch.entry(machine->arguments.data(), machine->arguments.size());
   Announce(&Listener::OnEnd, core);
   NoteProgress();
   core.ended = true;

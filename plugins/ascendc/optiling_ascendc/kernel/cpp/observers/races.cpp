@@ -71,8 +71,8 @@ class RaceObserver : public Listener {
     const bool harmless = both_write ? use == other_use && now.constant && now.constant == before.constant
                                      : in_padding;
     const auto verb = [](Use how) { return how == Use::kRead ? "read" : "written"; };
-    Report({.rule = both_write && region.plan->role == Role::kOutput ? "output-written-twice"
-                                                                     : "race",
+    const bool both_own = both_write && region.plan->role == Role::kOutput;
+    Report({.rule = both_own ? "output-written-twice" : "race",
             .severity = harmless ? Severity::kWarning : Severity::kError,
             .message = Text("{} is ", verb(use), " here and ", verb(other_use), " by core ", other,
                             ", and no barrier or flag orders the two"),

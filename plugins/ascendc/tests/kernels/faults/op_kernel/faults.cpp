@@ -323,7 +323,7 @@ class Faults {
   void unwritten_ub() {
     for (uint64_t at = start_; at < start_ + share_; at += kTile) {
       DataCopy(tile_, x_[at], faulty_ ? kTile - 8 : kTile);
-      DataCopy(y_[at], tile_, kTile);
+      DataCopy(y_[at], tile_, kTile);  // unwritten_ub
     }
   }
 

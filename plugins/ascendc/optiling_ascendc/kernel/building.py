@@ -1,0 +1,111 @@
+"""From a kernel's source to a program: reading it as the compiler will, and building it."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from optiling import OptilingError
+from optiling.schedule import Site
+from optiling_ascendc import cache, compiler, symbols
+from optiling_ascendc.diagnostics import CompileError
+from optiling_ascendc.kernel import task_types, toolchain, unit
+from optiling_ascendc.kernel.attributes import attributes_of
+from optiling_ascendc.kernel.device_code import require_device_cpp
+from optiling_ascendc.kernel.keys import NoKernel
+from optiling_ascendc.kernel.scan import Preprocessed
+from optiling_ascendc.kernel.unexpanded import Unexpanded
+from optiling_ascendc.progress import building
+from optiling_ascendc.project import Project
+
+
+class Program:
+    """A built kernel, and the source lines of its addresses.
+
+    `task_type` is the kernel type that the source states for the key, such as `AIV_ONLY`.
+    `unchecked` names what the source says and the build does not follow.
+    """
+
+    def __init__(self, path: Path, task_type: str | None, unchecked: list[str]) -> None:
+        self.path, self.task_type, self.unchecked = path, task_type, unchecked
+        # Why CANN may have no kernel for some of the keys that this one serves.
+        self.doubts: dict[int, NoKernel | None] = {}
+        self._sites: dict[int, Site | None] = {0: None}
+
+    def sites(self, addresses: Iterable[int]) -> dict[int, Site | None]:
+        """The line that each return address follows; `None` for one outside the user's code."""
+        if new := sorted(set(addresses) - self._sites.keys()):
+            lines = symbols.source_lines(self.path, [address - 1 for address in new])
+            for address, line in zip(new, lines, strict=True):
+                self._sites[address] = Site(os.path.realpath(line[0]), line[1]) if line else None
+        return self._sites
+
+
+class KernelSource:
+    """The `files` of one kernel, which end with that of its entry."""
+
+    def __init__(self, project: Project, files: Sequence[Path]) -> None:
+        self._project, self.name = project, files[-1].name
+        self._includes = "".join(map(unit.inclusion, files))
+        headers, read = toolchain.stand_in_headers(project, [*files])
+        self._folders = toolchain.include_dirs(project, files[-1], headers)
+        self.unexpanded = Unexpanded(read)
+        self._texts: dict[object, Preprocessed] = {}
+        self._built: dict[tuple[Path, str | None], Program] = {}
+        # Failures are kept as well, or each case of a sweep would repeat a failing build.
+        self._outcomes: dict[object, Program | OptilingError | NoKernel] = {}
+        self._lock = threading.Lock()
+
+    def once(self, key: object, make: Callable[[], Program]) -> Program:
+        """What `make` gives or raises, the first time that this key is asked for."""
+        with self._lock:
+            outcome = self._outcomes.get(key)
+            if outcome is None or (isinstance(outcome, Program) and not outcome.path.exists()):
+                try:
+                    with building(self.name):
+                        outcome = make()
+                except CompileError as error:
+                    outcome = task_types.refusal_for(error) or error
+                except (OptilingError, NoKernel) as error:
+                    outcome = error
+                self._outcomes[key] = outcome
+        if isinstance(outcome, Exception):
+            raise outcome.with_traceback(None)
+        return outcome
+
+    def scan(self, macros: str, arch: int | None) -> Preprocessed:
+        if (macros, arch) not in self._texts:
+            code = unit.KEEP_QUALIFIERS + macros + self._includes
+            source = cache.written({self.name: code}) / self.name
+            options = toolchain.scan_options(self._project, self._folders, arch)
+            text = Preprocessed(compiler.preprocess(source, options, mode=()))
+            require_device_cpp(text)
+            self._texts[macros, arch] = text
+        return self._texts[macros, arch]
+
+    def build(
+        self,
+        macros: str,
+        arch: int | None,
+        task_type: str | None,
+        hooks: bool,
+        *,
+        before: str = "",
+        after: str,
+    ) -> Program:
+        """Builds the files between generated code. `after` must define `Enter`."""
+        task_types.require_vector_cores(task_type)
+        is_clang = compiler.find().family == "clang"
+        attributes = attributes_of(self.scan(macros, arch), has_vector_types=is_clang)
+        code = [macros, unit.DROP_QUALIFIERS, attributes.macros, before, self._includes, after]
+        source = cache.written({self.name: "".join(code)}) / self.name
+        steps: list[Callable[[], Path]] = [
+            lambda: compiler.compile_object(
+                source, toolchain.build_options(self._project, self._folders, arch, hooks)
+            ),
+            *toolchain.runtime_steps(),
+        ]
+        compiler.require_for_kernels()
+        path = compiler.link(compiler.in_parallel(lambda step: step(), steps), ["-no-pie"])
+        program = Program(path, task_type, attributes.unchecked)
+        return self._built.setdefault((path, task_type), program)

@@ -1,0 +1,80 @@
+"""A launch that has no tiler."""
+
+import re
+import struct
+
+import numpy as np
+import pytest
+from attrs import evolve
+
+from host_support import B1
+from optiling import DType, TilingRefused
+from optiling.loading import BuildFailed
+from optiling.schedule import Region
+from optiling_ascendc import Launch, load_entry
+
+pytestmark = pytest.mark.compiles
+SOURCE = """#include "kernel_operator.h"
+using namespace AscendC;
+struct Shift { float by; };
+template <typename T>
+__global__ __aicore__ void scale(__gm__ T* x, GM_ADDR y, uint16_t each, float factor, Shift shift) {
+  GlobalTensor<T> from, to;
+  from.SetGlobalBuffer(x + each * GetBlockIdx());
+  to.SetGlobalBuffer((__gm__ T*)y + each * GetBlockIdx());
+  LocalTensor<T> tile(TPosition::VECCALC, 0, each);
+  DataCopy(tile, from, each);
+  PipeBarrier<PIPE_ALL>();
+  Muls(tile, tile, factor, each);
+  Adds(tile, tile, shift.by, each);
+  PipeBarrier<PIPE_ALL>();
+  DataCopy(to, tile, each);
+}
+"""
+X, Y = Region("x", "input", 256, DType.FLOAT32), Region("y", "output", 256, DType.FLOAT32)
+SHIFT = struct.pack("f", 1)
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    path = tmp_path_factory.mktemp("entry") / "scale.cpp"
+    path.write_text(SOURCE)
+    return path
+
+
+@pytest.fixture(scope="module")
+def launch(source):
+    return Launch(load_entry(source, "scale<float>", soc=B1), 4, [X, Y], [X, Y, 64, 2.5, SHIFT])
+
+
+def test_it_is_run_and_judged(launch):
+    x = np.arange(256, dtype="float32")
+    (y,) = evolve(launch, values={"x": x}).run().outputs
+    assert (np.frombuffer(y, "float32") == 2.5 * x + 1).all()
+    assert launch.check().passes(strict=True)
+    (fault,) = evolve(launch, block_dim=3).check().faults
+    assert (fault.rule, fault.element) == ("output-unwritten", 192)
+    assert evolve(launch, block_dim=0).check().faults[0].rule == "block-dim-zero"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([X, Y, 65600, 2.5, SHIFT], "argument 3 .* an integer within the range"),
+        ([X, 0.5, 64, 2.5, SHIFT], "argument 2 .* a pointer"),
+        ([X, Y, 64, 2.5, b"ab"], "argument 5 .* a struct"),
+        ([X, Y], "takes 5 arguments, but the launch has 2"),
+    ],
+)
+def test_arguments_that_do_not_fit(launch, arguments, words):
+    (fault,) = evolve(launch, arguments=arguments).check().faults
+    assert re.search(words, fault.message)
+
+
+def test_bad_input_is_refused(launch, source):
+    with pytest.raises(TilingRefused, match="one of the launch's regions"):
+        evolve(launch, regions=[X])
+    with pytest.raises(TilingRefused, match="have 4 bytes; the inputs are x of 1024"):
+        evolve(launch, values={"x": bytes(4)})
+    with pytest.raises(BuildFailed, match="no __global__ function scales; it has scale"):
+        load_entry(source, "scales", soc=B1)

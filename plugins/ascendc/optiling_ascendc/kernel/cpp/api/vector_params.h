@@ -9,18 +9,6 @@ namespace AscendC {
 
 enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
 enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
-enum class ReduceOrder : uint8_t {
-  ORDER_VALUE_INDEX,
-  ORDER_INDEX_VALUE,
-  ORDER_ONLY_VALUE,
-  ORDER_ONLY_INDEX
-};
-enum class TransposeType : uint8_t {
-  TRANSPOSE_TYPE_NONE,
-  TRANSPOSE_ND2ND_B16 = 13,
-  TRANSPOSE_NCHW2NHWC,
-  TRANSPOSE_NHWC2NCHW
-};
 
 namespace Pattern::Reduce {
 struct AR;
@@ -66,38 +54,6 @@ struct BinaryRepeatParams {
   bool strideSizeMode = false;
 };
 
-struct CopyRepeatParams {
-  uint16_t dstStride = 0;
-  uint16_t srcStride = 0;
-  uint16_t dstRepeatSize = 8;
-  uint16_t srcRepeatSize = 8;
-};
-
-struct BrcbRepeatParams {
-  uint16_t dstBlkStride = 1;
-  uint16_t dstRepStride = 8;
-};
-
-struct GatherRepeatParams {
-  uint8_t dstBlkStride = 1;
-  uint16_t dstRepStride = 8;
-};
-
-struct GatherMaskParams {
-  uint8_t src0BlockStride = 1;
-  uint16_t repeatTimes = 0;
-  uint16_t src0RepeatStride = 8;
-  uint8_t src1RepeatStride = 8;
-};
-
-struct TransDataTo5HDParams {
-  bool dstHighHalf = false;
-  bool srcHighHalf = false;
-  uint8_t repeatTimes = 1;
-  uint16_t dstRepStride = 0;
-  uint16_t srcRepStride = 0;
-};
-
 // `inner` is the pitch of the rows, of which the first `n` elements count.
 struct SumParams {
   uint32_t outter = 1;
@@ -107,31 +63,6 @@ struct SumParams {
 using MeanParams = SumParams;
 
 // These belong to instructions that are skipped, and need only compile.
-struct TransposeParamsExt {
-  uint16_t nSize = 0;
-  uint16_t cSize = 0;
-  uint16_t hSize = 0;
-  uint16_t wSize = 0;
-  TransposeType transposeType = TransposeType::TRANSPOSE_ND2ND_B16;
-};
-
-template <typename T>
-struct MrgSortSrcList {
-  LocalTensor<T> src1, src2, src3, src4;
-};
-
-struct MrgSort4Info {
-  MrgSort4Info() = default;
-  MrgSort4Info(const uint16_t* lengths, bool suspend, uint16_t valid, uint16_t repeats)
-      : elementLengths{lengths[0], lengths[1], lengths[2], lengths[3]},
-        ifExhaustedSuspension(suspend),
-        validBit(valid),
-        repeatTimes(repeats) {}
-  uint16_t elementLengths[4] = {};
-  bool ifExhaustedSuspension = false;
-  uint16_t validBit = 0;
-  uint8_t repeatTimes = 1;
-};
 
 struct CumSumInfo {
   uint32_t outter = 0;

@@ -26,7 +26,10 @@ struct Modes {
   Register comparison[2];  // the low word first
 
   // Of reductions and moves.
-  Register reduction;
+  std::optional<Register> last_sum;
+  Type last_sum_type;
+  std::optional<Register> last_extreme;  // its index is in the high half
+  std::optional<Register> last_merge;    // 16 bits for each queue
 
   // Of copies.
   std::optional<uint64_t> padding;

@@ -5,7 +5,8 @@
 
 namespace optiling_kernel {
 
-// The mask of a repeat form: a number of lanes, of the type that CANN gives it, or an array of bits.
+// The mask of a repeat form: a number of lanes, of the type that CANN gives it, or an array of
+// bits.
 template <typename Count>
 class MaskArgument {
  public:

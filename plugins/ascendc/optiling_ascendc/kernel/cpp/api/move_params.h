@@ -8,8 +8,12 @@ namespace AscendC {
 
 struct CopyRepeatParams {
   constexpr CopyRepeatParams() = default;
-  constexpr CopyRepeatParams(uint16_t dst_block, uint16_t src_block, uint16_t dst_repeat, uint16_t src_repeat)
-      : dstStride(dst_block), srcStride(src_block), dstRepeatSize(dst_repeat), srcRepeatSize(src_repeat) {}
+  constexpr CopyRepeatParams(uint16_t dst_block, uint16_t src_block, uint16_t dst_repeat,
+                             uint16_t src_repeat)
+      : dstStride(dst_block),
+        srcStride(src_block),
+        dstRepeatSize(dst_repeat),
+        srcRepeatSize(src_repeat) {}
   uint16_t dstStride = 0;
   uint16_t srcStride = 0;
   uint16_t dstRepeatSize = 8;
@@ -45,8 +49,12 @@ inline constexpr GatherMaskMode defaultGatherMaskMode = GatherMaskMode::VERSION_
 
 struct GatherMaskParams {
   constexpr GatherMaskParams() = default;
-  constexpr GatherMaskParams(uint8_t src0_block, uint16_t repeats, uint16_t src0_repeat, uint8_t src1_repeat)
-      : src0BlockStride(src0_block), repeatTimes(repeats), src0RepeatStride(src0_repeat), src1RepeatStride(src1_repeat) {}
+  constexpr GatherMaskParams(uint8_t src0_block, uint16_t repeats, uint16_t src0_repeat,
+                             uint8_t src1_repeat)
+      : src0BlockStride(src0_block),
+        repeatTimes(repeats),
+        src0RepeatStride(src0_repeat),
+        src1RepeatStride(src1_repeat) {}
   uint8_t src0BlockStride = 1;
   uint16_t repeatTimes = 0;
   uint16_t src0RepeatStride = 8;
@@ -86,8 +94,13 @@ struct TransposeParamsExt {
 
 struct TransDataTo5HDParams {
   constexpr TransDataTo5HDParams() = default;
-  constexpr TransDataTo5HDParams(bool dst_high, bool src_high, uint8_t repeats, uint16_t dst_repeat, uint16_t src_repeat)
-      : dstHighHalf(dst_high), srcHighHalf(src_high), repeatTimes(repeats), dstRepStride(dst_repeat), srcRepStride(src_repeat) {}
+  constexpr TransDataTo5HDParams(bool dst_high, bool src_high, uint8_t repeats, uint16_t dst_repeat,
+                                 uint16_t src_repeat)
+      : dstHighHalf(dst_high),
+        srcHighHalf(src_high),
+        repeatTimes(repeats),
+        dstRepStride(dst_repeat),
+        srcRepStride(src_repeat) {}
   bool dstHighHalf = false;
   bool srcHighHalf = false;
   uint8_t repeatTimes = 1;
@@ -98,7 +111,8 @@ struct TransDataTo5HDParams {
 template <typename T>
 struct MrgSortSrcList {
   MrgSortSrcList() = default;
-  MrgSortSrcList(const LocalTensor<T>& first, const LocalTensor<T>& second, const LocalTensor<T>& third, const LocalTensor<T>& fourth)
+  MrgSortSrcList(const LocalTensor<T>& first, const LocalTensor<T>& second,
+                 const LocalTensor<T>& third, const LocalTensor<T>& fourth)
       : src1(first), src2(second), src3(third), src4(fourth) {}
   LocalTensor<T> src1, src2, src3, src4;
 };

@@ -115,9 +115,10 @@ template <typename T, bool isSetMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src,
           optiling_kernel::MaskArgument<uint64_t> mask, int64_t repeatTime,
           const CopyRepeatParams& repeatParams) {
-  CopyLanes(optiling_kernel::Op::Copy_Masked,
-            {.dst = dst, .src = src, .lanes = mask.For(repeatTime, isSetMask), .strides = repeatParams},
-            OPTILING_SITE);
+  CopyLanes(
+      optiling_kernel::Op::Copy_Masked,
+      {.dst = dst, .src = src, .lanes = mask.For(repeatTime, isSetMask), .strides = repeatParams},
+      OPTILING_SITE);
 }
 
 template <typename T>
@@ -167,7 +168,11 @@ template <typename T>
 void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src,
             const LocalTensor<uint32_t>& srcOffset, uint32_t srcBaseAddr, uint32_t count) {
   GatherElements(optiling_kernel::Op::Gather_Elements,
-                 {.dst = dst, .src = src, .offsets = srcOffset, .base = srcBaseAddr, .lanes = optiling_kernel::ByCount(count)},
+                 {.dst = dst,
+                  .src = src,
+                  .offsets = srcOffset,
+                  .base = srcBaseAddr,
+                  .lanes = optiling_kernel::ByCount(count)},
                  OPTILING_SITE);
 }
 template <typename T>
@@ -176,7 +181,12 @@ void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src,
             optiling_kernel::MaskArgument<uint64_t> mask, int64_t repeatTime,
             uint16_t dstRepStride) {
   GatherElements(optiling_kernel::Op::Gather_Elements,
-                 {.dst = dst, .src = src, .offsets = srcOffset, .base = srcBaseAddr, .lanes = mask.For(repeatTime), .repeat_stride = dstRepStride},
+                 {.dst = dst,
+                  .src = src,
+                  .offsets = srcOffset,
+                  .base = srcBaseAddr,
+                  .lanes = mask.For(repeatTime),
+                  .repeat_stride = dstRepStride},
                  OPTILING_SITE);
 }
 
@@ -184,8 +194,12 @@ template <typename T>
 void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src,
              const LocalTensor<uint32_t>& dstOffset, uint32_t dstBaseAddr, uint32_t count) {
   ScatterElements(optiling_kernel::Op::Scatter_Elements,
-                 {.dst = dst, .src = src, .offsets = dstOffset, .base = dstBaseAddr, .lanes = optiling_kernel::ByCount(count)},
-                 OPTILING_SITE);
+                  {.dst = dst,
+                   .src = src,
+                   .offsets = dstOffset,
+                   .base = dstBaseAddr,
+                   .lanes = optiling_kernel::ByCount(count)},
+                  OPTILING_SITE);
 }
 template <typename T>
 void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src,
@@ -193,17 +207,23 @@ void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src,
              optiling_kernel::MaskArgument<uint64_t> mask, int64_t repeatTime,
              uint8_t srcRepStride) {
   ScatterElements(optiling_kernel::Op::Scatter_Elements,
-                 {.dst = dst, .src = src, .offsets = dstOffset, .base = dstBaseAddr, .lanes = mask.For(repeatTime), .repeat_stride = srcRepStride},
-                 OPTILING_SITE);
+                  {.dst = dst,
+                   .src = src,
+                   .offsets = dstOffset,
+                   .base = dstBaseAddr,
+                   .lanes = mask.For(repeatTime),
+                   .repeat_stride = srcRepStride},
+                  OPTILING_SITE);
 }
 
 template <typename T>
 void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src,
              const LocalTensor<uint32_t>& offset, int64_t repeatTime,
              const GatherRepeatParams& repeatParams) {
-  GatherBlocks(optiling_kernel::Op::Gatherb_Blocks,
-               {.dst = dst, .src = src, .offsets = offset, .repeats = repeatTime, .strides = repeatParams},
-               OPTILING_SITE);
+  GatherBlocks(
+      optiling_kernel::Op::Gatherb_Blocks,
+      {.dst = dst, .src = src, .offsets = offset, .repeats = repeatTime, .strides = repeatParams},
+      OPTILING_SITE);
 }
 
 template <typename T, typename U, GatherMaskMode mode = defaultGatherMaskMode>
@@ -211,7 +231,12 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0,
                 const LocalTensor<U>& src1Pattern, bool reduceMode, uint32_t mask,
                 const GatherMaskParams& gatherMaskParams, uint64_t& rsvdCnt) {
   rsvdCnt = Compress(optiling_kernel::Op::GatherMask_Compress,
-                     {.dst = dst, .src = src0, .pattern = &src1Pattern, .counted = reduceMode, .count = mask, .params = gatherMaskParams},
+                     {.dst = dst,
+                      .src = src0,
+                      .pattern = &src1Pattern,
+                      .counted = reduceMode,
+                      .count = mask,
+                      .params = gatherMaskParams},
                      OPTILING_SITE);
 }
 template <typename T, GatherMaskMode mode = defaultGatherMaskMode>
@@ -219,7 +244,12 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0, uint8_t s
                 bool reduceMode, uint32_t mask, const GatherMaskParams& gatherMaskParams,
                 uint64_t& rsvdCnt) {
   rsvdCnt = Compress(optiling_kernel::Op::GatherMask_Compress,
-                     {.dst = dst, .src = src0, .fixed_pattern = src1Pattern, .counted = reduceMode, .count = mask, .params = gatherMaskParams},
+                     {.dst = dst,
+                      .src = src0,
+                      .fixed_pattern = src1Pattern,
+                      .counted = reduceMode,
+                      .count = mask,
+                      .params = gatherMaskParams},
                      OPTILING_SITE);
 }
 
@@ -245,21 +275,30 @@ void TransDataTo5HD(const LocalTensor<T> (&dstList)[16], const LocalTensor<T> (&
                     const TransDataTo5HDParams& nchwconvParams) {
   static_assert(sizeof(LocalTensor<T>) == sizeof(optiling_kernel::Tensor));
   TransposeLists(optiling_kernel::Op::TransDataTo5HD_Lists,
-                 {.dst = {.tensors = dstList}, .src = {.tensors = srcList}, .type = optiling_kernel::kTypeOf<T>, .params = nchwconvParams},
+                 {.dst = {.tensors = dstList},
+                  .src = {.tensors = srcList},
+                  .type = optiling_kernel::kTypeOf<T>,
+                  .params = nchwconvParams},
                  OPTILING_SITE);
 }
 template <typename T>
 void TransDataTo5HD(uint64_t* dstList, uint64_t* srcList,
                     const TransDataTo5HDParams& nchwconvParams) {
   TransposeLists(optiling_kernel::Op::TransDataTo5HD_Lists,
-                 {.dst = {.addresses = dstList}, .src = {.addresses = srcList}, .type = optiling_kernel::kTypeOf<T>, .params = nchwconvParams},
+                 {.dst = {.addresses = dstList},
+                  .src = {.addresses = srcList},
+                  .type = optiling_kernel::kTypeOf<T>,
+                  .params = nchwconvParams},
                  OPTILING_SITE);
 }
 template <typename T>
 void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src,
                     const TransDataTo5HDParams& nchwconvParams) {
   TransposeLists(optiling_kernel::Op::TransDataTo5HD_Lists,
-                 {.dst = {.table = &dst}, .src = {.table = &src}, .type = optiling_kernel::kTypeOf<T>, .params = nchwconvParams},
+                 {.dst = {.table = &dst},
+                  .src = {.table = &src},
+                  .type = optiling_kernel::kTypeOf<T>,
+                  .params = nchwconvParams},
                  OPTILING_SITE);
 }
 
@@ -272,9 +311,10 @@ void Sort32(const LocalTensor<T>& dst, const LocalTensor<T>& src0,
 
 template <typename T>
 void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& params) {
-  MergeQueues(optiling_kernel::Op::MrgSort_Queues,
-              {.dst = dst, .queues = {&src.src1, &src.src2, &src.src3, &src.src4}, .params = params},
-              OPTILING_SITE);
+  MergeQueues(
+      optiling_kernel::Op::MrgSort_Queues,
+      {.dst = dst, .queues = {&src.src1, &src.src2, &src.src3, &src.src4}, .params = params},
+      OPTILING_SITE);
 }
 
 inline void GetMrgSortResult(uint16_t& mrgSortList1, uint16_t& mrgSortList2, uint16_t& mrgSortList3,

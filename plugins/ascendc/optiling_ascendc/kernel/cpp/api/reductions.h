@@ -79,58 +79,58 @@ inline constexpr bool kSumsTo =
 
 }  // namespace optiling_kernel
 
-#define OPTILING_REDUCE_Total(name, op, value)                                                    \
-  template <typename T, bool isSetMask = true>                                                    \
-  void name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                                 \
-            const LocalTensor<T>& sharedTmpBuffer, int32_t count) {                               \
-    ReduceVector(op,                                                                              \
-                 {.fold = ReduceType::value,                                                      \
-                  .dst = dst,                                                                     \
-                  .src = src,                                                                     \
-                  .work = sharedTmpBuffer,                                                        \
-                  .lanes = optiling_kernel::ByCount(count, isSetMask)},                           \
-                 OPTILING_SITE);                                                                  \
-  }                                                                                               \
-  template <typename T>                                                                           \
-  void name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                                 \
-            const LocalTensor<T>& sharedTmpBuffer, optiling_kernel::ReduceMask mask,              \
-            int32_t repeatTime, int32_t srcRepStride) {                                           \
-    ReduceVector(op,                                                                              \
-                 {.fold = ReduceType::value,                                                      \
-                  .dst = dst,                                                                     \
-                  .src = src,                                                                     \
-                  .work = sharedTmpBuffer,                                                        \
-                  .lanes = mask.For(repeatTime),                                                  \
-                  .src_repeat_stride = srcRepStride},                                             \
-                 OPTILING_SITE);                                                                  \
+#define OPTILING_REDUCE_Total(name, op, value)                                       \
+  template <typename T, bool isSetMask = true>                                       \
+  void name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                    \
+            const LocalTensor<T>& sharedTmpBuffer, int32_t count) {                  \
+    ReduceVector(op,                                                                 \
+                 {.fold = ReduceType::value,                                         \
+                  .dst = dst,                                                        \
+                  .src = src,                                                        \
+                  .work = sharedTmpBuffer,                                           \
+                  .lanes = optiling_kernel::ByCount(count, isSetMask)},              \
+                 OPTILING_SITE);                                                     \
+  }                                                                                  \
+  template <typename T>                                                              \
+  void name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                    \
+            const LocalTensor<T>& sharedTmpBuffer, optiling_kernel::ReduceMask mask, \
+            int32_t repeatTime, int32_t srcRepStride) {                              \
+    ReduceVector(op,                                                                 \
+                 {.fold = ReduceType::value,                                         \
+                  .dst = dst,                                                        \
+                  .src = src,                                                        \
+                  .work = sharedTmpBuffer,                                           \
+                  .lanes = mask.For(repeatTime),                                     \
+                  .src_repeat_stride = srcRepStride},                                \
+                 OPTILING_SITE);                                                     \
   }
 
-#define OPTILING_REDUCE_Extreme(name, op, value)                                                  \
-  template <typename T>                                                                           \
-  void name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                                 \
-            const LocalTensor<T>& sharedTmpBuffer, int32_t count, bool calIndex = false) {        \
-    ReduceVector(op,                                                                              \
-                 {.fold = ReduceType::value,                                                      \
-                  .dst = dst,                                                                     \
-                  .src = src,                                                                     \
-                  .work = sharedTmpBuffer,                                                        \
-                  .lanes = optiling_kernel::ByCount(count),                                       \
-                  .with_index = calIndex},                                                        \
-                 OPTILING_SITE);                                                                  \
-  }                                                                                               \
-  template <typename T>                                                                           \
-  void name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                                 \
-            const LocalTensor<T>& sharedTmpBuffer, optiling_kernel::ReduceMask mask,              \
-            int32_t repeatTime, int32_t srcRepStride, bool calIndex = false) {                    \
-    ReduceVector(op,                                                                              \
-                 {.fold = ReduceType::value,                                                      \
-                  .dst = dst,                                                                     \
-                  .src = src,                                                                     \
-                  .work = sharedTmpBuffer,                                                        \
-                  .lanes = mask.For(repeatTime),                                                  \
-                  .src_repeat_stride = srcRepStride,                                              \
-                  .with_index = calIndex},                                                        \
-                 OPTILING_SITE);                                                                  \
+#define OPTILING_REDUCE_Extreme(name, op, value)                                           \
+  template <typename T>                                                                    \
+  void name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                          \
+            const LocalTensor<T>& sharedTmpBuffer, int32_t count, bool calIndex = false) { \
+    ReduceVector(op,                                                                       \
+                 {.fold = ReduceType::value,                                               \
+                  .dst = dst,                                                              \
+                  .src = src,                                                              \
+                  .work = sharedTmpBuffer,                                                 \
+                  .lanes = optiling_kernel::ByCount(count),                                \
+                  .with_index = calIndex},                                                 \
+                 OPTILING_SITE);                                                           \
+  }                                                                                        \
+  template <typename T>                                                                    \
+  void name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                          \
+            const LocalTensor<T>& sharedTmpBuffer, optiling_kernel::ReduceMask mask,       \
+            int32_t repeatTime, int32_t srcRepStride, bool calIndex = false) {             \
+    ReduceVector(op,                                                                       \
+                 {.fold = ReduceType::value,                                               \
+                  .dst = dst,                                                              \
+                  .src = src,                                                              \
+                  .work = sharedTmpBuffer,                                                 \
+                  .lanes = mask.For(repeatTime),                                           \
+                  .src_repeat_stride = srcRepStride,                                       \
+                  .with_index = calIndex},                                                 \
+                 OPTILING_SITE);                                                           \
   }
 
 // The body of the forms below, whose parameters have the same names in different orders.
@@ -147,84 +147,84 @@ inline constexpr bool kSumsTo =
                 .order = reduce_order},                                   \
                OPTILING_SITE)
 
-#define OPTILING_REDUCE_Repeats(name, op, value)                                                  \
-  template <ReduceType reduceType, typename T, typename U, bool isSetMask = true>                 \
-    requires(reduceType == ReduceType::SUM ? optiling_kernel::kSumsTo<T, U>                       \
-                                           : std::is_same_v<T, U>)                                \
-  void name(const LocalTensor<T>& dst, const LocalTensor<U>& src,                                 \
-            optiling_kernel::ReduceMask mask, int32_t repeatTime, int32_t dstRepStride,           \
-            int32_t srcBlkStride, int32_t srcRepStride,                                           \
-            ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {                                 \
-    OPTILING_REDUCE_GROUPS(op, reduceType, kRepeat, order);                                       \
+#define OPTILING_REDUCE_Repeats(name, op, value)                                        \
+  template <ReduceType reduceType, typename T, typename U, bool isSetMask = true>       \
+    requires(reduceType == ReduceType::SUM ? optiling_kernel::kSumsTo<T, U>             \
+                                           : std::is_same_v<T, U>)                      \
+  void name(const LocalTensor<T>& dst, const LocalTensor<U>& src,                       \
+            optiling_kernel::ReduceMask mask, int32_t repeatTime, int32_t dstRepStride, \
+            int32_t srcBlkStride, int32_t srcRepStride,                                 \
+            ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {                       \
+    OPTILING_REDUCE_GROUPS(op, reduceType, kRepeat, order);                             \
   }
 
-#define OPTILING_REDUCE_PARTS(name, op, lane_group, takes_type)                                   \
-  template <ReduceType reduceType, typename T, typename U, bool isSetMask = true>                 \
-    requires(std::is_same_v<T, U> && (takes_type))                                                \
-  void name(const LocalTensor<T>& dst, const LocalTensor<U>& src,                                 \
-            optiling_kernel::ReduceMask mask, int32_t repeatTime, int32_t dstRepStride,           \
-            int32_t srcBlkStride, int32_t srcRepStride) {                                         \
-    OPTILING_REDUCE_GROUPS(op, reduceType, lane_group, ReduceOrder::ORDER_ONLY_VALUE);            \
+#define OPTILING_REDUCE_PARTS(name, op, lane_group, takes_type)                         \
+  template <ReduceType reduceType, typename T, typename U, bool isSetMask = true>       \
+    requires(std::is_same_v<T, U> && (takes_type))                                      \
+  void name(const LocalTensor<T>& dst, const LocalTensor<U>& src,                       \
+            optiling_kernel::ReduceMask mask, int32_t repeatTime, int32_t dstRepStride, \
+            int32_t srcBlkStride, int32_t srcRepStride) {                               \
+    OPTILING_REDUCE_GROUPS(op, reduceType, lane_group, ReduceOrder::ORDER_ONLY_VALUE);  \
   }
 #define OPTILING_REDUCE_Blocks(name, op, value) OPTILING_REDUCE_PARTS(name, op, kBlock, true)
 #define OPTILING_REDUCE_Pairs(name, op, value) \
   OPTILING_REDUCE_PARTS(name, op, kPair, reduceType == ReduceType::SUM)
 
-#define OPTILING_REDUCE_RepeatSums(name, op, value)                                               \
-  template <typename T, bool isSetMask = true, typename U = T>                                    \
-    requires optiling_kernel::kSumsTo<U, T>                                                       \
-  void name(const LocalTensor<U>& dst, const LocalTensor<T>& src,                                 \
-            optiling_kernel::ReduceMask mask, int32_t repeatTime, int32_t dstRepStride,           \
-            int32_t srcBlkStride, int32_t srcRepStride) {                                         \
-    OPTILING_REDUCE_GROUPS(op, ReduceType::value, kRepeat, ReduceOrder::ORDER_ONLY_VALUE);        \
+#define OPTILING_REDUCE_RepeatSums(name, op, value)                                        \
+  template <typename T, bool isSetMask = true, typename U = T>                             \
+    requires optiling_kernel::kSumsTo<U, T>                                                \
+  void name(const LocalTensor<U>& dst, const LocalTensor<T>& src,                          \
+            optiling_kernel::ReduceMask mask, int32_t repeatTime, int32_t dstRepStride,    \
+            int32_t srcBlkStride, int32_t srcRepStride) {                                  \
+    OPTILING_REDUCE_GROUPS(op, ReduceType::value, kRepeat, ReduceOrder::ORDER_ONLY_VALUE); \
   }
 
-#define OPTILING_REDUCE_RepeatExtremes(name, op, value)                                           \
-  template <typename T, bool isSetMask = true>                                                    \
-  void name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                                 \
-            optiling_kernel::ReduceMask mask, int32_t repeatTime, int32_t dstRepStride,           \
-            int32_t srcBlkStride, int32_t srcRepStride,                                           \
-            ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {                                 \
-    OPTILING_REDUCE_GROUPS(op, ReduceType::value, kRepeat, order);                                \
+#define OPTILING_REDUCE_RepeatExtremes(name, op, value)                                 \
+  template <typename T, bool isSetMask = true>                                          \
+  void name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                       \
+            optiling_kernel::ReduceMask mask, int32_t repeatTime, int32_t dstRepStride, \
+            int32_t srcBlkStride, int32_t srcRepStride,                                 \
+            ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {                       \
+    OPTILING_REDUCE_GROUPS(op, ReduceType::value, kRepeat, order);                      \
   }
 
-#define OPTILING_REDUCE_StridedSums(name, op, value)                                              \
-  template <typename T, bool isSetMask = true, typename U = T>                                    \
-    requires optiling_kernel::kSumsTo<U, T>                                                       \
-  void name(const LocalTensor<U>& dst, const LocalTensor<T>& src, int32_t repeatTime,             \
-            optiling_kernel::ReduceMask mask, int32_t /*dstBlkStride*/, int32_t srcBlkStride,     \
-            int32_t dstRepStride, int32_t srcRepStride) {                                         \
-    OPTILING_REDUCE_GROUPS(op, ReduceType::value, kRepeat, ReduceOrder::ORDER_ONLY_VALUE);        \
+#define OPTILING_REDUCE_StridedSums(name, op, value)                                          \
+  template <typename T, bool isSetMask = true, typename U = T>                                \
+    requires optiling_kernel::kSumsTo<U, T>                                                   \
+  void name(const LocalTensor<U>& dst, const LocalTensor<T>& src, int32_t repeatTime,         \
+            optiling_kernel::ReduceMask mask, int32_t /*dstBlkStride*/, int32_t srcBlkStride, \
+            int32_t dstRepStride, int32_t srcRepStride) {                                     \
+    OPTILING_REDUCE_GROUPS(op, ReduceType::value, kRepeat, ReduceOrder::ORDER_ONLY_VALUE);    \
   }
 
-#define OPTILING_REDUCE_EACH(name, op, value, lane_group)                                         \
-  template <typename T, bool isSetMask = true>                                                    \
-  void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeatTime,             \
-            optiling_kernel::ReduceMask mask, int32_t dstRepStride, int32_t srcBlkStride,         \
-            int32_t srcRepStride) {                                                               \
-    OPTILING_REDUCE_GROUPS(op, ReduceType::value, lane_group, ReduceOrder::ORDER_ONLY_VALUE);     \
+#define OPTILING_REDUCE_EACH(name, op, value, lane_group)                                     \
+  template <typename T, bool isSetMask = true>                                                \
+  void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeatTime,         \
+            optiling_kernel::ReduceMask mask, int32_t dstRepStride, int32_t srcBlkStride,     \
+            int32_t srcRepStride) {                                                           \
+    OPTILING_REDUCE_GROUPS(op, ReduceType::value, lane_group, ReduceOrder::ORDER_ONLY_VALUE); \
   }
 #define OPTILING_REDUCE_EachBlock(name, op, value) OPTILING_REDUCE_EACH(name, op, value, kBlock)
 #define OPTILING_REDUCE_EachPair(name, op, value) OPTILING_REDUCE_EACH(name, op, value, kPair)
 
-#define OPTILING_REDUCE_LastSum(name, op, value)                                                  \
-  template <typename T>                                                                           \
-  T name() {                                                                                      \
-    return optiling_kernel::FromRegister<T>(                                                      \
-        LastSum(op, optiling_kernel::kTypeOf<T>, OPTILING_SITE));                                 \
+#define OPTILING_REDUCE_LastSum(name, op, value)                  \
+  template <typename T>                                           \
+  T name() {                                                      \
+    return optiling_kernel::FromRegister<T>(                      \
+        LastSum(op, optiling_kernel::kTypeOf<T>, OPTILING_SITE)); \
   }
 
-#define OPTILING_REDUCE_LastExtreme(name, op, unused)                                             \
-  template <typename T>                                                                           \
-  void name(T& maxMinValue, T& maxMinIndex) {                                                     \
-    const auto last = LastExtreme(op, optiling_kernel::kTypeOf<T>, true, OPTILING_SITE);          \
-    maxMinValue = optiling_kernel::FromRegister<T>(last.value);                                   \
-    maxMinIndex = optiling_kernel::FromRegister<T>(last.index);                                   \
-  }                                                                                               \
-  template <typename T>                                                                           \
-  void name(T& maxMinValue) {                                                                     \
-    const auto last = LastExtreme(op, optiling_kernel::kTypeOf<T>, false, OPTILING_SITE);         \
-    maxMinValue = optiling_kernel::FromRegister<T>(last.value);                                   \
+#define OPTILING_REDUCE_LastExtreme(name, op, unused)                                     \
+  template <typename T>                                                                   \
+  void name(T& maxMinValue, T& maxMinIndex) {                                             \
+    const auto last = LastExtreme(op, optiling_kernel::kTypeOf<T>, true, OPTILING_SITE);  \
+    maxMinValue = optiling_kernel::FromRegister<T>(last.value);                           \
+    maxMinIndex = optiling_kernel::FromRegister<T>(last.index);                           \
+  }                                                                                       \
+  template <typename T>                                                                   \
+  void name(T& maxMinValue) {                                                             \
+    const auto last = LastExtreme(op, optiling_kernel::kTypeOf<T>, false, OPTILING_SITE); \
+    maxMinValue = optiling_kernel::FromRegister<T>(last.value);                           \
   }
 
 namespace AscendC {

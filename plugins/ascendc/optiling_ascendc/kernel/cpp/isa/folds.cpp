@@ -3,7 +3,8 @@
 #include <limits>
 #include <vector>
 
-#include "isa/numbers.h"
+#include "isa/arrays.h"
+#include "isa/control.h"
 
 namespace optiling_kernel {
 namespace {
@@ -16,26 +17,28 @@ uint64_t BitsAt(const Elements& elements, int64_t index) {
 // The elements as floats, with `neutral` for those that are left out, and up to `length`.
 std::vector<float> FloatsOf(const Elements& elements, int64_t length, float neutral) {
   std::vector<float> floats(length, neutral);
-  const Footprint lanes = Footprint(8, elements.count).Masked(elements.mask);
-  lanes.ForEachRun(0, elements.count, [&](int64_t first, int64_t, int64_t count) {
-    if (elements.type == kFloat32) {
-      std::memcpy(&floats[first], static_cast<const float*>(elements.values) + first,
-                  count * sizeof(float));
-      return;
+  ToFloats(elements.values, elements.type, elements.count, floats.data());
+  for (int64_t at = 0; elements.mask.period != 0 && at < elements.count;) {
+    const int64_t alike = std::min(elements.mask.Alike(at), elements.count - at);
+    if (!elements.mask.Has(at)) {
+      std::fill_n(&floats[at], alike, neutral);
     }
-    for (int64_t at = first; at < first + count; ++at) {
-      floats[at] = static_cast<float>(AsReal(BitsAt(elements, at), elements.type));
-    }
-  });
+    at += alike;
+  }
   return floats;
 }
 
 uint64_t FloatBits(float value, Type type) {
-  return type == kFloat32 ? BitCast<uint32_t>(value) : FromReal(value, type);
+  return type == kFloat32 ? BitCast<uint32_t>(value)
+         : type == kHalf  ? EncodeHalf(value)
+                          : FromReal(value, type);
 }
 
 float RoundedSum(float a, float b, Type type) {
-  return type == kFloat32 ? a + b : static_cast<float>(AsReal(FromReal(a + b, type), type));
+  const float sum = RoundedTo(type, a + b);
+  return !__builtin_isfinite(sum) && SaturatesFloats(type)
+             ? static_cast<float>(SaturatedFloat(sum, type))
+             : sum;
 }
 
 // It destroys the values.

@@ -99,9 +99,10 @@ std::optional<Footprint> KeptByTensor(Issue& issue, const Compression& call,
   if (!issue.Knows(pattern, "how much GatherMask writes")) {
     return std::nullopt;
   }
-  return ListedLanes(call, rows, places, [bits = StartOf(pattern), pitch](int64_t repeat, int64_t lane) {
-    return (bits[repeat * pitch + lane / 8] >> lane % 8 & 1) != 0;
-  });
+  return ListedLanes(call, rows, places,
+                     [bits = StartOf(pattern), pitch](int64_t repeat, int64_t lane) {
+                       return (bits[repeat * pitch + lane / 8] >> lane % 8 & 1) != 0;
+                     });
 }
 
 }  // namespace
@@ -124,7 +125,8 @@ uint64_t Compress(Op op, const Compression& call, Site site) {
   // With an unknown pattern the kernel goes on as if it had kept nothing.
   Operand& src = issue.Read("src0", call.src, kept.value_or(Footprint(type.bits, 1)));
   src.flow = kept ? Flow::kInOrder : Flow::kMixed;
-  const Operand& dst = issue.Write("dst", call.dst, Footprint(type.bits, src.footprint.Capacity()).CutTo(src.footprint.count));
+  const Operand& dst = issue.Write(
+      "dst", call.dst, Footprint(type.bits, src.footprint.Capacity()).CutTo(src.footprint.count));
   if (issue.Emit() && kept) {
     MoveElements(dst, src);
   }

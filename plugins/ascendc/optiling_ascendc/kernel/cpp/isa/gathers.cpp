@@ -4,6 +4,7 @@
 #include "api/moves.h"
 #include "isa/lanes.h"
 #include "isa/moving.h"
+#include "machine/machine.h"
 
 namespace optiling_kernel {
 namespace {
@@ -17,54 +18,101 @@ struct Indexed {
   int64_t run;  // the elements at each offset
 };
 
-// The bytes from the tensor's start that the offsets give. Addresses have 32 bits, so a negative
-// offset steps back.
-std::vector<int64_t> PlacesOf(const Operand& offsets, uint32_t base) {
-  std::vector<uint32_t> values(offsets.footprint.count);
-  Load(offsets, 0, offsets.footprint.count, values.data());
-  std::vector<int64_t> places(values.size());
-  for (size_t lane = 0; lane < values.size(); ++lane) {
-    places[lane] = static_cast<int32_t>(base + values[lane]);
+// Where the lanes of an instruction read or write.
+struct Places {
+  std::vector<int64_t> bytes;        // from the tensor's start; empty if they are not known
+  std::vector<int64_t> spare_lanes;  // of a gather; they give unwritten bytes
+};
+
+// Addresses have 32 bits, so a negative offset steps back. A gather's spare lanes often hold no
+// offset, and their results are dropped. They borrow the place of another lane.
+Places PlacesOf(const Operand& offsets, const Indexed& indexed) {
+  const int64_t count = offsets.footprint.count;
+  const uint32_t unwritten = machine->launch.poison * 0x01010101U;
+  std::vector<uint32_t> values(count);
+  Load(offsets, 0, count, values.data());
+  Places places{std::vector<int64_t>(count), {}};
+  int64_t borrowed = indexed.base;
+  for (int64_t lane = 0; lane < count; ++lane) {
+    if (values[lane] == unwritten && unwritten != 0 && indexed.use == Use::kRead) {
+      places.spare_lanes.push_back(lane);
+    } else {
+      borrowed = static_cast<int32_t>(indexed.base + values[lane]);
+    }
+    places.bytes[lane] = borrowed;
   }
   return places;
 }
 
-// `places` keeps what the operand's footprint points to.
-Operand& DeclareIndexed(Issue& issue, const Indexed& indexed, const Operand& offsets,
-                        std::vector<int64_t>& places) {
-  const int bits = indexed.tensor.element.bits;
-  const int64_t unit = CeilDiv(indexed.run * bits, 8);
-  const int64_t count = offsets.footprint.count;
-  issue.Require(count == 0 || indexed.base % unit == 0, "misaligned", "gets a base address of ",
-                indexed.base, ", which is no multiple of ", unit, " bytes");
-  if (offsets.bounds.IsEmpty() || !Runs(issue)) {
-    return issue.Local(indexed.name, indexed.use, indexed.tensor, {bits, 0});
-  }
-  if (!issue.Knows(offsets, "the places that Gather and Scatter reach")) {
-    Operand& operand = issue.Local(indexed.name, indexed.use, indexed.tensor, {bits, 1});
-    operand.flow = Flow::kMixed;
-    return operand;
-  }
-  places = PlacesOf(offsets, indexed.base);
+// What was computed from unwritten offsets is one odd value in a gather's later lanes, and is only
+// a warning.
+void RequireOffsets(Issue& issue, const Indexed& indexed, const Places& places,
+                    const LaneMask& mask, int64_t unit) {
   // The newer architectures keep the number of an 8-bit or 16-bit element in 16 bits.
   const bool narrow = (Architecture() == 3510 || Architecture() == 3002) && unit <= 2;
   const int64_t reach = narrow ? unit << 16 : INT64_MAX;
   int64_t misaligned = 0;
   int64_t too_far = 0;
-  for (int64_t lane = count - 1; lane >= 0; --lane) {
-    if (offsets.footprint.mask.Has(lane)) {
-      const int64_t offset = places[lane] - indexed.base;
-      misaligned = (offset & (unit - 1)) != 0 ? offset : misaligned;
-      too_far = offset >= reach ? offset : too_far;
+  bool is_fault = indexed.use == Use::kWrite;
+  for (int64_t lane = 0; lane < std::ssize(places.bytes); ++lane) {
+    const int64_t offset = places.bytes[lane] - indexed.base;
+    if ((offset & (unit - 1)) != 0 && mask.Has(lane)) {
+      misaligned = misaligned == 0 ? offset : misaligned;
+      is_fault = is_fault || lane == 0 || offset != misaligned;
+    } else if (offset >= reach && too_far == 0 && mask.Has(lane)) {
+      too_far = offset;
     }
   }
-  issue.Require(misaligned == 0, "misaligned", "gets an offset of ", misaligned,
+  if (misaligned != 0) {
+    const std::string message =
+        Text("gets an offset of ", misaligned, ", which is no multiple of ", unit, " bytes");
+    issue.Require(!is_fault, "misaligned", message);
+    issue.Advise(is_fault, "misaligned", message);
+  }
+  issue.Require(too_far == 0 || too_far >= indexed.tensor.size_in_bytes, "instruction-limit",
+                "gets an offset of ", too_far, ", but for this type takes only those below ",
+                reach);
+}
+
+// `places` keeps what the operand's footprint points to.
+Operand& DeclareIndexed(Issue& issue, const Indexed& indexed, const Operand& offsets,
+                        Places& places) {
+  const int bits = indexed.tensor.element.bits;
+  const int64_t unit = CeilDiv(indexed.run * bits, 8);
+  const Footprint& lanes = offsets.footprint;
+  if (offsets.bounds.IsEmpty() || !Runs(issue)) {
+    return issue.Local(indexed.name, indexed.use, indexed.tensor, {bits, 0});
+  }
+  issue.Require(indexed.base % unit == 0, "misaligned", "gets a base address of ", indexed.base,
                 ", which is no multiple of ", unit, " bytes");
-  issue.Require(too_far == 0, "instruction-limit", "gets an offset of ", too_far,
-                ", but for this type takes only offsets below ", reach);
+  if (!issue.Knows(offsets, "the places that Gather and Scatter reach")) {
+    Operand& operand = issue.Local(indexed.name, indexed.use, indexed.tensor, {bits, 1});
+    operand.flow = Flow::kMixed;
+    return operand;
+  }
+  places = PlacesOf(offsets, indexed);
+  RequireOffsets(issue, indexed, places, lanes.mask, unit);
   return issue.Local(
       indexed.name, indexed.use, indexed.tensor,
-      Footprint(bits, indexed.run).At(places.data(), count).Masked(offsets.footprint.mask));
+      Footprint(bits, indexed.run).At(places.bytes.data(), lanes.count).Masked(lanes.mask));
+}
+
+// A lane that points outside the memory gives unwritten bytes too.
+void GatherValues(const Operand& dst, const Operand& src, Places& places) {
+  const int64_t run = src.footprint.run;
+  const int64_t last = src.memory->nbytes - CeilDiv(run * src.footprint.bits, 8);
+  for (int64_t lane = 0; lane < std::ssize(places.bytes); ++lane) {
+    if (const int64_t address = src.start + places.bytes[lane]; address < 0 || address > last) {
+      places.bytes[lane] = -src.start;
+      places.spare_lanes.push_back(lane);
+    }
+  }
+  MoveElements(dst, src);
+  uint8_t unwritten[kBlockBytes];
+  std::ranges::fill(unwritten, machine->launch.poison);
+  for (const int64_t lane : places.spare_lanes) {
+    Store(dst, lane * run, run, unwritten);
+  }
 }
 
 // A repeat of bytes has only 128 lanes.
@@ -94,13 +142,14 @@ void GatherElements(Op op, const IndexedMove& call, Site site) {
   Issue issue(op, site);
   const Lanes lanes = IndexedLanes(issue, call);
   const Operand& offsets = issue.Read("srcOffset", call.offsets, lanes.Adjacent(32));
-  std::vector<int64_t> places;
-  Operand& src = DeclareIndexed(issue, {"src", Use::kRead, call.src, call.base, 1}, offsets, places);
+  Places places;
+  Operand& src =
+      DeclareIndexed(issue, {"src", Use::kRead, call.src, call.base, 1}, offsets, places);
   src.overlap = Overlap::kDiscouraged;
   const Operand& dst =
       issue.Write("dst", call.dst, lanes.Of(call.dst.element.bits, {1, call.repeat_stride}));
-  if (issue.Emit() && !places.empty()) {
-    MoveElements(dst, src);
+  if (issue.Emit() && !places.bytes.empty()) {
+    GatherValues(dst, src, places);
   }
 }
 
@@ -111,14 +160,14 @@ void ScatterElements(Op op, const IndexedMove& call, Site site) {
   offsets.flow = Flow::kSteers;
   const Operand& src =
       issue.Read("src", call.src, lanes.Of(call.src.element.bits, {1, call.repeat_stride}));
-  std::vector<int64_t> places;
+  Places places;
   const Operand& dst =
       DeclareIndexed(issue, {"dst", Use::kWrite, call.dst, call.base, 1}, offsets, places);
   // Kernels send lanes that they do not want to one spare place.
-  const int64_t repeated = RepeatedPlace(places, lanes.mask);
+  const int64_t repeated = RepeatedPlace(places.bytes, lanes.mask);
   issue.Advise(repeated < 0, "instruction-limit", "writes byte ", repeated,
                " of dst from several lanes, and which of them wins is not defined");
-  if (issue.Emit() && !places.empty()) {
+  if (issue.Emit() && !places.bytes.empty()) {
     MoveElements(dst, src);
   }
 }
@@ -132,7 +181,7 @@ void GatherBlocks(Op op, const BlockGather& call, Site site) {
   issue.event.typing = TypingByWidth(type, type.bits == 16 || type.bits == 32);
   issue.event.width = kBlocks * in_block;
   const Operand& offsets = issue.Read("offset", call.offsets, {32, repeats * kBlocks});
-  std::vector<int64_t> places;
+  Places places;
   Operand& src = DeclareIndexed(issue, {"src", Use::kRead, call.src, 0, in_block}, offsets, places);
   src.overlap = Overlap::kDiscouraged;
   const int64_t block_stride = std::max<int64_t>(call.strides.dstBlkStride, 1);
@@ -140,8 +189,8 @@ void GatherBlocks(Op op, const BlockGather& call, Site site) {
                                    Footprint(type.bits, in_block)
                                        .Repeat(kBlocks, block_stride * kBlockBytes)
                                        .Repeat(repeats, call.strides.dstRepStride * kBlockBytes));
-  if (issue.Emit() && !places.empty()) {
-    MoveElements(dst, src);
+  if (issue.Emit() && !places.bytes.empty()) {
+    GatherValues(dst, src, places);
   }
 }
 

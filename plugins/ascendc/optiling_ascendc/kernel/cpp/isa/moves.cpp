@@ -11,7 +11,8 @@ void FinishCopy(Issue& issue, const StridedCopy& call, const Footprint& to, cons
   constexpr int64_t kMostRepeatStride = 4095;
   const int64_t stride = std::max(call.strides.dstRepeatSize, call.strides.srcRepeatSize);
   issue.Require(stride <= kMostRepeatStride || issue.event.repeats <= 1, "instruction-limit",
-                "gets a repeat stride of ", stride, " blocks, but takes at most ", kMostRepeatStride);
+                "gets a repeat stride of ", stride, " blocks, but takes at most ",
+                kMostRepeatStride);
   issue.event.typing = TypingOfMove(call.src.element, call.lanes.form != LaneChoice::kCount);
   Operand& src = issue.Read("src", call.src, from);
   src.overlap = Overlap::kByLane;

@@ -101,7 +101,8 @@ Folded FoldVector(ReduceType fold, const Operand& src, const Lanes& lanes) {
 }
 
 Register ExtremeRegister(const Issue& issue, const Folded& extreme) {
-  return issue.Keep(static_cast<uint32_t>(extreme.bits) | static_cast<uint64_t>(extreme.index) << 32);
+  return issue.Keep(static_cast<uint32_t>(extreme.bits) | static_cast<uint64_t>(extreme.index)
+                                                              << 32);
 }
 
 // What a reduction of groups writes for each of them.
@@ -219,8 +220,7 @@ void ReduceVector(Op op, const VectorReduction& call, Site site) {
   if (!HasLanes(lanes)) {
     lanes.count = lanes.repeats = 0;
   }
-  Operand& src =
-      issue.Read("src", call.src, lanes.Of(type.bits, {1, call.src_repeat_stride}));
+  Operand& src = issue.Read("src", call.src, lanes.Of(type.bits, {1, call.src_repeat_stride}));
   src.flow = Flow::kMixed;
   const int64_t fields = call.with_index ? 2 : 1;
   Operand& dst = issue.Write("dst", call.dst, {type.bits, lanes.count == 0 ? 0 : fields});
@@ -271,12 +271,11 @@ void ReduceGroups(Op op, const GroupReduction& call, Site site) {
   const int64_t result_bytes = CeilDiv(fields * layout.bits, 8);
   const Operand& src = issue.Read(
       "src", call.src, ReducedLanes(lanes, bits, {call.src_block_stride, call.src_repeat_stride}));
-  Operand& dst =
-      issue.Write("dst", call.dst,
-                  Footprint(layout.bits, fields)
-                      .Repeat(lanes.repeats, call.dst_repeat_stride * result_bytes)
-                      .CutTo(CeilDiv(lanes.count, group) * layout.Fields())
-                      .Masked(WrittenGroups(lanes, group)));
+  Operand& dst = issue.Write("dst", call.dst,
+                             Footprint(layout.bits, fields)
+                                 .Repeat(lanes.repeats, call.dst_repeat_stride * result_bytes)
+                                 .CutTo(CeilDiv(lanes.count, group) * layout.Fields())
+                                 .Masked(WrittenGroups(lanes, group)));
   dst.alignment = static_cast<int32_t>(std::clamp<int64_t>(result_bytes, 1, kBlockBytes));
   Folded extreme{};
   if (issue.Emit() && issue.IsSupported()) {
@@ -284,7 +283,8 @@ void ReduceGroups(Op op, const GroupReduction& call, Site site) {
   }
   if (call.group == LaneGroup::kRepeat && call.fold != ReduceType::SUM) {
     Modes& modes = CurrentModes();
-    const bool adjacent = src.footprint.depth == 0 || (lanes.repeats == 1 && call.src_block_stride == 1);
+    const bool adjacent =
+        src.footprint.depth == 0 || (lanes.repeats == 1 && call.src_block_stride == 1);
     modes.last_extreme.reset();
     if (adjacent && !modes.mask_counts) {
       modes.last_extreme = ExtremeRegister(issue, extreme);
@@ -311,8 +311,8 @@ ValueAndIndex LastExtreme(Op op, Type type, bool with_index, Site site) {
   Issue issue(op, site);
   issue.event.typing = Typing{.source = type, .destination = type};
   issue.Require(!issue.IsSupported() || with_index == (Architecture() == 2201),
-                "unsupported-instruction", with_index ? "gives no index" : "needs an index argument",
-                " on this chip");
+                "unsupported-instruction",
+                with_index ? "gives no index" : "needs an index argument", " on this chip");
   issue.Require(last.has_value(), "instruction-limit",
                 "follows no maximum or minimum of adjacent repeats in the normal mask mode");
   issue.Emit();

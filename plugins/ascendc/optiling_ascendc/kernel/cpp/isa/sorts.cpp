@@ -93,7 +93,9 @@ void SortGroups(Op op, const GroupSort& call, Site site) {
   issue.event.width = kSortedGroup;
   Operand& scores = issue.Read("src0", call.scores, {type.bits, count});
   Operand& indices = issue.Read("src1", call.indices, {32, count});
-  scores.flow = indices.flow = Flow::kChosen;
+  scores.flow = Flow::kMixed;
+  // Padding has the least scores, and so stays at the end, whatever its indices hold.
+  indices.flow = Flow::kChosen;
   const Operand& dst = issue.Write("dst", call.dst, {kRecordBits, count});
   if (!issue.Emit() || !issue.IsSupported()) {
     return;
@@ -119,7 +121,8 @@ void MergeQueues(Op op, const QueueMerge& call, Site site) {
   const AscendC::MrgSort4Info& params = call.params;
   issue.event.typing = TypingOfMove(call.dst.element);
   issue.Advise(params.validBit == 3 || params.validBit == 7 || params.validBit == 15,
-               "instruction-limit", "gets a validBit of ", params.validBit, ", but takes 3, 7 or 15");
+               "instruction-limit", "gets a validBit of ", params.validBit,
+               ", but takes 3, 7 or 15");
   const int64_t repeats = params.repeatTimes > 1 && !CanRepeat(call) ? 1 : params.repeatTimes;
   issue.Advise(repeats == params.repeatTimes, "instruction-limit", "gets ", params.repeatTimes,
                " repeats, but repeats only four adjacent queues of one length, with no suspension");
@@ -129,10 +132,10 @@ void MergeQueues(Op op, const QueueMerge& call, Site site) {
     taken[at] = repeats > 0 && (params.validBit >> at & 1) != 0 ? params.elementLengths[at] : 0;
     issue.Advise(taken[at] <= kMostRecords, "instruction-limit", "gets a queue of ", taken[at],
                  " records, but takes at most ", kMostRecords);
-    Operand& queue = issue.Read(
-        kNames[at], *call.queues[at],
-        Footprint(kRecordBits, taken[at]).Repeat(repeats, kMergedQueues * taken[at] * kRecordBits / 8));
-    queue.flow = Flow::kChosen;
+    Operand& queue = issue.Read(kNames[at], *call.queues[at],
+                                Footprint(kRecordBits, taken[at])
+                                    .Repeat(repeats, kMergedQueues * taken[at] * kRecordBits / 8));
+    queue.flow = Flow::kMixed;
     queue.overlap = Overlap::kNever;
     queue.alignment = kRecordBits / 8;
     queues[at] = &queue;

@@ -26,7 +26,8 @@ Footprint ByColumns(int bits, int64_t matrices, int64_t rows, int64_t columns) {
 int64_t ChannelScratchBytes(const AscendC::TransposeParamsExt& params, int bits) {
   const int64_t tile_bytes = (bits <= 8 ? 2 : 1) * kSide * kBlockBytes;
   const bool to_last = params.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC;
-  return Architecture() == 2002 ? 0 : (to_last ? params.cSize + 2 : 2 * params.cSize + 1) * tile_bytes;
+  return Architecture() == 2002 ? 0
+                                : (to_last ? params.cSize + 2 : 2 * params.cSize + 1) * tile_bytes;
 }
 
 // Gives false if the addresses are not known.
@@ -84,8 +85,7 @@ struct ListSide {
   int64_t pitch;  // between repeats
 };
 
-// Lists that follow no rule get an event for each block of the source, or for each part of it that
-// goes to another buffer. `before` has the source, which those events may overwrite.
+// Lists that follow no rule have an operand for each block.
 void TransposeIrregular(Op op, const ListTransposition& call, const ListSide& to,
                         const ListSide& from, Site site) {
   const int bits = call.type.bits;
@@ -102,7 +102,7 @@ void TransposeIrregular(Op op, const ListTransposition& call, const ListSide& to
   const Operand* dst[kSide];
   for (int64_t at = 0; at < kSide; ++at) {
     Operand* row = declare("srcList", Use::kRead, from, at);
-    row->flow = Flow::kChosen;
+    row->flow = Flow::kChosen;  // most of a row does not reach a given block
     src[at] = row;
     dst[at] = declare("dstList", Use::kWrite, to, at);
   }
@@ -163,7 +163,8 @@ void TransposeChannels(Op op, const Transposition& call, Site site) {
                                     : ByColumns(bits, matrices, plane, params.cSize));
   src.overlap = Overlap::kNever;
   const Operand& dst = issue.Write("dst", call.dst, {bits, count});
-  issue.Scratch("sharedTmpBuffer", *call.scratch, count == 0 ? 0 : ChannelScratchBytes(params, bits))
+  issue
+      .Scratch("sharedTmpBuffer", *call.scratch, count == 0 ? 0 : ChannelScratchBytes(params, bits))
       .overlap = Overlap::kNever;
   if (issue.Emit() && Runs(issue)) {
     MoveElements(dst, src);

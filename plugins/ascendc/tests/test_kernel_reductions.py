@@ -117,9 +117,9 @@ def register_cases():
     yield "GetAccVal untyped", Value("GetAccVal_LastSum", code, (X,), X[:300].sum())
     for name in ("GetReduceMaxMinCount", "GetReduceRepeatMaxMinSpr"):
         row, before = f"{name}_LastExtreme", f"WholeReduceMin(B, A, 64, 5, 1, 1, 8); {SETTLE}"
-        code = f"{before}; T x, i; {name}(x, i); D.SetValue(0, x); D.SetValue(1, i)"
+        code = f"{before}; T v, i; {name}(v, i); D.SetValue(0, v); D.SetValue(1, i)"
         yield name, Value(row, code, (X,), with_index(X[:320].min(), X[:320].argmin()))
-        code = f"ReduceMax(B, A, W, 64, 5, 8); {SETTLE}; T x; {name}(x); D.SetValue(0, x)"
+        code = f"ReduceMax(B, A, W, 64, 5, 8); {SETTLE}; T v; {name}(v); D.SetValue(0, v)"
         yield f"{name} alone", Value(row, code, (X,), X[:320].max(), arch=2002)
 
 
@@ -212,7 +212,7 @@ LIMITS = {
     ),
     "no extreme is kept": Limit(
         LIMIT,
-        f"WholeReduceMax(B, A, 64, 2, 1, 1, ?); {SETTLE}; T x, i; GetReduceMaxMinCount(x, i)",
+        f"WholeReduceMax(B, A, 64, 2, 1, 1, ?); {SETTLE}; T v, i; GetReduceMaxMinCount(v, i)",
         9,
         8,
     ),

@@ -85,7 +85,7 @@ enum class MemType : uint8_t {
   SCALAR_ALL
 };
 enum class HighLowPart : uint8_t { LOWEST, HIGHEST };
-enum class ReduceType : uint8_t { SUM, MAX, MIN };
+using AscendC::ReduceType;
 enum class PairReduce : uint8_t { SUM };
 enum class IndexOrder : uint8_t { INCREASE_ORDER, DECREASE_ORDER };
 enum class GatherMaskMode : uint8_t { NO_STORE_REG, STORE_REG };

@@ -269,8 +269,9 @@ void ReduceGroups(Op op, const GroupReduction& call, Site site) {
   const ResultLayout layout = LayoutOf(issue, call);
   const int64_t fields = lanes.width / group * layout.Fields();
   const int64_t result_bytes = CeilDiv(fields * layout.bits, 8);
-  const Operand& src = issue.Read(
+  Operand& src = issue.Read(
       "src", call.src, ReducedLanes(lanes, bits, {call.src_block_stride, call.src_repeat_stride}));
+  src.overlap = Overlap::kByLane;
   Operand& dst = issue.Write("dst", call.dst,
                              Footprint(layout.bits, fields)
                                  .Repeat(lanes.repeats, call.dst_repeat_stride * result_bytes)

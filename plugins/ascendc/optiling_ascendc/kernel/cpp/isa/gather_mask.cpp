@@ -5,6 +5,7 @@
 #include "api/masks.h"
 #include "api/moves.h"
 #include "isa/moving.h"
+#include "machine/memory.h"
 
 namespace optiling_kernel {
 namespace {
@@ -127,7 +128,7 @@ uint64_t Compress(Op op, const Compression& call, Site site) {
   src.flow = kept ? Flow::kInOrder : Flow::kMixed;
   const Operand& dst = issue.Write(
       "dst", call.dst, Footprint(type.bits, src.footprint.Capacity()).CutTo(src.footprint.count));
-  if (issue.Emit() && kept) {
+  if (issue.Emit() && kept && Extent{0, src.memory->nbytes}.Holds(src.bounds)) {
     MoveElements(dst, src);
   }
   return kept ? kept->count : 0;

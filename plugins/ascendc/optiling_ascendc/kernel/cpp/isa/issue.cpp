@@ -19,9 +19,12 @@ constexpr Instruction kInstructions[] = {
 #undef OPTILING_INSTRUCTION
 };
 
-// A copy clips itself to its region.
+// A copy clips itself to its region, and a gather to its memory.
 bool CanBeReached(const Operand& operand) {
   const Memory& memory = *operand.memory;
+  if (operand.footprint.offsets != nullptr && !operand.Writes()) {
+    return true;
+  }
   return memory.space == Space::kUb ? Extent{0, memory.nbytes}.Holds(operand.bounds)
                                     : memory.data != nullptr;
 }

@@ -101,7 +101,9 @@ def gather_mask_cases():
     bits = np.unpackbits(OCTETS, bitorder="little").astype(bool).reshape(-1, 256)
     kept = X[rows_of(64, 3, 2, 17)][bits[:3, :64]]
     yield case(f"{OFFSETS}, false, 0, {{2, 3, 17, 1}}", kept, OCTETS)
-    yield case(f"{OFFSETS}, true, 70, {{1, 2, 4, 0}}", X[rows_of(70, 2, 1, 4)[:, bits[0, :70]]], OCTETS)
+    yield case(
+        f"{OFFSETS}, true, 70, {{1, 2, 4, 0}}", X[rows_of(70, 2, 1, 4)[:, bits[0, :70]]], OCTETS
+    )
     code = "SetMaskCount(); uint64_t n; GatherMask(B, A, 1, false, 0, {1, 1, 8, 0}, n);"
     code += "Adds(D, A, 0.0F, 64, 2, {1, 1, 8, 8})"
     yield "GatherMask ends the counter mode", Value("GatherMask_Compress", code, (X,), X[:128])
@@ -169,7 +171,9 @@ def sort_cases():
         merge = f"uint16_t n[] = {{32, 32, 32, 32}}; MrgSort<T>(D, {{{queues}}}, {{n, ?}})"
         for arguments, shape in [("false, 15, 2", (2, 128)), ("false, 7, 1", (1, 96))]:
             wanted = sorted_records(np.resize(scores, shape), np.resize(indices, shape))
-            value = Value("MrgSort_Queues", merge.replace("?", arguments), (groups.view(dtype),), wanted)
+            value = Value(
+                "MrgSort_Queues", merge.replace("?", arguments), (groups.view(dtype),), wanted
+            )
             yield f"MrgSort {dtype} {arguments}", value
         merged = sorted_records(scores[:4].ravel(), indices[:4].ravel())
         length = np.flatnonzero(np.isin(merged, groups[:4, -1]))[0] + 1
@@ -209,15 +213,16 @@ LIMITS = {
     "Brcb stride": Limit(LIMIT, "Brcb(D, A, 1, {?, 8})", 0, 1, severity=WARNING),
     "Interleave count": Limit(LIMIT, "Interleave(C, D, A, B, ?)", 63, 64, 3510),
     "Interleave overlap": Limit(OVERLAP, "Interleave(?, D, A, B, 64)", "A", "C", 3510),
-    "Gather overlap": Limit(
-        OVERLAP, f"Gather(?, A, {OFFSETS}, 0, 8)", "A", "D", severity=WARNING
-    ),
+    "Gather overlap": Limit(OVERLAP, f"Gather(?, A, {OFFSETS}, 0, 8)", "A", "D", severity=WARNING),
     "Gather offsets": Limit("misaligned", f"{STEPS}; Gather(D, A, {OFFSETS}, 0, 8)", 1, 4),
     "Gather base": Limit("misaligned", f"Gather(D, A, {OFFSETS}, ?, 8)", 2, 4),
     "Gather outside": Limit(OVER, f"{STEPS}; Gather(D, A, {OFFSETS}, 0, 8)", 2048, 1024),
     "Gather far outside": Limit(OVER, f"{STEPS}; Gather(D, A, {OFFSETS}, 0, 8)", 2**24, 4),
     "Gather unwritten": Limit(
-        "unwritten-read", f"{STEPS.replace('?', '4')}; Gather(D, A, As<uint32_t>(?), 0, 8)", "w", "b"
+        "read-unwritten",
+        f"{STEPS.replace('?', '4')}; Gather(D, A, As<uint32_t>(?), 0, 8)",
+        "w",
+        "b",
     ),
     "Gatherb offsets": Limit(
         "misaligned", f"{STEPS}; Gatherb(D, A, {OFFSETS}, 1, {{}})", 4, 32, dtype="uint32"

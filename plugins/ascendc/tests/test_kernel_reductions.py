@@ -193,9 +193,7 @@ LIMITS = {
     "start of blocks": Limit(
         "misaligned", "BlockReduceSum(D[?], A, 1, 128, 1, 1, 8)", 4, 8, dtype="float16"
     ),
-    "empty pairs are written": Limit(
-        OVER, f"PairReduceSum(?, A, 1, 2, 1, 1, 8)", TINY, "D", 3510
-    ),
+    "empty pairs are written": Limit(OVER, f"PairReduceSum(?, A, 1, 2, 1, 1, 8)", TINY, "D", 3510),
     "repeats": Limit("integer-wrap", "WholeReduceSum(D, A, 8, ?, 1, 1, 0)", 256, 255),
     "stride": Limit(LIMIT, "WholeReduceSum(D, A, 8, 1, 1, 1, ?)", 65536, 65535),
     "type": Limit(LACKS, "ReduceSum(As<?>(d), As<?>(a), As<?>(w), 64)", "int32_t", "half"),
@@ -217,7 +215,7 @@ LIMITS = {
         8,
     ),
     "unwritten lanes": Limit(
-        "unwritten-read", f"Duplicate(W, 1.0F, 60); {SETTLE}; ReduceSum(D, W, B, ?)", 61, 60
+        "read-unwritten", f"Duplicate(W, 1.0F, 60); {SETTLE}; ReduceSum(D, W, B, ?)", 61, 60
     ),
 }
 REFUSED = [

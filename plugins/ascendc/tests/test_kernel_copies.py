@@ -77,7 +77,8 @@ NEWER = {
     ),
     "DataCopyPad_In loops": (
         "SetLoopModePara({2, 2, 400, 64, 1200, 256}, DataCopyMVType::OUT_TO_UB);"
-        " DataCopyPad(D, X, {1, 32, 0, 0, 0}, Pad{}); ResetLoopModePara(DataCopyMVType::OUT_TO_UB);",
+        " DataCopyPad(D, X, {1, 32, 0, 0, 0}, Pad{});"
+        " ResetLoopModePara(DataCopyMVType::OUT_TO_UB);",
         placed((0, A[:8]), (16, A[100:108]), (64, A[300:308]), (80, A[400:408])),
     ),
     "DataCopy_Axes transposed": (

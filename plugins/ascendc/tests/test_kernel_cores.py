@@ -91,8 +91,9 @@ FAULTS = {
 }
 OTHERS = {
     "own variables": "own_count += CORE; SyncAll(); As<int32_t>(d).SetValue(0, ++own_count);",
-    "polling": "auto flag = GlobalAt<int32_t>(workspace + 2048); if (CORE == 0) flag.SetValue(0, 0);"
-    " SyncAll(); if (CORE == 2) { GIVE(0); flag.SetValue(0, 1); }"
+    "polling": "auto flag = GlobalAt<int32_t>(workspace + 2048);"
+    " if (CORE == 0) flag.SetValue(0, 0); SyncAll();"
+    " if (CORE == 2) { GIVE(0); flag.SetValue(0, 1); }"
     " if (CORE == 0) { while (flag.GetValue(0) != 1) {} TAKE(0); }",
     "a long loop": "for (volatile uint64_t at = 0; at < mode; at = at + 1) {}",
     "to a cube": "if (mode) CrossCoreSetFlag<2, PIPE_MTE3>(0);",

@@ -9,7 +9,8 @@ from bench import Bench
 
 pytestmark = pytest.mark.compiles
 CASES = {
-    "printf": 'printf("%d of %lu: %.1f %s %x 100%%\\n", GetBlockIdx() - 1, mode, half(2.5), "up", 255);',
+    "printf": 'printf("%d of %lu: %.1f %s %x 100%%\\n",'
+    ' GetBlockIdx() - 1, mode, half(2.5), "up", 255);',
     "dump": "uint32_t sizes[] = {2, 2}; DumpTensor(As<half>(a), 7, 4, ShapeInfo(2, sizes));"
     " DumpTensor(GlobalAt<int8_t>(x), 8, 2);",
     "flood": 'for (int at = 0; at < 100000; ++at) PRINTF("line %d\\n", at);',

@@ -43,7 +43,7 @@ class Plan:
         self.given = {
             region: launch.values[name]
             for region in own
-            if (name := _input_in(region)) in launch.values
+            if (name := _input_in(region)) and name in launch.values
         }
         self.offsets: dict[Region, int] = {}
         self.file_bytes = 0

@@ -83,8 +83,8 @@ class Programs:
         if len(named or found) != 1:
             names = ", ".join(entry.name for entry in found) or "none"
             raise BuildFailed(
-                f"{self._source.name} must have one __global__ function that is named after {self._op};"
-                f" it has {names}"
+                f"{self._source.name} must have one __global__ function that is named after"
+                f" {self._op}; it has {names}"
             )
         return (named or found)[0]
 

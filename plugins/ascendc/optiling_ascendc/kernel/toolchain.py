@@ -103,7 +103,7 @@ def build_options(
     project: Project, folders: tuple[Path, ...], arch: int | None, hooks: bool
 ) -> Options:
     found = compiler.find()
-    flags = (*_KERNEL_FLAGS, "-g" if debugger() else "-g1")
+    flags: tuple[str, ...] = (*_KERNEL_FLAGS, "-g" if debugger() else "-g1")
     if found.version[0] >= _PATTERN_SINCE[found.family]:
         flags += (_PATTERN_FLAG,)
     if hooks:

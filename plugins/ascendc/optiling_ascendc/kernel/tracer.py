@@ -50,7 +50,7 @@ class Tracer:
         self._initial_values |= host.init_values if host else {}
 
     def launch(self, subject: Subject, inputs: Sequence[Sequence[Any]] | None = None) -> Launch:
-        """`inputs` has the bytes of each input's tensors. Without it, the call's own values count."""
+        """`inputs` has the bytes of each input's tensors. Without it, the call's values count."""
         call, tiling = subject.call, subject.tiling
         regions = list(self._regions(call))
         size = min(user_workspace_bytes(tiling, subject.platform), _MOST_WORKSPACE_BYTES)

@@ -8,6 +8,9 @@ from optiling_ascendc.kernel.kernels import project_kernels
 from optiling_ascendc.project import find_project
 
 
+ACCEPTS = "a folder with op_host/ or op_kernel/, or its optiling.toml"
+
+
 @hookimpl
 def load_source(source: Source, platform: Platform | None) -> list[Tiler | Kernel] | None:
     """The project's registrations for this platform, or for all that it serves."""

@@ -104,6 +104,7 @@ struct GroupedQuantCall {
   QuantPolicy policy;
   bool has_offset;
   bool groups_in_rows;  // otherwise a group is a part of a column
+  bool quantises = false;
   RoundMode mode = RoundMode::CAST_RINT;
 };
 void RunRoutine(Op op, const GroupedQuantCall& call, const Tensor* scratch, Site site);
@@ -210,7 +211,8 @@ struct AscendAntiQuantConfig {
       (const LocalTensor<Scale>& scale, Given offset, const AscendQuantParam& params),             \
       GroupedQuantCall{.operands = {dst, src, scale, optiling_kernel::InputOf<Scale>(offset)},     \
                        .shape = params, .policy = policy, .has_offset = config.hasOffset,          \
-                       .groups_in_rows = config.kDim == 1, .mode = config.roundMode})
+                       .groups_in_rows = config.kDim == 1, .quantises = true,                      \
+                       .mode = config.roundMode})
 OPTILING_GROUPED_QUANT(const LocalTensor<Scale>&)
 OPTILING_GROUPED_QUANT(Scale)
 #undef OPTILING_GROUPED_QUANT

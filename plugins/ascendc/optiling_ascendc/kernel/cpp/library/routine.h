@@ -1,0 +1,61 @@
+// What the routines of the library share: their scratch, their types and their matrices.
+#ifndef OPTILING_KERNEL_LIBRARY_ROUTINE_H_
+#define OPTILING_KERNEL_LIBRARY_ROUTINE_H_
+
+#include "isa/issue.h"
+
+namespace optiling_kernel {
+
+// The scratch of a routine that works in slices, each as long as its scratch allows. In bytes.
+struct ScratchNeed {
+  int64_t slice = 0;  // with less, a slice is empty and the routine divides by zero
+  int64_t least = 0;  // the minimum that the host's function gives
+  int64_t most = 0;   // what it overwrites if it has the room
+};
+
+// Declares the scratch that the call gives, or else the UB that the routine borrows.
+void UseScratch(Issue& issue, const Tensor* given, const ScratchNeed& need);
+// The same for a routine that overwrites `nbytes`, whatever size its tensor claims.
+Operand& UseWholeScratch(Issue& issue, const Tensor* given, int64_t nbytes);
+// Declares a source that the routine may reuse as scratch.
+void Destroy(Issue& issue, const char* name, const Tensor& source, const Footprint& footprint);
+
+// Holds the routine to its types. One that only moves elements takes any type of the same width.
+void ComputesOn(Issue& issue, Type type);
+void MovesOnly(Issue& issue, Type type);
+
+// 3510's routines keep what lies between their steps in registers.
+inline bool WorksInRegisters() { return Architecture() == 3510; }
+
+constexpr int64_t RoundUp(int64_t value, int64_t multiple) {
+  return CeilDiv(value, multiple) * multiple;
+}
+constexpr int64_t BytesOf(Type type, int64_t count = 1) { return count * type.bits / 8; }
+constexpr bool FillsBlocks(Type type, int64_t count) {
+  return count * type.bits % (8 * kBlockBytes) == 0;
+}
+// `count` rounded up to whole blocks.
+constexpr int64_t Padded(Type type, int64_t count) {
+  return RoundUp(count, std::max<int64_t>(8 * kBlockBytes / type.bits, 1));
+}
+constexpr int64_t SizeOf(const Tensor& tensor) {
+  return tensor.size_in_bytes * int64_t{8} / tensor.element.bits;
+}
+
+// `pitch` is in elements.
+struct Matrix {
+  int64_t rows;
+  int64_t columns;
+  int64_t pitch = columns;
+
+  int64_t Count() const { return rows * columns; }
+  Footprint ByRows(int bits) const;
+  Footprint ByColumns(int bits) const;
+};
+
+// The same operand, to be loaded or stored in another order.
+Operand WalkedAs(const Operand& operand, Footprint footprint);
+
+}  // namespace optiling_kernel
+
+#endif  // OPTILING_KERNEL_LIBRARY_ROUTINE_H_

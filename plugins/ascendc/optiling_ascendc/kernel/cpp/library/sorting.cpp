@@ -53,8 +53,7 @@ void SplitRecords(Op op, const ExtractCall& call, int64_t first, bool has_scores
   Issue issue(op, site);
   ComputesOn(issue, type);
   const int64_t count = RecordsOf(issue, call.repeats);
-  Operand& records = issue.Read("sorted", call.records, {kRecordBits, count, first * kRecordBits / 8});
-  records.flow = has_scores ? Flow::kInOrder : Flow::kChosen;
+  const Operand& records = issue.Read("sorted", call.records, {kRecordBits, count, first * kRecordBits / 8});
   const Operand& indices = issue.Write("dstIndex", call.indices, {32, count, 4 * first});
   const Operand& scores = issue.Write("dstValue", call.scores, {type.bits, has_scores ? count : 0});
   if (!issue.Emit()) {

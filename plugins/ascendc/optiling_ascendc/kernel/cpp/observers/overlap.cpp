@@ -117,7 +117,8 @@ class OverlapObserver : public Listener {
   static constexpr size_t kMostKnownAtASite = 16;
 
   static bool Concerns(const Operand& operand, const Operand& other) {
-    if (&operand == &other || operand.memory != other.memory) {
+    // A scratch has its own rule.
+    if (&operand == &other || operand.memory != other.memory || other.use == Use::kScratch) {
       return false;
     }
     if (operand.overlap != Overlap::kByLane) {
@@ -127,7 +128,7 @@ class OverlapObserver : public Listener {
     const Footprint& written = other.footprint;
     const bool in_place = read.first == written.first && read.depth == 0 && written.depth == 0 &&
                           read.bits >= written.bits && read.run >= written.run;
-    return other.Writes() && other.use != Use::kScratch && !in_place;
+    return other.Writes() && !in_place;
   }
 
   Contact Recall(const Event& event, const Operand& operand, const Operand& other) {

@@ -8,7 +8,7 @@ from optiling import OptilingWarning
 from routine_support import spelt
 
 pytestmark = pytest.mark.compiles
-OVERLAP, UNWRITTEN = "overlap", "unwritten-output"
+OVERLAP, UNWRITTEN = "operand-overlap", "read-unwritten"
 SMALL, LIMIT = "tile-over-buffer", "instruction-limit"
 LACKING, MISALIGNED = "unsupported-instruction", "misaligned"
 
@@ -69,13 +69,28 @@ OLDER = {
         leaving(0) + "Sigmoid(d.f, a.f, 64);",
         leaving(256) + "Sigmoid(d.f, a.f, 64);",
     ),
-    "scratch on the source": (OVERLAP, "error", "Sigmoid(d.f, a.f, a, 256);", "Sigmoid(d.f, a.f, a[1024], 256);"),
-    "scratch on the result": (OVERLAP, "error", "Erf(d.f, a.f, d, 64);", "Erf(d.f, a.f, c, 64);"),
-    "scratch is lost": (UNWRITTEN, "error", "Sigmoid(c.f, b.f, a, 64);" + SHOW_A, "Sigmoid(c.f, b.f, a[256], 64);" + SHOW_A),
-    "source is reused": (UNWRITTEN, "error", "Sin<float, true>(c.f, a.f, 64);" + SHOW_A, "Sin<float, false>(c.f, a.f, 64);" + SHOW_A),
+    "scratch on the source": (
+        OVERLAP,
+        "error",
+        "Sigmoid(d.f, a.f, a, 256);",
+        "Sigmoid(d.f, a.f, a[1024], 256);",
+    ),
+    "scratch on the result": (OVERLAP, "error", "Erf(c.f, a.f, c, 64);", "Erf(c.f, a.f, b, 64);"),
+    "scratch is lost": (
+        UNWRITTEN,
+        "error",
+        "Sigmoid(c.f, b.f, a, 64);" + SHOW_A,
+        "Sigmoid(c.f, b.f, a[256], 64);" + SHOW_A,
+    ),
+    "source is reused": (
+        UNWRITTEN,
+        "error",
+        "Sin<float, true>(c.f, a.f, 64);" + SHOW_A,
+        "Sin<float, false>(c.f, a.f, 64);" + SHOW_A,
+    ),
     "Silu in place": (OVERLAP, "error", "Silu(d.f, d.f, 64);", "Gelu(d.f, d.f, 64);"),
     "in place": (OVERLAP, "warning", "Acos(d.f, d.f, 64);", "Floor(d.f, d.f, 64);"),
-    "count": (SMALL, "error", "Log(d.f, a.f, 2049);", "Log(d.f, a.f, 2048);"),
+    "count": (SMALL, "error", "Log(tiny.f, a.f, 9);", "Log(tiny.f, a.f, 8);"),
     "start": (MISALIGNED, "error", "Log(d.f[1], a.f, 8);", "Log(d.f[8], a.f, 8);"),
     "scratch of a reduction": (
         SMALL,
@@ -107,26 +122,96 @@ OLDER = {
     ),
     "Sum's inner": (MISALIGNED, "error", "Sum(d.f, a.f, {4, 5, 5});", "Sum(d.f, a.f, {4, 8, 5});"),
     "Sum's n": (LIMIT, "error", "Sum(d.f, a.f, {4, 8, 9});", "Sum(d.f, a.f, {4, 8, 8});"),
-    "CumSum's inner": (MISALIGNED, "error", "CumSum(d.f, c.f, a.f, {2, 5});", "CumSum(d.f, c.f, a.f, {2, 8});"),
-    "Broadcast's row": (MISALIGNED, "error", stretch("4, 5", "1, 5", 0), stretch("4, 8", "1, 8", 0)),
+    "CumSum's inner": (
+        MISALIGNED,
+        "error",
+        "CumSum(d.f, c.f, a.f, {2, 5});",
+        "CumSum(d.f, c.f, a.f, {2, 8});",
+    ),
+    "Broadcast's row": (
+        MISALIGNED,
+        "error",
+        stretch("4, 5", "1, 5", 0),
+        stretch("4, 8", "1, 8", 0),
+    ),
     "Broadcast's axis": (LIMIT, "error", stretch("8, 8", "1, 8", 1), stretch("8, 8", "8, 1", 1)),
-    "Broadcast's shapes": (LIMIT, "warning", stretch("4, 8", "2, 8", 0), stretch("4, 8", "4, 8", 0)),
-    "Broadcast's scratch": (SMALL, "error", stretch("8, 8", "8, 1", 1, ", tiny"), stretch("8, 8", "1, 8", 0, ", tiny")),
+    "Broadcast's shapes": (
+        LIMIT,
+        "warning",
+        stretch("4, 8", "2, 8", 0),
+        stretch("4, 8", "4, 8", 0),
+    ),
+    "Broadcast's scratch": (
+        SMALL,
+        "error",
+        stretch("8, 8", "8, 1", 1, ", tiny"),
+        stretch("8, 8", "1, 8", 0, ", tiny"),
+    ),
     "Arange's count": (LIMIT, "error", "Arange(d.i32, 0, 1, -1);", "Arange(d.i32, 0, 1, 1);"),
-    "Select's mask": (MISALIGNED, "warning", "Select(d.f, a.f, 0.0f, b, w, {2, 8, 9});", "Select(d.f, a.f, 0.0f, b, w, {2, 8, 32});"),
-    "DropOut's share": (LIMIT, "warning", "DropOut(d.f, a.f, b, 0.0f, {1, 32, 32});", "DropOut(d.f, a.f, b, 0.9f, {1, 32, 32});"),
-    "Pad's width": (LIMIT, "error", "Pad(d.f, a.f, {0, 2, 0}, PadTiling{8, 7, 7});", "Pad(d.f, a.f, {0, 1, 0}, PadTiling{8, 7, 7});"),
-    "UnPad's width": (MISALIGNED, "error", "UnPad(d.f, a.f, {0, 1}, UnPadTiling{8, 7});", "UnPad(d.f, a.f, {0, 1}, UnPadTiling{8, 8});"),
-    "Sort's scratch": (SMALL, "error", "Sort<float, true>(d.f, a.f, b.u32, tiny.f, 1);", "Sort<float, false>(d.f, a.f, b.u32, tiny.f, 1);"),
-    "Extract of halves": (SMALL, "error", "Extract(c.h, d.u32, a.h, 17);", "Extract(c.h, d.u32, a.h, 16);"),
-    "whole rows of scales": (LIMIT, "error", "AscendQuant(d.i8, a.h, b.h, half(0), 32, 80);", "AscendQuant(d.i8, a.h, b.h, half(0), 32, 96);"),
-    "AscendDequant's rows": (MISALIGNED, "error", "AscendDequant(d.f, a.i32, 1.0f, DequantParams{2, 9, 8});", "AscendDequant(d.f, a.i32, 1.0f, DequantParams{2, 16, 8});"),
+    "Select's mask": (
+        MISALIGNED,
+        "warning",
+        "Select(d.f, a.f, 0.0f, b, w, {2, 8, 9});",
+        "Select(d.f, a.f, 0.0f, b, w, {2, 8, 32});",
+    ),
+    "DropOut's share": (
+        LIMIT,
+        "warning",
+        "DropOut(d.f, a.f, b, 0.0f, {1, 32, 32});",
+        "DropOut(d.f, a.f, b, 0.9f, {1, 32, 32});",
+    ),
+    "Pad's width": (
+        LIMIT,
+        "error",
+        "Pad(d.f, a.f, {0, 2, 0}, PadTiling{8, 7, 7});",
+        "Pad(d.f, a.f, {0, 1, 0}, PadTiling{8, 7, 7});",
+    ),
+    "UnPad's width": (
+        MISALIGNED,
+        "error",
+        "UnPad(d.f, a.f, {0, 1}, UnPadTiling{8, 7});",
+        "UnPad(d.f, a.f, {0, 1}, UnPadTiling{8, 8});",
+    ),
+    "Sort's scratch": (
+        SMALL,
+        "error",
+        "Sort<float, true>(d.f, a.f, b.u32, tiny.f, 1);",
+        "Sort<float, false>(d.f, a.f, b.u32, tiny.f, 1);",
+    ),
+    "Extract of halves": (
+        SMALL,
+        "error",
+        "Extract(c.h, d.u32, a.h, 17);",
+        "Extract(c.h, d.u32, a.h, 16);",
+    ),
+    "whole rows of scales": (
+        LIMIT,
+        "error",
+        "AscendQuant(d.i8, a.h, b.h, half(0), 32, 80);",
+        "AscendQuant(d.i8, a.h, b.h, half(0), 32, 96);",
+    ),
+    "AscendDequant's rows": (
+        MISALIGNED,
+        "error",
+        "AscendDequant(d.f, a.i32, 1.0f, DequantParams{2, 9, 8});",
+        "AscendDequant(d.f, a.i32, 1.0f, DequantParams{2, 16, 8});",
+    ),
 }
 NEWER = {
-    "registers need no scratch": (SMALL, "warning", "Power(d.f, a.f, b.f, tiny, 256);", "Tanh(d.h, a.h, tiny, 256);"),
+    "registers need no scratch": (
+        SMALL,
+        "warning",
+        "Power(d.f, a.f, b.f, tiny, 256);",
+        "Tanh(d.h, a.h, tiny, 256);",
+    ),
     "Silu in place": (OVERLAP, "warning", "Silu(d.f, d.f, 64);", "Silu(d.f, a.f, 64);"),
     "a merge sort's count": (LIMIT, "error", merge_sort("true", 40), merge_sort("true", 64)),
-    "a merge sort's source": (UNWRITTEN, "error", merge_sort("false", 64) + SHOW_A, merge_sort("true", 64) + SHOW_A),
+    "a merge sort's source": (
+        UNWRITTEN,
+        "error",
+        merge_sort("false", 64) + SHOW_A,
+        merge_sort("true", 64) + SHOW_A,
+    ),
 }
 FAULTS = {2201: OLDER, 3510: NEWER}
 
@@ -152,7 +237,9 @@ ASSERTIONS = "".join(
     for at, (call, compiles) in enumerate(COMPILES.items())
 )
 # Before 3510 these names are the kernel's.
-OWN_NAMES = "inline int Where = 0, Fma = 0, SortConfig = 0; inline int Sum3() { return Where + Fma; }"
+OWN_NAMES = (
+    "inline int Where = 0, Fma = 0, SortConfig = 0; inline int Sum3() { return Where + Fma; }"
+)
 BENCHES = {
     arch: Bench(
         {code: spelt(code) for entry in faults.values() for code in entry[2:]},
@@ -165,7 +252,9 @@ BENCHES = {
 
 def findings_of(arch, code):
     findings = BENCHES[arch].check(code).findings
-    return {(each.rule, each.severity) for each in findings if each.rule != "unchecked"}
+    # A full UB has a warning of its own.
+    ignored = ("unchecked", "ub-overflow")
+    return {(each.rule, each.severity) for each in findings if each.rule not in ignored}
 
 
 @pytest.mark.parametrize(("arch", "name"), [(a, name) for a in FAULTS for name in FAULTS[a]])

@@ -30,7 +30,9 @@ def gelu(x):
 
 
 def faster_gelu_v2(x):
-    return x * (np.sign(x) * (0.5 - 0.1444 * (np.minimum(abs(0.7071 * x), 1.769) - 1.769) ** 2) + 0.5)
+    return x * (
+        np.sign(x) * (0.5 - 0.1444 * (np.minimum(abs(0.7071 * x), 1.769) - 1.769) ** 2) + 0.5
+    )
 
 
 def digamma(x):
@@ -93,7 +95,7 @@ def calls_of(row, function, *inputs):
         yield close(row, code, function, *inputs, dtype=dtype)
     if name in ("Sigmoid", "Tanh", "Log", "Fmod"):
         sources = ", b.f" * (len(inputs) - 1)
-        code = f"auto x = a.f; x.SetSize({N}); {name}(d.f, x{sources});"
+        code = f"auto all = a.f; all.SetSize({N}); {name}(d.f, all{sources});"
         yield close(row, code, function, *inputs)
 
 
@@ -139,7 +141,9 @@ CASES = [
         before=Y,
     ),
     close("Hypot_MathOfTwo", f"Hypot(d.f, a.f, b.f, {N});", np.hypot, X, Y, arch=3510),
-    close("Fma_Fma", f"Fma(d.f, a.f, b.f, c.f, {N});", lambda x, y, z: x * y + z, X, Y, Z, arch=3510),
+    close(
+        "Fma_Fma", f"Fma(d.f, a.f, b.f, c.f, {N});", lambda x, y, z: x * y + z, X, Y, Z, arch=3510
+    ),
     close("Silu_Silu", f"Silu(d.f, a.f, {N});", lambda x: x * logistic(x), X, arch=3510),
     close(
         "Cos_TunedMath",
@@ -162,7 +166,9 @@ CASES = [
     newer("IsInf_Classify", f"IsInf(d.f, a.f, w, {N});", [SPECIAL], np.isinf(SPECIAL).astype("f4")),
     newer("IsNan_Classify", f"IsNan(d.t, a.f, {N});", [SPECIAL], np.isnan(SPECIAL)),
     newer("Clamp_Clamp", f"Clamp(d.u64, a.u64, b.u64, c.u64, {N});", U64, np.clip(*U64)),
-    newer("Clamp_Clamp", f"Clamp(d.f, a.f, -1.0f, 0.5f, {N});", [SPECIAL], np.clip(SPECIAL, -1, 0.5)),
+    newer(
+        "Clamp_Clamp", f"Clamp(d.f, a.f, -1.0f, 0.5f, {N});", [SPECIAL], np.clip(SPECIAL, -1, 0.5)
+    ),
     newer(
         "Where_Where",
         f"Where(d.u64, a.u64, b.u64, c.t, {N});",

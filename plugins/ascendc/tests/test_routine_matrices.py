@@ -126,7 +126,12 @@ CASES = [
     stretched("BroadCast", "int8_t", "i8", BYTES[:, :1], (12, 32), 1),
     stretched("Broadcast", "float", "f", M[:3, :5].reshape(3, 1, 5, 1), (3, 4, 5, 6), None),
     stretched("Broadcast", "half", "h", H[:2, :8].reshape((1, 2) * 4), (3, 2) * 4, None),
-    Case("Arange_Progression", "Arange(d.f, 1.5f, 0.25f, 99);", [], np.arange(99, dtype="f4") / 4 + 1.5),
+    Case(
+        "Arange_Progression",
+        "Arange(d.f, 1.5f, 0.25f, 99);",
+        [],
+        np.arange(99, dtype="f4") / 4 + 1.5,
+    ),
     Case(
         "ArithProgression_Progression",
         "ArithProgression<int32_t>(d.i32, -5, 3, 99);",
@@ -145,7 +150,12 @@ CASES = [
         [H, MASK[:, :80].astype("int16") * 256],
         np.where(MASK[:, :80], H, 0.5),
     ),
-    Case("DropOut_Routine", "DropOut(d.f, a.f, b, 0.5f, {12, 80, 96});", [M, MASK], 2 * M * MASK[:, :80]),
+    Case(
+        "DropOut_Routine",
+        "DropOut(d.f, a.f, b, 0.5f, {12, 80, 96});",
+        [M, MASK],
+        2 * M * MASK[:, :80],
+    ),
     Case(
         "DropOut_Routine",
         "DropOut(d.f, a.f, b, w, 0.25f, {12, 80, 12});",
@@ -165,7 +175,9 @@ CASES = [
         np.pad(M[:, :77], [(0, 0), (0, 3)], constant_values=7),
     ),
     Case("UnPad_Routine", "UnPad(d.f, a.f, {0, 3}, UnPadTiling{12, 80});", [M], M[:, :77]),
-    Case("Sort_Routine", "Sort<float, true>(d.f, a.f, b.u32, w.f, 30);", [M, PLACES], SORTED.ravel()),
+    Case(
+        "Sort_Routine", "Sort<float, true>(d.f, a.f, b.u32, w.f, 30);", [M, PLACES], SORTED.ravel()
+    ),
     Case(
         "Concat_Routine",
         "LocalTensor<float> scores; Concat(scores, a.f, w.f, 60); "
@@ -199,7 +211,12 @@ CASES = [
         PLACES[DESCENDING],
         3510,
     ),
-    Case("AscendQuant_Routine", "AscendQuant(d.i8, a.f, 20.5f, 1.0f, 960);", [M], quantised(M, 20.5, 1)),
+    Case(
+        "AscendQuant_Routine",
+        "AscendQuant(d.i8, a.f, 20.5f, 1.0f, 960);",
+        [M],
+        quantised(M, 20.5, 1),
+    ),
     Case(
         "AscendQuant_Routine",
         "AscendQuant(d.i8, a.h, w, b.h, c.h, 96, 96, 1152);",
@@ -255,8 +272,8 @@ CASES = [
     ),
     Case(
         "AscendAntiQuant_Routine",
-        "auto x = a.i8; x.SetSize(1152); "
-        "AscendAntiQuant<int8_t, half, false>(d.h, x, half(3), half(2), 12);",
+        "auto all = a.i8; all.SetSize(1152); "
+        "AscendAntiQuant<int8_t, half, false>(d.h, all, half(3), half(2), 12);",
         [BYTES],
         2 * (WIDE + 3),
     ),

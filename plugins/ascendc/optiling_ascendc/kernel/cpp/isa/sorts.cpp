@@ -1,5 +1,7 @@
 // Sort32 and MrgSort. They work on records of 8 bytes: a score, and an index in the high half. The
 // order is descending, and equal scores keep their order.
+#include "isa/sorts.h"
+
 #include <vector>
 
 #include "api/moves.h"
@@ -8,18 +10,6 @@
 
 namespace optiling_kernel {
 namespace {
-
-constexpr int64_t kSortedGroup = 32;
-constexpr int kMergedQueues = 4;
-constexpr int kRecordBits = 64;
-
-// NaN comes first.
-bool RecordPrecedes(uint64_t record, uint64_t other, Type type) {
-  const uint64_t score_bits = type.bits == 16 ? UINT16_MAX : UINT32_MAX;
-  const double score = AsReal(record & score_bits, type);
-  const double other_score = AsReal(other & score_bits, type);
-  return score > other_score || (__builtin_isnan(score) && !__builtin_isnan(other_score));
-}
 
 struct MergedRecords {
   std::vector<uint64_t> records;
@@ -84,6 +74,13 @@ void CountTaken(Issue& issue, const Operand* const (&queues)[kMergedQueues],
 }
 
 }  // namespace
+
+bool RecordPrecedes(uint64_t record, uint64_t other, Type type) {
+  const uint64_t score_bits = type.bits == 16 ? UINT16_MAX : UINT32_MAX;
+  const double score = AsReal(record & score_bits, type);
+  const double other_score = AsReal(other & score_bits, type);
+  return score > other_score || (__builtin_isnan(score) && !__builtin_isnan(other_score));
+}
 
 void SortGroups(Op op, const GroupSort& call, Site site) {
   Issue issue(op, site);

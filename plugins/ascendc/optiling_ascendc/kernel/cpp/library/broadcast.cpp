@@ -84,7 +84,8 @@ ScratchNeed BroadcastScratch(const BroadcastCall& call, const Stretching& plan) 
   // Bytes are moved as halves.
   const bool is_byte = call.src.element.bits == 8;
   const Type type = is_byte ? kHalf : call.src.element;
-  const int64_t halves = is_byte ? 2 * (RoundUp(plan.src_count, 16) + RoundUp(plan.dst_count, 16)) : 0;
+  const int64_t halves =
+      is_byte ? 2 * (RoundUp(plan.src_count, 16) + RoundUp(plan.dst_count, 16)) : 0;
   const bool is_plain = plan.src_count == plan.dst_count || plan.src_count == 1;
   if (is_plain || call.axis == 0) {
     const int64_t nbytes = halves + (is_plain && !is_byte ? 0 : kBlockBytes);
@@ -94,7 +95,8 @@ ScratchNeed BroadcastScratch(const BroadcastCall& call, const Stretching& plan) 
   const int64_t columns = plan.dst_count / plan.src_count;
   const int64_t padded_row = FillsBlocks(type, columns) ? 0 : WholeBlocks(BytesOf(type, columns));
   const int64_t least = halves + Padded(type, 1) * (kBlockBytes + padded_row);
-  const int64_t most = halves + kBlockBytes * RoundUp(plan.src_count, 8) + plan.src_count * padded_row;
+  const int64_t most =
+      halves + kBlockBytes * RoundUp(plan.src_count, 8) + plan.src_count * padded_row;
   return {.slice = std::min(least, most), .least = std::min(least, most), .most = most};
 }
 
@@ -127,11 +129,13 @@ void RunRoutine(Op op, const BroadcastCall& call, const Tensor* scratch, Site si
 
   Issue issue(op, site);
   MovesOnly(issue, type);
-  issue.Require(has_rank, "instruction-limit", "gets ", call.rank, " axes, but takes 1 to ", most_axes);
+  issue.Require(has_rank, "instruction-limit", "gets ", call.rank, " axes, but takes 1 to ",
+                most_axes);
   issue.Advise(plan.shapes_agree || is_empty, "instruction-limit",
                "gets a source with an extent that is neither 1 nor the destination's");
   const auto walk = is_defined && !is_empty ? StretchedWalk(plan, type) : std::nullopt;
-  Operand& src = issue.Read("src", call.src, walk.value_or(Footprint(type.bits, is_empty ? 0 : plan.src_count)));
+  Operand& src = issue.Read("src", call.src,
+                            walk.value_or(Footprint(type.bits, is_empty ? 0 : plan.src_count)));
   src.flow = walk ? Flow::kInOrder : Flow::kMixed;
   // Shipped code repeats a first row in place, which leaves it as it is.
   const bool keeps_row = call.axis == 0 && call.src.byte_address == call.dst.byte_address;

@@ -60,9 +60,11 @@ uint32_t DropOutModeOf(const DropOutCall& call) {
     return call.mode;
   }
   if (columns <= mask_bytes) {
-    return columns == mask_bytes ? AscendC::DROPOUT_MODE_BYTE_ALIGN : AscendC::DROPOUT_MODE_BYTE_MISALIGN;
+    return columns == mask_bytes ? AscendC::DROPOUT_MODE_BYTE_ALIGN
+                                 : AscendC::DROPOUT_MODE_BYTE_MISALIGN;
   }
-  return columns == 8 * mask_bytes ? AscendC::DROPOUT_MODE_BIT_ALIGN : AscendC::DROPOUT_MODE_BIT_MISALIGN;
+  return columns == 8 * mask_bytes ? AscendC::DROPOUT_MODE_BIT_ALIGN
+                                   : AscendC::DROPOUT_MODE_BIT_MISALIGN;
 }
 
 void CopyWalk(const Operand& src, const Operand& dst) {
@@ -98,14 +100,15 @@ void RunRoutine(Op op, const ByteMaskCall& call, const Tensor* scratch, Site sit
   const Type mask_type = call.mask.element;
   const Matrix mask{call.shape.firstAxis, call.shape.srcLastAxis, call.shape.maskLastAxis};
   Issue issue(op, site);
-  const Filter filter =
-      DeclareFilter(issue, call.dst, call.src, mask.Count(), call.mask, mask.ByRows(mask_type.bits));
+  const Filter filter = DeclareFilter(issue, call.dst, call.src, mask.Count(), call.mask,
+                                      mask.ByRows(mask_type.bits));
   const bool packs_mask = mask.pitch != mask.columns;
   issue.Advise(mask.pitch >= mask.columns, "instruction-limit", "gets a mask with rows of ",
                mask.pitch, " for a source with rows of ", mask.columns);
-  issue.Advise(!packs_mask || (FillsBlocks(type, mask.columns) && FillsBlocks(mask_type, mask.pitch)),
-               "misaligned", "gets rows of ", BytesOf(type, mask.columns), " bytes and a mask with rows of ",
-               BytesOf(mask_type, mask.pitch), ", which must be whole blocks of 32");
+  issue.Advise(
+      !packs_mask || (FillsBlocks(type, mask.columns) && FillsBlocks(mask_type, mask.pitch)),
+      "misaligned", "gets rows of ", BytesOf(type, mask.columns), " bytes and a mask with rows of ",
+      BytesOf(mask_type, mask.pitch), ", which must be whole blocks of 32");
   if (!WorksInRegisters()) {
     UseScratch(issue, scratch, ByteMaskScratch(call, mask));
     // Packing leaves the first row where it is.
@@ -125,13 +128,16 @@ void RunRoutine(Op op, const ByteMaskCall& call, const Tensor* scratch, Site sit
 void RunRoutine(Op op, const DropOutCall& call, const Tensor* scratch, Site site) {
   const uint32_t mode = DropOutModeOf(call);
   const int bits = mode >= AscendC::DROPOUT_MODE_BIT_ALIGN ? 1 : 8;
-  const bool is_packed = mode == AscendC::DROPOUT_MODE_BYTE_ALIGN || mode == AscendC::DROPOUT_MODE_BIT_ALIGN;
+  const bool is_packed =
+      mode == AscendC::DROPOUT_MODE_BYTE_ALIGN || mode == AscendC::DROPOUT_MODE_BIT_ALIGN;
   const int64_t columns = call.shape.srcLastAxis;
   const Matrix mask{call.shape.firstAxis, columns,
                     is_packed ? columns : int64_t{call.shape.maskLastAxis} * 8 / bits};
   Issue issue(op, site);
-  const Filter filter = DeclareFilter(issue, call.dst, call.src, mask.Count(), call.mask, mask.ByRows(bits));
-  issue.Require(mode <= AscendC::DROPOUT_MODE_BIT_MISALIGN, "instruction-limit", "has no mode ", mode);
+  const Filter filter =
+      DeclareFilter(issue, call.dst, call.src, mask.Count(), call.mask, mask.ByRows(bits));
+  issue.Require(mode <= AscendC::DROPOUT_MODE_BIT_MISALIGN, "instruction-limit", "has no mode ",
+                mode);
   issue.Advise(mask.pitch >= columns, "instruction-limit", "gets a mask with rows of ", mask.pitch,
                " for a source with rows of ", columns);
   issue.Advise(call.keep_probability > 0 && call.keep_probability <= 1, "instruction-limit",
@@ -167,9 +173,11 @@ void RunRoutine(Op op, const PadCall& call, const Tensor* scratch, Site site) {
   issue.Advise(FillsBlocks(type, source.rows * width), "misaligned", "gets a source of ",
                BytesOf(type, source.rows * width), " bytes, which must be whole blocks of 32");
   const Operand& src = issue.Read("src", call.src, source.ByRows(type.bits));
-  const Operand& dst = issue.Write("dst", call.dst, Matrix{source.rows, wanted, padded}.ByRows(type.bits));
+  const Operand& dst =
+      issue.Write("dst", call.dst, Matrix{source.rows, wanted, padded}.ByRows(type.bits));
   if (!is_aligned && !WorksInRegisters()) {
-    UseScratch(issue, scratch, {.slice = 1024, .least = 1024, .most = 1024 * CeilDiv(source.Count(), 16)});
+    UseScratch(issue, scratch,
+               {.slice = 1024, .least = 1024, .most = 1024 * CeilDiv(source.Count(), 16)});
   }
   if (!issue.Emit()) {
     return;

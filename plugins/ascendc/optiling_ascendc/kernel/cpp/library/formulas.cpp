@@ -53,23 +53,23 @@ Integer Widened(int64_t bits, bool is_unsigned) {
 }
 
 // Floats are computed in double, so that a formula of several steps rounds once.
-#define OPTILING_ON_FLOATS(value)                        \
-  [](FormulaChunk<float>& chunk) {                       \
-    for (int64_t at = 0; at < chunk.count; ++at) {       \
-      const double x = chunk.x[at];                      \
-      [[maybe_unused]] const double y = chunk.y[at];     \
-      [[maybe_unused]] const double z = chunk.z[at];     \
-      chunk.x[at] = static_cast<float>(value);           \
-    }                                                    \
+#define OPTILING_ON_FLOATS(value)                    \
+  [](FormulaChunk<float>& chunk) {                   \
+    for (int64_t at = 0; at < chunk.count; ++at) {   \
+      const double x = chunk.x[at];                  \
+      [[maybe_unused]] const double y = chunk.y[at]; \
+      [[maybe_unused]] const double z = chunk.z[at]; \
+      chunk.x[at] = static_cast<float>(value);       \
+    }                                                \
   }
-#define OPTILING_ON_INTEGERS(value)                                                  \
-  [](FormulaChunk<int64_t>& chunk) {                                                 \
-    for (int64_t at = 0; at < chunk.count; ++at) {                                   \
-      const Integer x = Widened(chunk.x[at], chunk.is_unsigned);                     \
-      [[maybe_unused]] const Integer y = Widened(chunk.y[at], chunk.is_unsigned);    \
-      [[maybe_unused]] const Integer z = Widened(chunk.z[at], chunk.is_unsigned);    \
-      chunk.x[at] = static_cast<int64_t>(value);                                     \
-    }                                                                                \
+#define OPTILING_ON_INTEGERS(value)                                               \
+  [](FormulaChunk<int64_t>& chunk) {                                              \
+    for (int64_t at = 0; at < chunk.count; ++at) {                                \
+      const Integer x = Widened(chunk.x[at], chunk.is_unsigned);                  \
+      [[maybe_unused]] const Integer y = Widened(chunk.y[at], chunk.is_unsigned); \
+      [[maybe_unused]] const Integer z = Widened(chunk.z[at], chunk.is_unsigned); \
+      chunk.x[at] = static_cast<int64_t>(value);                                  \
+    }                                                                             \
   }
 #define REAL(value) {OPTILING_ON_FLOATS(value), nullptr}
 #define INTEGER(value) {nullptr, OPTILING_ON_INTEGERS(value)}

@@ -27,8 +27,9 @@ struct MathSource {
       return;
     }
     const Scalar one = operand != nullptr ? Scalar{operand->type, Get(*operand, 0)} : scalar;
-    std::fill_n(values, count, kIsFloat ? static_cast<T>(AsReal(one.bits, one.type))
-                                        : static_cast<T>(AsInteger(one.bits, one.type)));
+    std::fill_n(values, count,
+                kIsFloat ? static_cast<T>(AsReal(one.bits, one.type))
+                         : static_cast<T>(AsInteger(one.bits, one.type)));
   }
 };
 
@@ -63,7 +64,8 @@ void WorkInRepeats(Issue& issue, Type type, int64_t count) {
 void RunRoutine(Op op, const MathCall& call, const Tensor* scratch, Site site) {
   const RoutineInput* inputs[] = {&call.x, &call.y, &call.z};
   const bool has_two_tensors = call.x.tensor != nullptr && call.y.tensor != nullptr;
-  const RoutineInput& leading = call.x.tensor == nullptr && call.y.tensor != nullptr ? call.y : call.x;
+  const RoutineInput& leading =
+      call.x.tensor == nullptr && call.y.tensor != nullptr ? call.y : call.x;
   const Type type = leading.ElementType();
   const int64_t count = call.count != MathCall::kWhole ? call.count : SizeOf(*leading.tensor);
   const MathNeeds needs = NeedsOf(op, call, type, count);
@@ -77,8 +79,9 @@ void RunRoutine(Op op, const MathCall& call, const Tensor* scratch, Site site) {
     const RoutineInput& input = *inputs[at];
     if (input.tensor != nullptr) {
       const bool is_single = has_two_tensors && at == call.single_source;
-      Operand& src = issue.Read(call.y.IsAbsent() ? "src" : kNames[at], *input.tensor,
-                                {input.tensor->element.bits, is_single ? std::min<int64_t>(count, 1) : count});
+      Operand& src =
+          issue.Read(call.y.IsAbsent() ? "src" : kNames[at], *input.tensor,
+                     {input.tensor->element.bits, is_single ? std::min<int64_t>(count, 1) : count});
       src.overlap = needs.overlap;
       src.flow = call.chooses && at < 2 ? Flow::kChosen : Flow::kInOrder;
       src.alignment = is_single ? 1 : src.alignment;
@@ -107,7 +110,8 @@ void RunRoutine(Op op, const MathCall& call, const Tensor* scratch, Site site) {
   } else if (!is_float) {
     ApplyFormula(formula.on_integers, sources, type, dst);
   } else {
-    const bool gives_one = needs.divides_by_dst && leading.tensor->byte_address == call.dst.byte_address;
+    const bool gives_one =
+        needs.divides_by_dst && leading.tensor->byte_address == call.dst.byte_address;
     ApplyFormula(gives_one ? FillWithOnes : formula.on_floats, sources, type, dst);
   }
 }

@@ -127,9 +127,11 @@ ScratchNeed ScratchBesideRegisters(Op op, const MathCall& call, const ScratchNee
 MathNeeds NeedsOf(Op op, const MathCall& call, Type type, int64_t count) {
   const MathTraits& traits = kMathTraits[static_cast<size_t>(op)];
   const bool reuses = traits.reuses_floats && call.reuses_source && type == kFloat32;
-  const int64_t parts = (type.bits == 16 ? traits.half_factor : traits.wide_factor) - (reuses ? 1 : 0);
+  const int64_t parts =
+      (type.bits == 16 ? traits.half_factor : traits.wide_factor) - (reuses ? 1 : 0);
   MathNeeds needs;
-  needs.scratch = OlderScratch(op, call, InParts(parts, type, count, traits.slice_bytes), type, count);
+  needs.scratch =
+      OlderScratch(op, call, InParts(parts, type, count, traits.slice_bytes), type, count);
   if (WorksInRegisters()) {
     needs.scratch = ScratchBesideRegisters(op, call, needs.scratch, type, count);
   } else {

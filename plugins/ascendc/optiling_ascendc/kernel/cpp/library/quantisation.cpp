@@ -57,7 +57,8 @@ std::vector<float> LoadFactors(const Operand* operand, const RoutineInput& input
   const int64_t count = FactorsOf(scaling).Count();
   const Scalar scalar = input.scalar;
   std::vector<float> factors(count, input.IsAbsent() || operand != nullptr
-                                        ? -0.0F : static_cast<float>(AsReal(scalar.bits, scalar.type)));
+                                        ? -0.0F
+                                        : static_cast<float>(AsReal(scalar.bits, scalar.type)));
   if (operand != nullptr && operand->type == kTypeOf<uint64_t>) {
     // The low half of each is a float.
     Load(WalkedAs(*operand, Matrix{count, 1, 2}.ByRows(32)), 0, count, factors.data());
@@ -106,7 +107,10 @@ void Scale(Issue& issue, const QuantOperands& operands, const Scaling& scaling) 
 
 void UseDequantScratch(Issue& issue, const Tensor* scratch, int64_t count, int64_t columns) {
   if (!WorksInRegisters()) {
-    UseScratch(issue, scratch, {.slice = kBlockBytes, .least = 4 * (72 + 2 * columns), .most = 4 * (72 + count + columns)});
+    UseScratch(issue, scratch,
+               {.slice = kBlockBytes,
+                .least = 4 * (72 + 2 * columns),
+                .most = 4 * (72 + count + columns)});
   }
 }
 
@@ -157,19 +161,24 @@ void RunRoutine(Op op, const QuantCall& call, const Tensor* scratch, Site site) 
   Scaling scaling{.source = {1, call.count}};
   if (call.operands.scale.tensor != nullptr) {
     const int64_t channels = call.scale_count;
-    issue.Require(Architecture() != 1001, "unsupported-instruction", "takes only one scale on this chip");
-    issue.Advise(channels % 32 == 0, "misaligned", "gets ", channels, " scales, which must be a multiple of 32");
+    issue.Require(Architecture() != 1001, "unsupported-instruction",
+                  "takes only one scale on this chip");
+    issue.Advise(channels % 32 == 0, "misaligned", "gets ", channels,
+                 " scales, which must be a multiple of 32");
     issue.Require(channels == 0 ? call.count == 0 : call.count % channels == 0, "instruction-limit",
-                  "gets ", call.count, " elements, which is no multiple of its ", channels, " scales");
+                  "gets ", call.count, " elements, which is no multiple of its ", channels,
+                  " scales");
     issue.Require(call.operands.offset.tensor == nullptr || call.offset_count == channels,
-                  "instruction-limit", "gets ", channels, " scales, but ", call.offset_count, " offsets");
+                  "instruction-limit", "gets ", channels, " scales, but ", call.offset_count,
+                  " offsets");
     const int64_t rows = channels == 0 ? 0 : call.count / channels;
     scaling = {.source = {rows, channels}, .group = {rows, 1}};
   }
   scaling.steps = call.operands.dst.element.kind == Type::kSigned ? kHalf : kFloat32;
   scaling.overlap = Overlap::kFree;
   if (!WorksInRegisters()) {
-    UseScratch(issue, scratch, {.slice = kBlockBytes, .least = 512, .most = WholeBlocks(2 * call.count)});
+    UseScratch(issue, scratch,
+               {.slice = kBlockBytes, .least = 512, .most = WholeBlocks(2 * call.count)});
   }
   Scale(issue, call.operands, scaling);
 }
@@ -178,16 +187,18 @@ void RunRoutine(Op op, const DequantCall& call, const Tensor* scratch, Site site
   const Type to = call.operands.dst.element;
   Matrix source{call.shape.m, call.shape.calCount, call.shape.n};
   Issue issue(op, site);
-  issue.Require(source.rows <= 1 || FillsBlocks(call.operands.src.element, source.pitch), "misaligned",
-                "gets rows of ", 4 * source.pitch, " bytes, which must be whole blocks of 32");
-  issue.Require(source.columns <= source.pitch, "instruction-limit", "gets calCount = ",
-                source.columns, ", which is more than n = ", source.pitch);
+  issue.Require(source.rows <= 1 || FillsBlocks(call.operands.src.element, source.pitch),
+                "misaligned", "gets rows of ", 4 * source.pitch,
+                " bytes, which must be whole blocks of 32");
+  issue.Require(source.columns <= source.pitch, "instruction-limit",
+                "gets calCount = ", source.columns, ", which is more than n = ", source.pitch);
   if (call.mode == AscendC::DeQuantMode::DEQUANT_WITH_SINGLE_ROW && source.rows == 1 &&
       source.columns > 0 && FillsBlocks(to, source.columns) && source.pitch % source.columns == 0) {
     source = {source.pitch / source.columns, source.columns};
   }
   UseDequantScratch(issue, scratch, source.rows * source.pitch, source.pitch);
-  Scale(issue, call.operands, {.source = source, .dst_pitch = Padded(to, source.pitch), .group = {source.rows, 1}});
+  Scale(issue, call.operands,
+        {.source = source, .dst_pitch = Padded(to, source.pitch), .group = {source.rows, 1}});
 }
 
 void RunRoutine(Op op, const OldDequantCall& call, const Tensor* scratch, Site site) {
@@ -196,7 +207,8 @@ void RunRoutine(Op op, const OldDequantCall& call, const Tensor* scratch, Site s
   const int64_t scales = std::min(SizeOf(scale), call.count);
   Issue issue(op, site);
   ComputesOn(issue, operands.src.element);
-  issue.Read("src", operands.src, {operands.src.element.bits, call.count}).overlap = Overlap::kDiscouraged;
+  issue.Read("src", operands.src, {operands.src.element.bits, call.count}).overlap =
+      Overlap::kDiscouraged;
   issue.Read("scale", scale, {scale.element.bits, scales}).flow = Flow::kChosen;
   issue.Write("dst", operands.dst, {operands.dst.element.bits, call.count});
   UseDequantScratch(issue, scratch, call.count, scales);
@@ -207,7 +219,8 @@ void RunRoutine(Op op, const AntiQuantCall& call, const Tensor* scratch, Site si
   const Type from = call.operands.src.element;
   Scaling scaling = AntiQuantScaling(call);
   scaling.adds_first = true;
-  scaling.steps = call.operands.dst.element == kHalf && from.kind == Type::kSigned ? kHalf : kFloat32;
+  scaling.steps =
+      call.operands.dst.element == kHalf && from.kind == Type::kSigned ? kHalf : kFloat32;
   Issue issue(op, site);
   issue.Advise(FillsBlocks(from, scaling.source.columns), "misaligned", "gets rows of ",
                BytesOf(from, scaling.source.columns), " bytes, which must be whole blocks of 32");
@@ -223,18 +236,21 @@ void RunRoutine(Op op, const GroupedQuantCall& call, const Tensor* /*scratch*/, 
   const bool is_defined = by_group ? size > 0 : call.policy == QuantPolicy::PER_TOKEN;
   const bool has_float4 = given.src.element.bits == 4 || given.dst.element.bits == 4;
   Issue issue(op, site);
-  issue.Require(by_group || is_defined, "unsupported-instruction", "has only the policies PER_TOKEN and PER_GROUP");
+  issue.Require(by_group || is_defined, "unsupported-instruction",
+                "has only the policies PER_TOKEN and PER_GROUP");
   issue.Require(!by_group || (size > 0 && size % 32 == 0), "instruction-limit", "gets groups of ",
                 size, ", which must be a positive multiple of 32");
   issue.Require(FillsBlocks(given.src.element, columns) && FillsBlocks(given.dst.element, columns),
-                "misaligned", "gets rows of ", columns, " elements, which must be whole blocks of 32 bytes");
+                "misaligned", "gets rows of ", columns,
+                " elements, which must be whole blocks of 32 bytes");
   issue.Require(columns > 0 && call.shape.calCount % columns == 0, "instruction-limit", "gets ",
                 call.shape.calCount, " elements, which are no whole rows of ", columns);
   const QuantGroup group = !by_group             ? QuantGroup{1, columns}
                            : call.groups_in_rows ? QuantGroup{1, size}
                                                  : QuantGroup{size, 1};
   Scale(issue,
-        {given.dst, given.src, given.scale, call.has_offset && !has_float4 ? given.offset : RoutineInput{}},
+        {given.dst, given.src, given.scale,
+         call.has_offset && !has_float4 ? given.offset : RoutineInput{}},
         {.source = {is_defined && columns > 0 ? call.shape.calCount / columns : 0, columns},
          .group = group,
          .adds_first = !call.quantises,

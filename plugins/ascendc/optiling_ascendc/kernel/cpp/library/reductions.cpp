@@ -101,7 +101,8 @@ ScratchNeed CumSumScratch(const CumSumCall& call, const Matrix& matrix) {
   }
   // It transposes 16 rows at a time.
   const int64_t row_bytes = (is_half ? 6 : 8) * matrix.columns;
-  return {.slice = kBlockBytes, .least = 16 * row_bytes, .most = RoundUp(matrix.rows, 16) * row_bytes};
+  return {
+      .slice = kBlockBytes, .least = 16 * row_bytes, .most = RoundUp(matrix.rows, 16) * row_bytes};
 }
 
 void CopyLastRow(Op op, const CumSumCall& call, const Matrix& matrix, Site site) {
@@ -121,15 +122,16 @@ void RunRoutine(Op op, const PatternCall& call, const Tensor* scratch, Site site
   const Type type = call.src.element;
   const MatrixFold fold = MatrixFoldOf(op);
   const int64_t columns = call.shape[1];
-  const Matrix matrix{call.shape[0], columns, call.rows_are_padded ? Padded(type, columns) : columns};
+  const Matrix matrix{call.shape[0], columns,
+                      call.rows_are_padded ? Padded(type, columns) : columns};
 
   Issue issue(op, site);
   ComputesOn(issue, type);
   issue.Advise(WorksInRegisters() || FillsBlocks(type, matrix.pitch), "misaligned", "gets rows of ",
                BytesOf(type, columns), " bytes, but this chip takes only rows that are padded to ",
                "whole blocks, with srcInnerPad");
-  Operand& src = issue.Read("src", call.src,
-                            call.reduces_rows ? matrix.ByRows(type.bits) : matrix.ByColumns(type.bits));
+  Operand& src = issue.Read(
+      "src", call.src, call.reduces_rows ? matrix.ByRows(type.bits) : matrix.ByColumns(type.bits));
   src.overlap = Overlap::kDiscouraged;
   const int64_t results = matrix.Count() == 0 ? 0 : call.reduces_rows ? matrix.rows : columns;
   Operand& dst = issue.Write("dst", call.dst, {type.bits, results});

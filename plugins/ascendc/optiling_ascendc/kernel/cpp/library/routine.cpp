@@ -1,5 +1,7 @@
 #include "library/routine.h"
 
+#include "isa/moving.h"
+
 namespace optiling_kernel {
 namespace {
 
@@ -52,16 +54,14 @@ void Destroy(Issue& issue, const char* name, const Tensor& source, const Footpri
   }
 }
 
-void ComputesOn(Issue& issue, Type type) {
-  issue.event.typing = Typing{.source = type, .destination = type};
-}
+void ComputesOn(Issue& issue, Type type) { issue.event.typing = TypingOfMove(type); }
 
 void MovesOnly(Issue& issue, Type type) {
   const Type alike = type.bits == 8    ? kTypeOf<uint8_t>
                      : type.bits == 16 ? kHalf
                      : type.bits == 32 ? kFloat32
                                        : type;
-  issue.event.typing = Typing{.source = alike, .destination = alike, .severity = Severity::kWarning};
+  issue.event.typing = TypingByWidth(alike, true);
 }
 
 Footprint Matrix::ByRows(int bits) const {

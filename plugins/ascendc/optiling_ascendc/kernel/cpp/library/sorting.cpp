@@ -47,13 +47,15 @@ std::vector<int32_t> OrderOf(const Operand& src, bool descends) {
   return order;
 }
 
-// Splits the call's number of records, from the `first` on. Without `has_scores` it writes only the indices.
+// Splits the call's number of records, from the `first` on. Without `has_scores` it writes only the
+// indices.
 void SplitRecords(Op op, const ExtractCall& call, int64_t first, bool has_scores, Site site) {
   const Type type = call.records.element;
   Issue issue(op, site);
   ComputesOn(issue, type);
   const int64_t count = RecordsOf(issue, call.repeats);
-  const Operand& records = issue.Read("sorted", call.records, {kRecordBits, count, first * kRecordBits / 8});
+  const Operand& records =
+      issue.Read("sorted", call.records, {kRecordBits, count, first * kRecordBits / 8});
   const Operand& indices = issue.Write("dstIndex", call.indices, {32, count, 4 * first});
   const Operand& scores = issue.Write("dstValue", call.scores, {type.bits, has_scores ? count : 0});
   if (!issue.Emit()) {
@@ -74,7 +76,8 @@ int64_t RadixScratch(const PlainSortCall& call) {
   const bool makes_indices = call.dst_indices != nullptr && call.src_indices == nullptr;
   int64_t each = makes_indices ? 5 : 7;
   if (value_bytes > 1) {
-    const int64_t index_bytes = call.src_indices != nullptr ? BytesOf(call.src_indices->element) : 0;
+    const int64_t index_bytes =
+        call.src_indices != nullptr ? BytesOf(call.src_indices->element) : 0;
     each = (makes_indices ? 11 : 7) + (call.reuses_source ? 0 : value_bytes + index_bytes);
   }
   return 512 + RoundUp(call.count, 32) * each;
@@ -147,7 +150,9 @@ void RunRoutine(Op op, const ExtractCall& call, const Tensor* /*scratch*/, Site 
 void RunRoutine(Op op, const PlainSortCall& call, const Tensor* scratch, Site site) {
   const Type type = call.src.element;
   const int64_t count = call.merges ? call.count / kSortedGroup * kSortedGroup : call.count;
-  const auto all_of = [count](const Tensor& tensor) { return Footprint(tensor.element.bits, count); };
+  const auto all_of = [count](const Tensor& tensor) {
+    return Footprint(tensor.element.bits, count);
+  };
   Issue issue(op, site);
   issue.Require(!call.merges || type == kHalf || type == kFloat32, "unsupported-instruction",
                 "with MERGE_SORT takes only float16 and float32, and not ", type);
@@ -165,8 +170,10 @@ void RunRoutine(Op op, const PlainSortCall& call, const Tensor* scratch, Site si
     src_indices->overlap = Overlap::kDiscouraged;
   }
   const Operand& dst = issue.Write("dst", call.dst, all_of(call.dst));
-  const Operand* dst_indices = call.dst_indices == nullptr ? nullptr
-      : &issue.Write("dstIndex", *call.dst_indices, all_of(*call.dst_indices));
+  const Operand* dst_indices =
+      call.dst_indices == nullptr
+          ? nullptr
+          : &issue.Write("dstIndex", *call.dst_indices, all_of(*call.dst_indices));
   UseWholeScratch(issue, scratch, count == 0 ? 0 : call.merges ? 8 * count : RadixScratch(call));
   if (call.merges) {
     // Its records pass through the destination.

@@ -34,9 +34,11 @@ void RunRoutine(Op op, const SinCosCall& call, const Tensor* scratch, Site site)
 
 }  // namespace optiling_kernel
 
-// `overloads` is one of the three macros of overloads.h. The last arguments are members of MathCall.
+// `overloads` is one of the three macros of overloads.h. The last arguments are members of
+// MathCall.
 #define OPTILING_COUNTED(overloads, name, form, head, operands, ...) \
-  overloads(name, form, head, operands, (uint32_t count), MathCall{.dst = dst, __VA_ARGS__, .count = count})
+  overloads(name, form, head, operands, (uint32_t count),            \
+            MathCall{.dst = dst, __VA_ARGS__, .count = count})
 #define OPTILING_COUNTED_OR_WHOLE(overloads, name, form, head, operands, ...) \
   OPTILING_COUNTED(overloads, name, form, head, operands, __VA_ARGS__)        \
   overloads(name, form, head, operands, (), MathCall{.dst = dst, __VA_ARGS__})
@@ -48,13 +50,15 @@ void RunRoutine(Op op, const SinCosCall& call, const Tensor* scratch, Site site)
 #define OPTILING_REUSING (typename T, bool isReuseSource = false)
 #define OPTILING_TUNED(name) \
   (typename T, bool isReuseSource = false OPTILING_IF_NEWER(, OPTILING_CONFIG_OF(name)))
-#define OPTILING_CONFIG_FIRST(name, ...) (OPTILING_CONFIG_OF(name), typename T __VA_OPT__(, ) __VA_ARGS__)
+#define OPTILING_CONFIG_FIRST(name, ...) \
+  (OPTILING_CONFIG_OF(name), typename T __VA_OPT__(, ) __VA_ARGS__)
 
 // Operands, whose sources have elements of type `Src`.
 #define OPTILING_ONE_SOURCE(Src, ...) \
   (const LocalTensor<T>& dst, const LocalTensor<Src>& src __VA_OPT__(, ) __VA_ARGS__)
-#define OPTILING_TWO_SOURCES(Src, ...) \
-  (const LocalTensor<T>& dst, const LocalTensor<Src>& src0, const LocalTensor<Src>& src1 __VA_OPT__(, ) __VA_ARGS__)
+#define OPTILING_TWO_SOURCES(Src, ...)                      \
+  (const LocalTensor<T>& dst, const LocalTensor<Src>& src0, \
+   const LocalTensor<Src>& src1 __VA_OPT__(, ) __VA_ARGS__)
 
 // clang-format off
 #define OPTILING_ROUTINE_Math(name, form)                                                          \
@@ -190,7 +194,8 @@ void RunRoutine(Op op, const SinCosCall& call, const Tensor* scratch, Site site)
 #if __NPU_ARCH__ == 3510
 namespace AscendC {
 OPTILING_EITHER_SCRATCH(SinCos, Routine, OPTILING_CONFIG_FIRST(SinCos),
-                        (const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const LocalTensor<T>& src),
+                        (const LocalTensor<T>& dst0, const LocalTensor<T>& dst1,
+                         const LocalTensor<T>& src),
                         (uint32_t count),
                         SinCosCall{.sines = dst0, .cosines = dst1, .src = src, .count = count})
 }  // namespace AscendC

@@ -10,14 +10,15 @@ namespace AscendC {
 
 // The first algorithm is the default.
 #define OPTILING_TUNED_CONFIG(name, default_config, ...) \
-  enum class name##Algo{__VA_ARGS__};                  \
-  struct name##Config {                                \
-    name##Algo algo = {};                              \
-  };                                                   \
+  enum class name##Algo{__VA_ARGS__};                    \
+  struct name##Config {                                  \
+    name##Algo algo = {};                                \
+  };                                                     \
   inline constexpr name##Config default_config;
 OPTILING_TUNED_CONFIG(Atan, defaultAtanConfig, TAYLOR_EXPANSION, POLYNOMIAL_APPROXIMATION)
 OPTILING_TUNED_CONFIG(Cos, defaultCosConfig, POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION)
-OPTILING_TUNED_CONFIG(Erf, defaultErfConfig, PADE_APPROXIMATION, SUBSECTION_POLYNOMIAL_APPROXIMATION)
+OPTILING_TUNED_CONFIG(Erf, defaultErfConfig, PADE_APPROXIMATION,
+                      SUBSECTION_POLYNOMIAL_APPROXIMATION)
 OPTILING_TUNED_CONFIG(Power, defaultPowerConfig, INTRINSIC, DOUBLE_FLOAT_TECH)
 OPTILING_TUNED_CONFIG(Sin, defaultSinConfig, POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION)
 OPTILING_TUNED_CONFIG(Tanh, DEFAULT_TANH_CONFIG, INTRINSIC, SUBSECTION_COMPENSATION)

@@ -40,21 +40,22 @@ OPTILING_INLINE RoutineInput InputOf(const Given& given) {
 #define OPTILING_ITEMS(...) __VA_ARGS__
 #define OPTILING_MORE_ITEMS(...) __VA_OPT__(, ) __VA_ARGS__
 
-#define OPTILING_ROUTINE_OVERLOAD(name, form, head, parameters, scratch, ...)                   \
-  template <OPTILING_ITEMS head>                                                                \
-  void name parameters {                                                                        \
+#define OPTILING_ROUTINE_OVERLOAD(name, form, head, parameters, scratch, ...)                     \
+  template <OPTILING_ITEMS head>                                                                  \
+  void name parameters {                                                                          \
     optiling_kernel::RunRoutine(optiling_kernel::Op::name##_##form, optiling_kernel::__VA_ARGS__, \
-                                scratch, OPTILING_SITE);                                        \
+                                scratch, OPTILING_SITE);                                          \
   }
 
 // The last argument of these is the struct of operands.
-#define OPTILING_WITHOUT_SCRATCH(name, form, head, before, after, ...)                            \
+#define OPTILING_WITHOUT_SCRATCH(name, form, head, before, after, ...)                           \
   OPTILING_ROUTINE_OVERLOAD(name, form, head, (OPTILING_ITEMS before OPTILING_MORE_ITEMS after), \
                             nullptr, __VA_ARGS__)
-#define OPTILING_WITH_SCRATCH(name, form, head, before, after, ...)                             \
-  OPTILING_ROUTINE_OVERLOAD(                                                                    \
-      name, form, head,                                                                         \
-      (OPTILING_ITEMS before, const LocalTensor<uint8_t>& sharedTmpBuffer OPTILING_MORE_ITEMS after), \
+#define OPTILING_WITH_SCRATCH(name, form, head, before, after, ...)            \
+  OPTILING_ROUTINE_OVERLOAD(                                                   \
+      name, form, head,                                                        \
+      (OPTILING_ITEMS before,                                                  \
+       const LocalTensor<uint8_t>& sharedTmpBuffer OPTILING_MORE_ITEMS after), \
       &sharedTmpBuffer, __VA_ARGS__)
 #define OPTILING_EITHER_SCRATCH(...) \
   OPTILING_WITH_SCRATCH(__VA_ARGS__) OPTILING_WITHOUT_SCRATCH(__VA_ARGS__)

@@ -30,8 +30,9 @@ def by_pattern(name, fold, matrix=M, t="f", arch=2201):
     kind = {"f": "float", "h": "half", "i32": "int32_t"}[t]
     for pattern, axis, reuse, scratch in [("AR", 1, "false", "w, "), ("RA", 0, "true", "")]:
         code = (
-            f"const uint32_t shape[] = {{12, 75}}; Reduce{name}<{kind}, Pattern::Reduce::{pattern}, "
-            f"{reuse}>(d.{t}, a.{t}, {scratch}shape, true);"
+            f"const uint32_t shape[] = {{12, 75}}; "
+            f"Reduce{name}<{kind}, Pattern::Reduce::{pattern}, {reuse}>"
+            f"(d.{t}, a.{t}, {scratch}shape, true);"
         )
         wanted = fold(matrix[:, :75], axis).astype(matrix.dtype)
         yield Case(f"Reduce{name}_Pattern", code, [matrix], wanted, arch, exact=name != "Mean")
@@ -47,7 +48,8 @@ def stretched(name, kind, t, source, shape, axis):
         code += f"{name}<{kind}, {len(shape)}, {axis}>(d.{t}, a.{t}, to, from);"
         return Case(f"{name}_Stretch", code, [source], wanted)
     code += (
-        f"BroadcastTiling plan; GetBroadcastTilingInfo<{kind}>({len(shape)}, to, from, false, plan);"
+        "BroadcastTiling plan; "
+        f"GetBroadcastTilingInfo<{kind}>({len(shape)}, to, from, false, plan);"
         f" Broadcast<{kind}>(d.{t}, a.{t}, to, from, &plan);"
     )
     return Case("Broadcast_Dynamic", code, [source], wanted, 3510)

@@ -18,7 +18,7 @@ class Value(NamedTuple):
     arrays: tuple
     wanted: np.ndarray
     places: np.ndarray | None = None
-    arch: int = 2201
+    arch: int | str = 2201
 
 
 class Limit(NamedTuple):
@@ -84,7 +84,7 @@ class Suite:
 
     def _findings(self, arch, name):
         findings = self._benches[arch].check(name).findings
-        return {(each.rule, each.severity) for each in findings if each.severity != "note"}
+        return {(each.rule, each.severity) for each in findings if each.rule != "unchecked"}
 
 
 def _overload_checks(refused):

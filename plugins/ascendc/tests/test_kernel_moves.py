@@ -206,7 +206,7 @@ MERGE = "uint16_t n[] = {{4, 4, 4, 4}}; MrgSort<T>({}, {{A, A[8], A[16], A[24]}}
 LIMITS = {
     "Copy stride": Limit(LIMIT, "Copy(D, A, 8, 2, {1, 1, 1, ?})", 4096, 255),
     "Copy rows": Limit(OVER, counted(8, "Copy<T, false>(D, A, 0, ?, {1, 1, 128, 0})"), 3, 2),
-    "Copy overlap": Limit(OVERLAP, "Copy(A[?], A, 64, 1, {1, 1, 8, 8})", 8, 64),
+    "Copy overlap": Limit(OVERLAP, "Copy(A[?], A, 64, 2, {1, 1, 8, 8})", 64, 128),
     "Brcb repeats": Limit("integer-wrap", "Brcb(D, A, ?, {1, 0})", 256, 255),
     "Brcb overlap": Limit(OVERLAP, "Brcb(?, A, 2, {1, 8})", "A", "D"),
     "Brcb in place once": Limit(OVERLAP, "Brcb(?, A, 1, {1, 8})", "A", "D", severity=WARNING),

@@ -149,6 +149,20 @@ VALUES = {
         (np.array([60000, 60000, -60000, -30000], "float16"),),
         np.float16("nan"),
     ),
+    "partial sums of halves saturate": Value(
+        "ReduceDataBlock_Blocks",
+        "SetSaturationFlag<SaturationMode::FLOAT>(true);"
+        "ReduceDataBlock<ReduceType::SUM>(D, A, 4, 1, 1, 1, 8)",
+        (np.array([60000, 60000, -30000, 100], "float16"),),
+        np.float16(65504) + np.float16(-29900),
+    ),
+    "an empty block gives the least half": Value(
+        "ReduceDataBlock_Blocks",
+        "ReduceDataBlock<ReduceType::MAX>(D, A, 20, 1, 1, 1, 8)",
+        (H,),
+        np.array([H[:16].max(), H[16:20].max(), *[-65504] * 6], "float16"),
+        arch="Ascend310B1",
+    ),
     "sums widen": Value(
         REPEAT,
         "ReduceRepeat<ReduceType::SUM>(As<int32_t>(d), A, 128, 2, 1, 1, 8)",
@@ -194,6 +208,7 @@ LIMITS = {
         "misaligned", "BlockReduceSum(D[?], A, 1, 128, 1, 1, 8)", 4, 8, dtype="float16"
     ),
     "empty pairs are written": Limit(OVER, f"PairReduceSum(?, A, 1, 2, 1, 1, 8)", TINY, "D", 3510),
+    "in place": Limit("operand-overlap", "WholeReduceSum(A[?], A, 64, 4, 1, 1, 8)", 64, 0),
     "repeats": Limit("integer-wrap", "WholeReduceSum(D, A, 8, ?, 1, 1, 0)", 256, 255),
     "stride": Limit(LIMIT, "WholeReduceSum(D, A, 8, 1, 1, 1, ?)", 65536, 65535),
     "type": Limit(LACKS, "ReduceSum(As<?>(d), As<?>(a), As<?>(w), 64)", "int32_t", "half"),

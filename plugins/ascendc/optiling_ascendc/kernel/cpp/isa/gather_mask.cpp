@@ -54,7 +54,7 @@ Footprint ListedLanes(const Compression& call, const PatternRows& rows,
   return Footprint(bits, 1).At(places.data(), std::ssize(places));
 }
 
-// More lanes than this cannot be kept in any UB, and are not listed.
+// Far more than any UB holds, so that a wild count is not followed lane by lane.
 constexpr int64_t kMostListedLanes = int64_t{1} << 22;
 
 Footprint KeptByNumber(Issue& issue, const Compression& call, const PatternRows& rows,
@@ -96,6 +96,10 @@ std::optional<Footprint> KeptByTensor(Issue& issue, const Compression& call,
   pattern.flow = Flow::kSteers;
   if (rows.count == 0) {
     return Footprint(type.bits, 0);
+  }
+  if (rows.count > kMostListedLanes) {
+    LeaveUnchecked("how much GatherMask writes", issue.event.site);
+    return std::nullopt;
   }
   if (!issue.Knows(pattern, "how much GatherMask writes")) {
     return std::nullopt;

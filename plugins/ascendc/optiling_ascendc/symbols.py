@@ -10,13 +10,18 @@ from optiling_ascendc.diagnostics import is_users
 
 
 def source_lines(program: Path, addresses: Sequence[int]) -> list[tuple[str, int] | None]:
-    """The file and line of each address; `None` for one outside the user's code."""
+    """The user's file and line of each address, also where code of ours is inlined there."""
     answers = subprocess.run(
-        [compiler.tool("addr2line"), "-e", program],
+        [compiler.tool("addr2line"), "--addresses", "--inlines", "-e", program],
         input="".join(f"{address:x}\n" for address in addresses).encode(),
         capture_output=True,
     ).stdout.splitlines()
-    found = [_users_line(os.fsdecode(answer)) for answer in answers]
+    found: list[tuple[str, int] | None] = []
+    for answer in map(os.fsdecode, answers):
+        if answer.startswith("0x"):
+            found.append(None)
+        else:
+            found[-1] = found[-1] or _users_line(answer)
     return found + [None] * (len(addresses) - len(found))
 
 

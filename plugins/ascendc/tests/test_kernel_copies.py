@@ -14,7 +14,7 @@ PREAMBLE = """
 #define X GlobalAt<float>(x)
 #define FAR GlobalAt<float>(workspace)
 #define THROUGH(...) InitGlobalMemory(FAR, 1024, -1.0F); __VA_ARGS__; DataCopy(D, FAR, 1024);
-using Pad = DataCopyPadExtParams<float>;
+using Padded = DataCopyPadExtParams<float>;
 """
 
 
@@ -35,15 +35,15 @@ COMMON = {
     "DataCopy_Within count": ("DataCopy(D[8], A, 16);", placed((8, A[:16]))),
     "DataCopy_Within bursts": ("DataCopy(D, A, DataCopyParams(3, 2, 1, 2));", BURSTS),
     "DataCopyPad_In padded": (
-        "DataCopyPad(D, X, {2, 20, 12, 1, 0}, Pad{true, 1, 2, 9.0F});",
+        "DataCopyPad(D, X, {2, 20, 12, 1, 0}, Padded{true, 1, 2, 9.0F});",
         placed((0, [9, *A[:5], 9, 9]), (16, [9, *A[8:13], 9, 9])),
     ),
     "DataCopyPad_In filled": (
-        "DataCopyPad(D, X, {1, 20, 0, 0, 0}, Pad{});",
+        "DataCopyPad(D, X, {1, 20, 0, 0, 0}, Padded{});",
         placed((0, [*A[:5], *[A[0]] * 3])),
     ),
     "DataCopyPad_In register": (
-        "SetPadValue(7.0F); DataCopyPad(D, X, {1, 20, 0, 0, 0}, Pad{false, 0, 3, 0});",
+        "SetPadValue(7.0F); DataCopyPad(D, X, {1, 20, 0, 0, 0}, Padded{false, 0, 3, 0});",
         placed((0, [*A[:5], 7, 7, 7])),
     ),
     "DataCopyPad_Out bursts": (
@@ -72,12 +72,12 @@ COMMON = {
 }
 NEWER = {
     "DataCopyPad_In compact": (
-        "DataCopyPad<float, PaddingMode::Compact>(D, X, {2, 16, 8, 0, 0}, Pad{});",
+        "DataCopyPad<float, PaddingMode::Compact>(D, X, {2, 16, 8, 0, 0}, Padded{});",
         placed((0, [*A[:4], *A[6:10]])),
     ),
     "DataCopyPad_In loops": (
         "SetLoopModePara({2, 2, 400, 64, 1200, 256}, DataCopyMVType::OUT_TO_UB);"
-        " DataCopyPad(D, X, {1, 32, 0, 0, 0}, Pad{});"
+        " DataCopyPad(D, X, {1, 32, 0, 0, 0}, Padded{});"
         " ResetLoopModePara(DataCopyMVType::OUT_TO_UB);",
         placed((0, A[:8]), (16, A[100:108]), (64, A[300:308]), (80, A[400:408])),
     ),
@@ -97,7 +97,7 @@ NEWER = {
 }
 LIMITS = {
     "part of an element": (
-        "DataCopyPad(D, X, {1, uint32_t(8 + mode), 0, 0, 0}, Pad{});",
+        "DataCopyPad(D, X, {1, uint32_t(8 + mode), 0, 0, 0}, Padded{});",
         ("misaligned", "warning", "no whole elements"),
     ),
     "an odd address": (
@@ -105,7 +105,7 @@ LIMITS = {
         ("misaligned", "warning", "within an element"),
     ),
     "a wide padding": (
-        "DataCopyPad(D, X, {1, 4, 0, 0, 0}, Pad{true, uint8_t(8 + mode), 0, 0});",
+        "DataCopyPad(D, X, {1, 4, 0, 0, 0}, Padded{true, uint8_t(8 + mode), 0, 0});",
         ("copy-limit", "error", "each may take 32 bytes"),
     ),
     "a padding of 64 bits": (

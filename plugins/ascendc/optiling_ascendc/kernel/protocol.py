@@ -109,7 +109,7 @@ class Summary(NamedTuple):
     steered: int  # the doubts of all that the scalar pipe has taken
     barrier: Literal["", "hardware", "software"]
     ran_threads: bool
-    waited_at: int  # a loop that has waited for another core through memory
+    waited_at: list[int]  # a loop that has waited for another core through memory
 
 
 class UbUse(NamedTuple):

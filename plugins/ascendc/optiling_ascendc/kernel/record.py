@@ -44,9 +44,13 @@ class Record:
             itertools.chain(
                 (row.site for rows in located for row in rows),
                 (site for row in reply.findings for site in (row.earlier, *row.sites)),
-                [self.summary.waited_at],
+                self.summary.waited_at,
             )
         )
+
+    def innermost(self, stack: Sequence[int]) -> Site | None:
+        """The first of some return addresses that lies in the user's code."""
+        return next(filter(None, map(self.sites.get, stack)), None)
 
     @functools.cached_property
     def names(self) -> dict[int, str]:
@@ -131,7 +135,7 @@ class Record:
             row.core,
             tensor=tensor,
             element=element,
-            site=next(filter(None, map(self.sites.get, row.sites)), None),
+            site=self.innermost(row.sites),
             earlier=self.sites[row.earlier],
             lowered_to="warning" if row.severity == "warning" else None,
         )

@@ -177,7 +177,7 @@ def _schedule(launch: Launch, record: Record, more: Sequence[Finding]) -> Schedu
 
 
 def _findings(launch: Launch, record: Record) -> Iterator[Finding]:
-    wait = record.summary.waited_at and record.sites[record.summary.waited_at]
+    wait = record.innermost(record.summary.waited_at)
     for finding in record.findings():
         if wait and finding.rule in _BETWEEN_CORES:
             message = f"not checked: whether the loop at {wait}, which waits for another core,"

@@ -86,7 +86,7 @@ void Yield() {
     looping.turns = 0;
     pulse.watched = nullptr;
     Block([seen = loops.progress] { return machine->loops.progress != seen; }, "", sample.site);
-    loops.waited_at = sample.site;
+    loops.waited_at = looping.sites;
   }
   Watch(loops.sample = std::move(sample));
   pulse.steps_given += kStepsBetweenSamples - pulse.steps_left;

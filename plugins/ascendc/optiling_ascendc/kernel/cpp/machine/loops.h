@@ -41,7 +41,7 @@ struct LoopWatch {
   std::map<int64_t, Looping> looping;  // by core
   // It counts what may let a loop end: a core ran, and did not only repeat itself.
   int64_t progress = 0;
-  Site waited_at = nullptr;  // a loop that has waited for another core
+  std::vector<Site> waited_at;  // a loop that has waited for another core
 };
 
 void StartCountingSteps();

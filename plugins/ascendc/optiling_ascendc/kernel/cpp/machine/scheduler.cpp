@@ -124,7 +124,7 @@ void RunCores() {
   }
   // Phases order the cores only if all that touch global memory have passed every barrier, and
   // have waited for nothing else.
-  if (machine->least_phase < machine->most_phase || machine->loops.waited_at != nullptr) {
+  if (machine->least_phase < machine->most_phase || !machine->loops.waited_at.empty()) {
     RequireClocks();
   }
 }

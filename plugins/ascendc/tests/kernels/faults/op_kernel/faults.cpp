@@ -127,7 +127,7 @@ class Faults {
 
   void too_many_repeats() {
     const int32_t repeats = faulty_ ? 256 : 255;
-    Abs(tile_, tile_, 64, repeats, {1, 1, 0, 0});  // too_many_repeats
+    Duplicate(tile_, 0.0F, 64, repeats, 1, 0);  // too_many_repeats
     Move();
   }
 

@@ -7,6 +7,7 @@
 
 #include "../optiling_host/half.h"
 #include "../optiling_host/tensor.h"
+#include "optiling_common/floats.h"
 
 namespace ge {
 namespace {
@@ -120,37 +121,15 @@ Shape& Shape::AppendDim(int64_t extent) {
 
 namespace optiling_host {
 
+using optiling_common::BitCast, optiling_common::NarrowFloat;
+
 uint16_t ToFloat16Bits(float value) {
-  const int sign = std::signbit(value) ? 0x8000 : 0;
-  const float size = std::fabs(value);
-  if (std::isnan(value)) return sign | 0x7e00;
-  if (size >= 65520.0F) return sign | 0x7c00;
-  const int exponent = std::max(std::ilogb(size), -14);
-  // The leading 1 of a normal number, and any carry from rounding, add to the exponent's bits.
-  const auto steps = static_cast<int>(std::nearbyint(std::ldexp(size, 10 - exponent)));
-  return sign | (((exponent + 14) << 10) + steps);
+  return NarrowFloat(BitCast<uint64_t, double>(value), 16, 10);
 }
-
-float FromFloat16Bits(uint16_t bits) {
-  const int exponent = (bits >> 10) & 0x1f;
-  const int fraction = bits & 0x3ff;
-  float size = std::ldexp(static_cast<float>(exponent == 0 ? 2 * fraction : 0x400 + fraction),
-                          exponent - 25);
-  if (exponent == 0x1f) size = fraction == 0 ? INFINITY : NAN;
-  return (bits & 0x8000) == 0 ? size : -size;
-}
-
+float FromFloat16Bits(uint16_t bits) { return optiling_common::DecodeHalf(bits); }
 uint16_t ToBfloat16Bits(float value) {
-  uint32_t bits = 0;
-  std::memcpy(&bits, &value, sizeof(bits));
-  return std::isnan(value) ? 0x7fc0 : (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
+  return NarrowFloat(BitCast<uint64_t, double>(value), 16, 7);
 }
-
-float FromBfloat16Bits(uint16_t bits) {
-  const uint32_t wide = uint32_t{bits} << 16;
-  float value = 0;
-  std::memcpy(&value, &wide, sizeof(value));
-  return value;
-}
+float FromBfloat16Bits(uint16_t bits) { return BitCast<float>(uint32_t{bits} << 16); }
 
 }  // namespace optiling_host

@@ -150,19 +150,15 @@ namespace AscendC {
 // DataCopy moves whole blocks of 32 bytes, and its lengths and gaps count those.
 template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, uint32_t count) {
-  CopyIn(dst, src.GetPhyAddr(),
-         CountedBursts(count, dst.element), {},
-         OPTILING_SITE);
+  CopyIn(dst, src.GetPhyAddr(), CountedBursts(count, dst.element), {}, OPTILING_SITE);
 }
 template <typename T>
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
-  CopyOut(dst.GetPhyAddr(), src,
-          CountedBursts(count, src.element), OPTILING_SITE);
+  CopyOut(dst.GetPhyAddr(), src, CountedBursts(count, src.element), OPTILING_SITE);
 }
 template <typename T, typename U>
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, uint32_t count) {
-  CopyWithin(dst, src, CountedBursts(count, src.element),
-             OPTILING_SITE);
+  CopyWithin(dst, src, CountedBursts(count, src.element), OPTILING_SITE);
 }
 template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params) {

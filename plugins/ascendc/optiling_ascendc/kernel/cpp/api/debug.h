@@ -44,10 +44,9 @@ void Fail(const char* condition, const char* format = "", Values... values) {
 #ifdef NDEBUG
 #define assert(...)
 #else
-#define assert(condition, ...)      \
-  (!OPTILING_PRINTS || (condition) \
-       ? void()                     \
-       : optiling_kernel::Fail(#condition __VA_OPT__(, ) __VA_ARGS__))
+#define assert(condition, ...)              \
+  (!OPTILING_PRINTS || (condition) ? void() \
+                                   : optiling_kernel::Fail(#condition __VA_OPT__(, ) __VA_ARGS__))
 #endif
 #define ascendc_assert(...) assert(__VA_ARGS__)
 

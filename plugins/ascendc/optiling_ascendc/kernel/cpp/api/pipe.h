@@ -165,8 +165,9 @@ class PoolBase {
   // Each tuple is a buffer's address and its bytes.
   template <typename Queue, typename... Addresses, typename... Sizes>
   bool InitBuffer(Queue& queue, const std::tuple<Addresses, Sizes>&... places) {
-    const optiling_kernel::Placement placements[] = {{static_cast<uint32_t>(std::get<0>(places)),
-                                                      static_cast<uint32_t>(std::get<1>(places))}...};
+    const optiling_kernel::Placement placements[] = {
+        {static_cast<uint32_t>(std::get<0>(places)),
+         static_cast<uint32_t>(std::get<1>(places))}...};
     queue.id_ = OpenQueue(id_, Queue::kTraits, sizeof...(places), 0, placements, OPTILING_SITE);
     return true;
   }

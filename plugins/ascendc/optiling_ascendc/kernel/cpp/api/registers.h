@@ -193,25 +193,24 @@ void ClearSpr() {}
 // clang-format on
 
 // One definition for each way in which explicit template arguments mix types and values.
-#define OPTILING_DEFINE_SKIPPED_FORM(name, ...)                   \
-  template <__VA_ARGS__>                                               \
+#define OPTILING_DEFINE_SKIPPED_FORM(name, ...)                                     \
+  template <__VA_ARGS__>                                                            \
   void name(optiling_kernel::RegisterArg, optiling_kernel::RegisterArg,             \
             optiling_kernel::RegisterArg = {}, optiling_kernel::RegisterArg = {},   \
             optiling_kernel::RegisterArg = {}, optiling_kernel::RegisterArg = {}) { \
     optiling_kernel::Skip("register code", OPTILING_SITE);                          \
   }
-#define OPTILING_DEFINE_SKIPPED(name) \
-  OPTILING_DEFINE_SKIPPED_FORM(name, typename...) \
-  OPTILING_DEFINE_SKIPPED_FORM(name, auto, auto...) \
-  OPTILING_DEFINE_SKIPPED_FORM(name, auto, typename, typename...) \
-  OPTILING_DEFINE_SKIPPED_FORM(name, auto, auto, typename, typename...) \
-  OPTILING_DEFINE_SKIPPED_FORM(name, typename, auto, auto...) \
-  OPTILING_DEFINE_SKIPPED_FORM(name, typename, auto, typename, typename...) \
+#define OPTILING_DEFINE_SKIPPED(name)                                             \
+  OPTILING_DEFINE_SKIPPED_FORM(name, typename...)                                 \
+  OPTILING_DEFINE_SKIPPED_FORM(name, auto, auto...)                               \
+  OPTILING_DEFINE_SKIPPED_FORM(name, auto, typename, typename...)                 \
+  OPTILING_DEFINE_SKIPPED_FORM(name, auto, auto, typename, typename...)           \
+  OPTILING_DEFINE_SKIPPED_FORM(name, typename, auto, auto...)                     \
+  OPTILING_DEFINE_SKIPPED_FORM(name, typename, auto, typename, typename...)       \
   OPTILING_DEFINE_SKIPPED_FORM(name, typename, auto, auto, typename, typename...) \
-  OPTILING_DEFINE_SKIPPED_FORM(name, typename, typename, auto, auto...) \
+  OPTILING_DEFINE_SKIPPED_FORM(name, typename, typename, auto, auto...)           \
   OPTILING_DEFINE_SKIPPED_FORM(name, typename, typename, typename, auto, auto...)
 OPTILING_REGISTER_INSTRUCTIONS(OPTILING_DEFINE_SKIPPED)
-
 
 template <SpecialPurposeReg>
 int64_t GetSpr() {

@@ -10,23 +10,15 @@
 #include <limits>
 #include <type_traits>
 
+#include "../../../cpp/optiling_common/floats.h"
+
 namespace AscendC {
-enum class RoundMode : uint8_t {
-  CAST_NONE,
-  CAST_RINT,
-  CAST_FLOOR,
-  CAST_CEIL,
-  CAST_ROUND,
-  CAST_TRUNC,
-  CAST_ODD,
-  CAST_HYBRID,
-  UNKNOWN
-};
+using optiling_common::RoundMode;
 }  // namespace AscendC
 
 namespace optiling_kernel {
 
-using AscendC::RoundMode;
+using optiling_common::BitCast, optiling_common::DecodeHalf, optiling_common::RoundMode;
 
 // An element type at run time. Small floats, of 8 bits or fewer, complex numbers and opaque types
 // can be moved, but not computed with. A complex number has the mantissa of its parts.
@@ -42,14 +34,6 @@ inline constexpr Type kHalf{Type::kFloat, 10, 16};
 inline constexpr Type kBfloat16{Type::kFloat, 7, 16};
 inline constexpr Type kFloat32{Type::kFloat, 23, 32};
 inline constexpr Type kFloat64{Type::kFloat, 52, 64};
-
-template <typename To, typename From>
-[[gnu::always_inline]] inline To BitCast(const From& from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  __builtin_memcpy(&to, &from, sizeof(To));
-  return to;
-}
 
 // The bits of a double. A constant finds them by arithmetic, as g++ 10 has no constant bit cast.
 constexpr uint64_t BitsOf(double value) {
@@ -71,63 +55,9 @@ constexpr uint64_t BitsOf(double value) {
   return sign | ((exponent << 52) + static_cast<uint64_t>(rest * 0x1p52));
 }
 
-// Whether a magnitude that was cut to `kept`, losing `lost`, rounds away from zero.
-constexpr bool RoundsUp(uint64_t kept, uint64_t lost, uint64_t halfway, bool negative,
-                        RoundMode mode) {
-  switch (mode) {
-    case RoundMode::CAST_FLOOR:
-      return lost != 0 && negative;
-    case RoundMode::CAST_CEIL:
-      return lost != 0 && !negative;
-    case RoundMode::CAST_ROUND:
-      return lost >= halfway;
-    case RoundMode::CAST_TRUNC:
-      return false;
-    case RoundMode::CAST_ODD:
-      return lost != 0 && kept % 2 == 0;
-    default:
-      return lost > halfway || (lost == halfway && kept % 2 == 1);
-  }
-}
-
 // The bits of `value` in a float type that is narrower than double.
-// NOLINTBEGIN(clang-analyzer-core.BitwiseShift): it cannot know that a float's widths fit together
 constexpr uint64_t EncodeFloat(double value, Type type, RoundMode mode = RoundMode::CAST_RINT) {
-  const auto raw = BitsOf(value);
-  const bool negative = raw >> 63 != 0;
-  const int exponent_bits = type.bits - 1 - type.mantissa;
-  const uint64_t sign = raw >> 63 << (type.bits - 1);
-  const uint64_t infinity = ((uint64_t{1} << exponent_bits) - 1) << type.mantissa;
-  const int biased = static_cast<int>(raw >> 52 & 0x7FF);
-  const uint64_t fraction = raw & ((uint64_t{1} << 52) - 1);
-  if (biased == 0x7FF) {
-    return sign | infinity | (fraction != 0 ? uint64_t{1} << (type.mantissa - 1) : 0);
-  }
-  const int exponent = biased - 1023 + (1 << (exponent_bits - 1)) - 1;
-  const uint64_t significand = fraction | (biased != 0 ? uint64_t{1} << 52 : 0);
-  const int wanted_shift = 52 - type.mantissa + (exponent < 1 ? 1 - exponent : 0);
-  const int shift = wanted_shift < 63 ? wanted_shift : 63;
-  const uint64_t kept = significand >> shift;
-  const bool up =
-      RoundsUp(kept, significand - (kept << shift), uint64_t{1} << (shift - 1), negative, mode);
-  // The significand's leading bit adds the last 1 to the exponent, and a carry adds one more.
-  const uint64_t magnitude =
-      (exponent < 1 ? 0 : static_cast<uint64_t>(exponent - 1) << type.mantissa) + kept +
-      (up ? 1 : 0);
-  if (magnitude < infinity) {
-    return sign | magnitude;
-  }
-  return sign | (RoundsUp(1, 2, 1, negative, mode) ? infinity : infinity - 1);
-}
-// NOLINTEND(clang-analyzer-core.BitwiseShift)
-
-inline float DecodeHalf(uint16_t bits) {
-  const uint32_t sign = static_cast<uint32_t>(bits & 0x8000U) << 16;
-  const uint32_t rest = static_cast<uint32_t>(bits & 0x7FFFU) << 13;
-  if ((bits & 0x7C00U) == 0x7C00U) {
-    return BitCast<float>(sign | 0x7F800000U | rest);
-  }
-  return BitCast<float>(sign | rest) * 0x1p112F;
+  return NarrowFloat(BitsOf(value), type.bits, type.mantissa, mode);
 }
 
 // The value of a constant 16-bit float.

@@ -21,8 +21,8 @@ namespace AscendC {
 
 // An event's number holds its two pipes.
 #define OPTILING_EVENT(from, to) from##_##to = PIPE_##from * 8 + PIPE_##to
-#define OPTILING_EVENTS_FROM(from)                                                      \
-  OPTILING_EVENT(from, S), OPTILING_EVENT(from, V), OPTILING_EVENT(from, M),            \
+#define OPTILING_EVENTS_FROM(from)                                                        \
+  OPTILING_EVENT(from, S), OPTILING_EVENT(from, V), OPTILING_EVENT(from, M),              \
       OPTILING_EVENT(from, MTE1), OPTILING_EVENT(from, MTE2), OPTILING_EVENT(from, MTE3), \
       OPTILING_EVENT(from, FIX)
 enum class HardEvent : uint8_t {

@@ -155,13 +155,9 @@ class LocalTensor : public optiling_kernel::Tensor {
     *static_cast<T*>(LocalElement(*this, index, true, OPTILING_SITE)) = static_cast<T>(value);
   }
   // A reference may turn out a read or a write, which only the hooks can tell.
-  T& operator()(uint32_t index) const {
-    return *reinterpret_cast<T*>(HostAddress((*this)[index]));
-  }
+  T& operator()(uint32_t index) const { return *reinterpret_cast<T*>(HostAddress((*this)[index])); }
 
-  uint64_t GetPhyAddr(uint32_t offset = 0) const {
-    return HostAddress((*this)[offset]);
-  }
+  uint64_t GetPhyAddr(uint32_t offset = 0) const { return HostAddress((*this)[offset]); }
   uint32_t GetSize() const { return static_cast<uint32_t>(size_in_bytes * int64_t{8} / kBits); }
   uint32_t GetLength() const { return size_in_bytes; }
   void SetSize(uint32_t count) { size_in_bytes = static_cast<uint32_t>(count * kBits / 8); }

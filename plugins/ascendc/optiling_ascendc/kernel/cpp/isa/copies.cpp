@@ -79,7 +79,8 @@ void DeclareTransfer(Issue& issue, const Bursts& bursts, const Geometry& geometr
   transfer.left_out = bursts.counted_bytes % kBlockBytes;
   RequireCountFits(issue, bursts);
   // A struct may be copied in parts. Shipped code does so with other types too, through a cast.
-  const int64_t element_bytes = global.type.kind == Type::kOpaque ? 1 : CeilDiv(global.type.bits, 8);
+  const int64_t element_bytes =
+      global.type.kind == Type::kOpaque ? 1 : CeilDiv(global.type.bits, 8);
   if (global.footprint.count > 0) {
     issue.Advise(geometry.length % element_bytes == 0, "misaligned", "moves bursts of ",
                  geometry.length, " bytes, which are no whole elements of ", global.type);
@@ -237,15 +238,15 @@ void CopyAxes(const Tensor& dst, const void* src, const Axis* given, int rank, u
                   static_cast<int64_t>(axis.src_pitch), " and ", axis.dst_pitch,
                   "; a source's stride must be below 2^40, and the others below 2^20");
   }
-  const Operand& from = issue.Global(
-      "src", Use::kRead, src, dst.element, AlongAxes(axes, bits, 0, [](const Axis& axis) {
-        return Loop{axis.size, static_cast<int64_t>(axis.src_pitch)};
-      }));
+  const Operand& from = issue.Global("src", Use::kRead, src, dst.element,
+                                     AlongAxes(axes, bits, 0, [](const Axis& axis) {
+                                       return Loop{axis.size, static_cast<int64_t>(axis.src_pitch)};
+                                     }));
   // The padding is written everywhere first, and the elements over it.
-  Operand& all = issue.Write("padding", dst, AlongAxes(axes, bits, 0, [&](const Axis& axis) {
-                               return Loop{padded ? axis.size + axis.left + axis.right : 0,
-                                           axis.dst_pitch};
-                             }));
+  Operand& all =
+      issue.Write("padding", dst, AlongAxes(axes, bits, 0, [&](const Axis& axis) {
+                    return Loop{padded ? axis.size + axis.left + axis.right : 0, axis.dst_pitch};
+                  }));
   Operand& to = issue.Write("dst", dst, AlongAxes(axes, bits, first, [](const Axis& axis) {
                               return Loop{axis.size, axis.dst_pitch};
                             }));
@@ -263,8 +264,8 @@ void CopyAxes(const Tensor& dst, const void* src, const Axis* given, int rank, u
 void FillGlobal(const void* dst, uint64_t count, Scalar value, Site site) {
   Issue issue(Op::Fill_Global, site);
   const auto elements = static_cast<int64_t>(std::min(count, uint64_t{1} << 52));
-  const Operand& to =
-      issue.Global("dst", Use::kWrite, dst, value.type, {8, elements * CeilDiv(value.type.bits, 8)});
+  const Operand& to = issue.Global("dst", Use::kWrite, dst, value.type,
+                                   {8, elements * CeilDiv(value.type.bits, 8)});
   issue.TakesScalar();
   issue.event.transfer.kind = Transfer::kFill;
   issue.event.constant = value.bits;

@@ -120,8 +120,8 @@ void FailAssertion(const char* condition, const char* format,
                    std::initializer_list<Printable> values, Site site) {
   std::string said = Formatted(format, values);
   said.erase(said.find_last_not_of(" \n") + 1);
-  Stop("kernel-crash", Text("the assertion `", condition, "` fails", said.empty() ? "" : ": ", said),
-       site);
+  Stop("kernel-crash",
+       Text("the assertion `", condition, "` fails", said.empty() ? "" : ": ", said), site);
 }
 
 }  // namespace optiling_kernel

@@ -60,10 +60,11 @@ Issue::Issue(Op op, Site site)
 Issue::~Issue() {
   for (const Operand& operand : computes_ ? event.operands : std::span<Operand>()) {
     if (operand.use == Use::kScratch && CanBeReached(operand)) {
-      operand.footprint.ForEachRun(0, operand.footprint.count, [&](int64_t, int64_t bit, int64_t n) {
-        std::memset(operand.memory->data + bit / 8, machine->launch.poison,
-                    n * operand.footprint.bits / 8);
-      });
+      operand.footprint.ForEachRun(
+          0, operand.footprint.count, [&](int64_t, int64_t bit, int64_t n) {
+            std::memset(operand.memory->data + bit / 8, machine->launch.poison,
+                        n * operand.footprint.bits / 8);
+          });
     }
   }
 }
@@ -98,10 +99,11 @@ Operand& Issue::Global(const char* name, Use use, const void* address, Type type
   }
   const char* verb = use == Use::kRead ? "a read" : "a write";
   if (region == nullptr && GlobalMemory::IsNearNull(address)) {
-    Stop("unbound-tensor",
-         Text(verb,
-              " uses a GlobalTensor that has no memory: it was never set, or its operand is absent"),
-         event.site);
+    Stop(
+        "unbound-tensor",
+        Text(verb,
+             " uses a GlobalTensor that has no memory: it was never set, or its operand is absent"),
+        event.site);
   } else if (region == nullptr) {
     Stop("out-of-bounds", Text(verb, " is so far out of bounds that its operand cannot be told"),
          event.site);

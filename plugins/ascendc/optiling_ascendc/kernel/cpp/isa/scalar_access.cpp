@@ -21,8 +21,8 @@ int64_t BytesOf(Type type) { return CeilDiv(type.bits, 8); }
 uint8_t* Finish(Issue& issue, Operand& operand) {
   operand.alignment = 1;
   issue.event.takes_scalar = operand.Writes();
-  const Region* region = operand.memory->space != Space::kUb ? static_cast<Region*>(operand.memory)
-                                                             : nullptr;
+  const Region* region =
+      operand.memory->space != Space::kUb ? static_cast<Region*>(operand.memory) : nullptr;
   const Doubt doubt = operand.memory->ProvenanceOf(operand.bounds).doubt;
   issue.Emit();
   const int64_t nbytes = std::min<int64_t>(BytesOf(operand.type), machine->spare_element.size());
@@ -137,8 +137,8 @@ uint64_t Combine(void* address, Scalar value, Atomic mode, Site site) {
 // The thread sanitizer's hooks. Unlike the address sanitizer's, they tell both halves of `*p += v`.
 extern "C" {
 
-#define OPTILING_HOOK(name, use, nbytes)                                                      \
-  void __tsan_##name##nbytes(void* address) {                                                 \
+#define OPTILING_HOOK(name, use, nbytes)                                                     \
+  void __tsan_##name##nbytes(void* address) {                                                \
     optiling_kernel::OnRawAccess(address, nbytes, optiling_kernel::Use::use, OPTILING_SITE); \
   }
 #define OPTILING_HOOKS(nbytes)                 \

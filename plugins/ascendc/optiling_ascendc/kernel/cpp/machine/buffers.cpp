@@ -130,9 +130,9 @@ void ResetPool(int32_t pool) {
 int32_t OpenQueue(int32_t pool, QueueTraits traits, int copies, uint32_t nbytes,
                   const Placement* placements, Site site) {
   Step(kStepsOfACall * (copies + 4));
-  const TPosition position = traits.plain                     ? TPosition::VECCALC
+  const TPosition position = traits.plain                   ? TPosition::VECCALC
                              : traits.from == TPosition::GM ? traits.to
-                                                              : traits.from;
+                                                            : traits.from;
   const Space space = SpaceOf(traits.plain ? traits.from : position, site);
   Buffers& buffers = CoreBuffers();
   const auto id = static_cast<int32_t>(buffers.queues.size());

@@ -35,10 +35,10 @@ namespace {
     StopHere("no-progress", "the kernel divides by zero", sites);
   }
   const bool near_null = signal == SIGSEGV && GlobalMemory::IsNearNull(address);
-  StopHere("kernel-crash",
-           near_null ? "the kernel uses a null pointer"
-                     : Text("the kernel dies: ", strsignal(signal)),
-           sites);
+  StopHere(
+      "kernel-crash",
+      near_null ? "the kernel uses a null pointer" : Text("the kernel dies: ", strsignal(signal)),
+      sites);
 }
 
 }  // namespace

@@ -68,7 +68,8 @@ void CountSteps() {
   if (loops.steps > machine->launch.step_limit) {
     End(Outcome::kLimit);
   }
-  const auto sampled = static_cast<int64_t>(loops.sample.stack.size() + loops.sample.globals.size());
+  const auto sampled =
+      static_cast<int64_t>(loops.sample.stack.size() + loops.sample.globals.size());
   pulse.steps_left = pulse.steps_given = std::max(kStepsBetweenSamples, sampled);
 }
 

@@ -56,7 +56,7 @@ void WriteRecord(Outcome outcome) {
   record["summary"].Add({{"outcome", kOutcomeNames[static_cast<int>(outcome)]},
                          {"steered", machine->steered},
                          {"barrier", machine->barrier},
- {"ran_threads", machine->ran_threads},
+                         {"ran_threads", machine->ran_threads},
                          {"waited_at", machine->loops.waited_at}});
 }
 

@@ -36,7 +36,7 @@ struct Finding {
   Site earlier = nullptr;
   int32_t allocation = kNoId;
   int32_t region = kNoId;
-  int64_t byte = 0;  // in the region
+  int64_t byte = 0;   // in the region
   int64_t core = -1;  // the one that runs
 };
 

@@ -155,7 +155,8 @@ void GlobalMemory::LoadValues(Region& region, const Launch& launch) {
                                  : values_.emplace_back(plan.nbytes + kPageBytes, true).start();
   if (plan.file_offset >= 0) {
     const bool shared = plan.role == Role::kOutput;
-    MapFile(region.data, plan.nbytes, launch.file, plan.file_offset, shared ? MAP_SHARED : MAP_PRIVATE);
+    MapFile(region.data, plan.nbytes, launch.file, plan.file_offset,
+            shared ? MAP_SHARED : MAP_PRIVATE);
   } else if (region.data == nullptr) {
     End(Outcome::kNoRoom);
   }

@@ -84,7 +84,8 @@ void Start(int64_t number, const std::string& variables) {
 std::span<char> CoreVariables() {
   static const std::span<char> variables = [] {
     std::span<char> found;
-    // The program comes first. Its thread-local variables are the kernel's, as the runtime has none.
+    // The program comes first. Its thread-local variables are the kernel's, as the runtime has
+    // none.
     const auto look = [](dl_phdr_info* program, size_t, void* into) {
       for (const auto& segment : std::span(program->dlpi_phdr, program->dlpi_phnum)) {
         if (segment.p_type == PT_TLS) {

@@ -62,8 +62,8 @@ class BoundsObserver : public Listener {
 
   // Its bytes stay as they are until they are given out again.
   static void ReportStale(const Event& event, const Operand& operand, const Buffers& buffers) {
-    const bool taken = std::any_of(
-        buffers.live_slots.begin(), buffers.live_slots.end(), [&](int32_t other) {
+    const bool taken =
+        std::any_of(buffers.live_slots.begin(), buffers.live_slots.end(), [&](int32_t other) {
           return other > operand.slot && buffers.slots[other].extent.Meets(operand.bounds);
         });
     const Severity severity = taken ? Severity::kError : Severity::kWarning;

@@ -115,18 +115,23 @@ class FamilyObserver : public Listener {
     const Footprint& footprint = global.footprint;
     const Core& core = *event.core;
     if (event.transfer.left_out != 0) {
-      NoteRoundedDown(event.site, {region.id, footprint.first, footprint.run + event.transfer.left_out,
-                                   global.Writes(), core.number});
+      NoteRoundedDown(event.site,
+                      {region.id, footprint.first, footprint.run + event.transfer.left_out,
+                       global.Writes(), core.number});
     }
     if (footprint.count <= 0) {
       return;
     }
     // With clocks the races are judged here, so each core gets a phase of its own.
     const auto phase = static_cast<int32_t>(machine->launch.has_clocks ? core.number : core.phase);
-    Shape shape{event.site,      region.id,
-                kNoId,           phase,
-                event.transfer.kind, global.Writes(),
-                event.transfer.atomic, footprint.run * footprint.bits / 8};
+    Shape shape{event.site,
+                region.id,
+                kNoId,
+                phase,
+                event.transfer.kind,
+                global.Writes(),
+                event.transfer.atomic,
+                footprint.run * footprint.bits / 8};
     std::copy_n(footprint.loops, footprint.depth, shape.loops.begin());
     int64_t ub_offset = 0;
     if (event.transfer.kind <= Transfer::kCompact) {

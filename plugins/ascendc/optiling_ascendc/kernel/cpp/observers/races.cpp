@@ -68,8 +68,9 @@ class RaceObserver : public Listener {
     // A block copy may take in a little of its neighbour's, and not use it.
     const bool in_padding =
         (use == Use::kRead ? now : before).in_blocks && bytes.stop - bytes.first < kBlockBytes;
-    const bool harmless = both_write ? use == other_use && now.constant && now.constant == before.constant
-                                     : in_padding;
+    const bool harmless = both_write
+                              ? use == other_use && now.constant && now.constant == before.constant
+                              : in_padding;
     const auto verb = [](Use how) { return how == Use::kRead ? "read" : "written"; };
     const bool both_own = both_write && region.plan->role == Role::kOutput;
     Report({.rule = both_own ? "output-written-twice" : "race",

@@ -14,6 +14,8 @@ constexpr int64_t kFar = int64_t{1} << 60;
 // The stretches that one launch may follow in all, and that it may mark written in one region.
 constexpr int64_t kMostFollowed = 1'000'000;
 constexpr int64_t kMostWrittenInRegion = 50'000;
+// A copy may round a region up by so much. A read further out is a fault of its own.
+constexpr int64_t kPaddingBytes = 4096;
 constexpr size_t kMostListed = 256;
 
 // Where a label began.
@@ -46,8 +48,8 @@ class TaintObserver : public Listener {
     cores_.Start(core).ub.Assign(-kFar, kFar, {});
     for (size_t id = regions_.size(); id < machine->global.regions.size(); ++id) {
       const Region& region = machine->global.regions[id];
-      regions_.emplace_back().shadow.Assign(-kFar, kFar, {});
-      regions_.back().shadow.Erase(0, region.plan->starts_written ? 8 * region.nbytes : 0);
+      regions_.emplace_back().shadow.Assign(region.plan->starts_written ? 8 * region.nbytes : 0,
+                                            8 * (region.nbytes + kPaddingBytes), {});
     }
   }
 
@@ -168,7 +170,8 @@ class TaintObserver : public Listener {
     const bool overruns = Overruns(event, source);
     if (const Region* region = RegionOf(source);
         region != nullptr && regions_[region->id].written > kMostWrittenInRegion) {
-      NoteLimit("whether global memory is read before it is written, after its first 50,000 bursts");
+      NoteLimit(
+          "whether global memory is read before it is written, after its first 50,000 bursts");
     }
     if (shadow == nullptr ||
         (!overruns && !shadow->Meets(8 * source.bounds.first, 8 * source.bounds.stop))) {
@@ -177,14 +180,15 @@ class TaintObserver : public Listener {
     const int64_t bits = source.footprint.bits;
     ForEachRun(source, 0, source.footprint.count, [&](int64_t index, int64_t start, int64_t end) {
       const auto add = [&](int64_t first, int64_t stop, Label label) {
-        pieces_.push_back({&source, index + (first - start) / bits,
-                           index + CeilDiv(stop - start, bits), label});
+        pieces_.push_back(
+            {&source, index + (first - start) / bits, index + CeilDiv(stop - start, bits), label});
       };
       own_overruns_.clear();
       shadow->ForEach(start, end, [&](int64_t first, int64_t stop, Label label) {
         const Origin::Kind kind = origins_[label.origin].kind;
         if (kind != Origin::kDestroyed) {
-          add(first, stop, kind == Origin::kUnwritten ? LabelAt(Origin::kRead, event, source) : label);
+          add(first, stop,
+              kind == Origin::kUnwritten ? LabelAt(Origin::kRead, event, source) : label);
         } else if (origins_[label.origin].allocation == SlotOf(event, source)->allocation) {
           own_overruns_.push_back({first, stop});
         } else {
@@ -219,14 +223,14 @@ class TaintObserver : public Listener {
       return;
     }
     const auto assign = [&](int64_t from, int64_t to, Label label) {
-      ForEachRun(destination, from, to, [&](int64_t, int64_t first, int64_t stop) {
-        shadow->Assign(first, stop, label);
-      });
+      ForEachRun(destination, from, to,
+                 [&](int64_t, int64_t first, int64_t stop) { shadow->Assign(first, stop, label); });
     };
     const Footprint& footprint = destination.footprint;
     if (destination.use == Use::kScratch) {
       const bool is_fixed = destination.slot == kNoSlot;
-      assign(0, footprint.count, is_fixed ? LabelAt(Origin::kDestroyed, event, destination) : Label{});
+      assign(0, footprint.count,
+             is_fixed ? LabelAt(Origin::kDestroyed, event, destination) : Label{});
     } else if (scalar) {
       assign(0, footprint.count, *scalar);
     } else {
@@ -280,8 +284,7 @@ class TaintObserver : public Listener {
 
   static void ForgetUnwritten(Shadow& shadow, int64_t bits) {
     Shadow kept;
-    kept.Assign(-kFar, 0, {});
-    kept.Assign(bits, kFar, {});
+    kept.Assign(bits, bits + 8 * kPaddingBytes, {});
     shadow.ForEach(0, bits, [&](int64_t first, int64_t stop, Label label) {
       if (label.origin != 0) {
         kept.Assign(first, stop, label);
@@ -301,10 +304,11 @@ class TaintObserver : public Listener {
   static void ReportDestroyed(const Origin& origin, const Event& event, const Operand& source) {
     const char* reader = event.instruction->name;
     if (origin.allocation != kNoId) {
-      Report({.rule = "tile-over-buffer",
-              .message = Text(origin.overrun, ", and so destroys bytes that ", reader, " then reads"),
-              .sites = {origin.site},
-              .allocation = origin.allocation});
+      Report(
+          {.rule = "tile-over-buffer",
+           .message = Text(origin.overrun, ", and so destroys bytes that ", reader, " then reads"),
+           .sites = {origin.site},
+           .allocation = origin.allocation});
     } else if (IsNew("scratch-clobbered", Severity::kError, origin.site, source.slot)) {
       Report("scratch-clobbered", Severity::kError,
              Text(origin.instruction, " overwrites UB byte ", machine->launch.scratch_address,
@@ -321,20 +325,20 @@ class TaintObserver : public Listener {
       uint64_t digest = 0;
     };
     std::vector<Listed> listed;
-    regions_[region.id].shadow.ForEach(0, 8 * region.nbytes, [&](int64_t bit, int64_t stop,
-                                                                 Label label) {
-      const Origin& origin = origins_[label.origin];
-      if (origin.kind == Origin::kForeign) {
-        ReportForeign(origin, "an output");
-      } else if (origin.kind == Origin::kRead) {
-        if (listed.size() < kMostListed) {
-          listed.push_back({label, bit / 8});
-        }
-        const std::string_view bytes(reinterpret_cast<const char*>(region.data) + bit / 8,
-                                     region.data != nullptr ? CeilDiv(stop, 8) - bit / 8 : 0);
-        listed.back().digest = listed.back().digest * 31 + std::hash<std::string_view>()(bytes);
-      }
-    });
+    regions_[region.id].shadow.ForEach(
+        0, 8 * region.nbytes, [&](int64_t bit, int64_t stop, Label label) {
+          const Origin& origin = origins_[label.origin];
+          if (origin.kind == Origin::kForeign) {
+            ReportForeign(origin, "an output");
+          } else if (origin.kind == Origin::kRead) {
+            if (listed.size() < kMostListed) {
+              listed.push_back({label, bit / 8});
+            }
+            const std::string_view bytes(reinterpret_cast<const char*>(region.data) + bit / 8,
+                                         region.data != nullptr ? CeilDiv(stop, 8) - bit / 8 : 0);
+            listed.back().digest = listed.back().digest * 31 + std::hash<std::string_view>()(bytes);
+          }
+        });
     for (const Listed& each : listed) {
       AddSuspect(table, each.label, region.id, each.byte, each.digest);
     }

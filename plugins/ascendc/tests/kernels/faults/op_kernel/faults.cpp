@@ -264,7 +264,7 @@ class Faults {
   void zero_step() {
     const uint32_t step = faulty_ ? 0 : kTile;
     for (uint64_t at = start_; at < start_ + share_; at += step) {
-      DataCopy(tile_, x_[at], step);  // zero_step
+      DataCopy(tile_, x_[at], step);
       DataCopy(y_[at], tile_, step);
     }
   }

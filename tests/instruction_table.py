@@ -49,8 +49,9 @@ def short(dtype):
 
 def cell(found):
     destinations = defaultdict(dict)
+    in_any_form = {row.source for row in found if not row.count_form_only}
     for row in found:
-        source = short(row.source) + ("\\*" if row.count_form_only else "")
+        source = short(row.source) + ("" if row.source in in_any_form else "\\*")
         destinations[source][short(row.destination)] = None
     words = [f"{source}→{'/'.join(to)}" if any(to) else source for source, to in destinations.items()]
     return "any" if "" in words else " ".join(words) or "-"

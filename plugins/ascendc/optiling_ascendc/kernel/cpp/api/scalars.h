@@ -19,7 +19,6 @@ using optiling_common::RoundMode;
 namespace optiling_kernel {
 
 using optiling_common::BitCast, optiling_common::DecodeHalf, optiling_common::RoundMode;
-using optiling_common::RoundsUp;
 
 // An element type at run time. Small floats, of 8 bits or fewer, complex numbers and opaque types
 // can be moved, but not computed with. A complex number has the mantissa of its parts.

@@ -84,4 +84,6 @@ def assert_same(got, wanted):
 
 
 def findings_of(report):
-    return {(each.rule, each.severity) for each in report.findings if each.severity != "note"}
+    """Without the note that every report on an older architecture has."""
+    found = (each for each in report.findings if "otherwise than 2201" not in each.message)
+    return {(each.rule, each.severity) for each in found}

@@ -292,6 +292,7 @@ def test_a_special_cast(arch, name):
     got = BENCHES[arch].run(name, *inputs)
     assert_same(got, wanted)
     assert not got[wanted.nbytes :].any()
+    assert not BENCHES[arch].check(name, *inputs).findings
 
 
 def test_a_mode_that_the_pair_lacks_writes_nothing():

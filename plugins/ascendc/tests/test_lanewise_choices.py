@@ -218,4 +218,4 @@ def test_a_special_call(arch, name):
     got = BENCHES[arch].run(name, *inputs)
     assert_same(got, wanted)
     assert not got[wanted.nbytes :].any()
-    assert BENCHES[arch].check(name, *inputs).status == "ok"
+    assert not BENCHES[arch].check(name, *inputs).findings

@@ -398,6 +398,7 @@ def test_a_special_call(arch, name):
     got = BENCHES[arch].run(name, *inputs)
     assert_same(got, wanted)
     assert not got[wanted.nbytes :].any()
+    assert not BENCHES[arch].check(name, *inputs).findings
 
 
 def test_a_signed_shift_keeps_the_sign_as_the_manual_says():
@@ -406,6 +407,5 @@ def test_a_signed_shift_keeps_the_sign_as_the_manual_says():
 
 
 def test_a_bit_of_the_control_register_that_we_lack_is_named():
-    report = BENCHES[3510].check("an unknown bit")
-    assert report.status == "unchecked"
-    assert "bit 45 of the control register" in str(report)
+    (finding,) = BENCHES[3510].check("an unknown bit").findings
+    assert "not checked: bit 45 of the control register" in finding.message

@@ -4,7 +4,7 @@ import pytest
 
 from bench import Bench
 from lane_support import findings_of
-from optiling import BuildFailed
+from optiling.loading import BuildFailed
 
 pytestmark = pytest.mark.compiles
 UNSUPPORTED = "unsupported-instruction", "error"
@@ -197,7 +197,7 @@ def test_illegal_calls_match_no_overload():
             static_assert(kTakes{at}<half> == {str(call not in REFUSED).lower()}, "{call}");\n"""
         for at, call in enumerate([*REFUSED, *REFUSED.values()])
     )
-    assert Bench({"nothing": ""}, preamble=asserts).check("nothing").status == "ok"
+    assert not Bench({"nothing": ""}, preamble=asserts).check("nothing").findings
 
 
 def test_an_illegal_call_fails_the_build():

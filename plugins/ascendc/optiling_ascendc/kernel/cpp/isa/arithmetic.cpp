@@ -79,7 +79,7 @@ void OnFloats(LaneIssue& issue, ArrayFormula<float> formula, How& how) {
     float b[kChunk];
     float d[kChunk];
     float results[kChunk];
-    how.saturates_floats = SaturatesFloats(how.type);
+    how.saturates = SaturatesFloats(how.type);
     formula({issue.src0.Floats(from, count, a), issue.src1.Floats(from, count, b),
              HeldBy(*issue.dst).Floats(from, count, d), results, count},
             how);
@@ -87,9 +87,8 @@ void OnFloats(LaneIssue& issue, ArrayFormula<float> formula, How& how) {
   });
 }
 
-// `saturates` needs exact results.
 template <typename T>
-void OnIntegers(LaneIssue& issue, ArrayFormula<T> formula, How& how, bool saturates) {
+void OnIntegers(LaneIssue& issue, ArrayFormula<T> formula, How& how) {
   issue.EmitAndCompute([&](int64_t from, int64_t count) {
     T a[kChunk];
     T b[kChunk];
@@ -101,7 +100,7 @@ void OnIntegers(LaneIssue& issue, ArrayFormula<T> formula, How& how, bool satura
     formula({a, b, d, results, count}, how);
     int64_t bits[kChunk];
     for (int64_t lane = 0; lane < count; ++lane) {
-      bits[lane] = static_cast<int64_t>(saturates ? FromInteger(results[lane], how.type)
+      bits[lane] = static_cast<int64_t>(how.saturates ? FromInteger(results[lane], how.type)
                                                   : static_cast<uint64_t>(results[lane]));
     }
     StoreIntegers(*issue.dst, from, count, bits);
@@ -151,12 +150,14 @@ void Apply(LaneIssue& issue, Op op, How how = {}) {
     OnComplex(issue, formula.on_complex, how);
   } else if (is_arithmetic && (IsReal(source) || formula.on_integers == nullptr)) {
     OnFloats(issue, formula.on_floats, how);
-  } else if (is_arithmetic && (source != how.type || SaturatesIntegers())) {
-    OnIntegers(issue, formula.on_wide_integers, how, true);
-  } else if (source.bits > 32) {
-    OnIntegers(issue, formula.on_wide_integers, how, false);
   } else {
-    OnIntegers(issue, formula.on_integers, how, false);
+    // Saturating needs exact results.
+    how.saturates = is_arithmetic && (source != how.type || SaturatesIntegers());
+    if (how.saturates || source.bits > 32) {
+      OnIntegers(issue, formula.on_wide_integers, how);
+    } else {
+      OnIntegers(issue, formula.on_integers, how);
+    }
   }
   if (how.unsure != nullptr) {
     LeaveUnchecked(how.unsure, issue.event.site);

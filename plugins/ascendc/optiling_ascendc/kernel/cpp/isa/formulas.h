@@ -17,7 +17,7 @@ struct How {
   Type type;                                  // of the destination
   bool rounds_shifts = false;                 // adds the last bit that was shifted out
   RoundMode rounding = RoundMode::CAST_RINT;  // of the result to `type`
-  bool saturates_floats = false;
+  bool saturates = false;
   const char* unsure = nullptr;  // a formula names a result here that the chip may not give
 };
 
@@ -81,14 +81,23 @@ T Inverse(T a) {
   return Over(T{1}, a);
 }
 
-inline float MultiplyAdd(float a, float b, float addend, const How& how) {
-  const float product = RoundedTo(how.type, a * b);
-  return (how.saturates_floats ? static_cast<float>(SaturatedFloat(product, how.type)) : product) +
-         addend;
+// What is left of a result that is kept in the destination's type, for the next step.
+inline float Kept(float value, const How& how) {
+  const float rounded = RoundedTo(how.type, value);
+  return how.saturates ? static_cast<float>(SaturatedFloat(rounded, how.type)) : rounded;
 }
 template <typename T>
-T MultiplyAdd(T a, T b, T addend, const How&) {
-  return static_cast<T>(static_cast<unsigned __int128>(Times(a, b)) + addend);
+T Kept(T value, const How& how) {
+  const uint64_t bits = how.saturates ? FromInteger(value, how.type) : static_cast<uint64_t>(value);
+  return static_cast<T>(AsInteger(bits, how.type));
+}
+
+inline float MultiplyAdd(float a, float b, float addend, const How& how) {
+  return Kept(a * b, how) + addend;
+}
+template <typename T>
+T MultiplyAdd(T a, T b, T addend, const How& how) {
+  return Kept(Kept(Times(a, b), how) + addend, how);
 }
 
 // By the manual, a signed value keeps its sign bit. Shipped kernels count on losing it.

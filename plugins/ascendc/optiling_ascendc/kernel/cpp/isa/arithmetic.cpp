@@ -87,6 +87,21 @@ void OnFloats(LaneIssue& issue, ArrayFormula<float> formula, How& how) {
   });
 }
 
+void StoreResults(const Operand& dst, int64_t from, int64_t count, const int64_t* results,
+                  const How&) {
+  StoreIntegers(dst, from, count, results);
+}
+
+void StoreResults(const Operand& dst, int64_t from, int64_t count, const Integer* results,
+                  const How& how) {
+  int64_t bits[kChunk];
+  for (int64_t lane = 0; lane < count; ++lane) {
+    bits[lane] = static_cast<int64_t>(how.saturates ? FromInteger(results[lane], how.type)
+                                                    : static_cast<uint64_t>(results[lane]));
+  }
+  StoreIntegers(dst, from, count, bits);
+}
+
 template <typename T>
 void OnIntegers(LaneIssue& issue, ArrayFormula<T> formula, How& how) {
   issue.EmitAndCompute([&](int64_t from, int64_t count) {
@@ -98,12 +113,7 @@ void OnIntegers(LaneIssue& issue, ArrayFormula<T> formula, How& how) {
     issue.src1.LoadIntegers(from, count, b);
     HeldBy(*issue.dst).LoadIntegers(from, count, d);
     formula({a, b, d, results, count}, how);
-    int64_t bits[kChunk];
-    for (int64_t lane = 0; lane < count; ++lane) {
-      bits[lane] = static_cast<int64_t>(how.saturates ? FromInteger(results[lane], how.type)
-                                                  : static_cast<uint64_t>(results[lane]));
-    }
-    StoreIntegers(*issue.dst, from, count, bits);
+    StoreResults(*issue.dst, from, count, results, how);
   });
 }
 

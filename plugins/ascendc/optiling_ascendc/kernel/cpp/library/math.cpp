@@ -67,7 +67,9 @@ void RunRoutine(Op op, const MathCall& call, const Tensor* scratch, Site site) {
   const RoutineInput& leading =
       call.x.tensor == nullptr && call.y.tensor != nullptr ? call.y : call.x;
   const Type type = leading.ElementType();
-  const int64_t count = call.count != MathCall::kWhole ? call.count : SizeOf(*leading.tensor);
+  // Where may have no tensor of values but its destination.
+  const Tensor& first = leading.tensor != nullptr ? *leading.tensor : call.dst;
+  const int64_t count = call.count != MathCall::kWhole ? call.count : SizeOf(first);
   const MathNeeds needs = NeedsOf(op, call, type, count);
 
   Issue issue(op, site);
@@ -98,7 +100,7 @@ void RunRoutine(Op op, const MathCall& call, const Tensor* scratch, Site site) {
   }
   UseScratch(issue, scratch, needs.scratch);
   if (needs.destroys_source) {
-    Destroy(issue, "reused src", *leading.tensor, {type.bits, count});
+    Destroy(issue, "reused src", first, {type.bits, count});
   }
 
   const RoutineFormula& formula = RoutineFormulaOf(op);
@@ -110,8 +112,7 @@ void RunRoutine(Op op, const MathCall& call, const Tensor* scratch, Site site) {
   } else if (!is_float) {
     ApplyFormula(formula.on_integers, sources, type, dst);
   } else {
-    const bool gives_one =
-        needs.divides_by_dst && leading.tensor->byte_address == call.dst.byte_address;
+    const bool gives_one = needs.divides_by_dst && first.byte_address == call.dst.byte_address;
     ApplyFormula(gives_one ? FillWithOnes : formula.on_floats, sources, type, dst);
   }
 }

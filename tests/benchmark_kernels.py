@@ -1,5 +1,9 @@
-"""Prints the cost of tracing real kernels: python tests/benchmark_kernels.py"""
+"""Prints the cost of real kernels, beside a release's: python tests/benchmark_kernels.py [COMMIT]
 
+The release is taken from git. Each version works in a process of its own, and the two take turns.
+"""
+
+import itertools
 import os
 import resource
 import shutil
@@ -9,75 +13,135 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 import optiling
-from benchmark import B1, OPTILING, best_times, row
+from benchmark import B1, row
 from optiling import Tensor, Tiling
 from optiling.loading import Source
 
 ROOT = Path(__file__).parent.parent
-sys.path.append(str(ROOT / "plugins/ascendc/tests"))
+LAST_RELEASE = "8615209"
 
 
-def timed(work):
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+class Work:
+    """What is timed, on the mended example."""
 
-
-def seconds_row(what, seconds, target=None):
-    row(what, seconds / (target or 1), f"{target or 1:g} s", target and 1, f"{seconds:.3f} s")
-
-
-def adding(project, defines=()):
-    registry = optiling.Registry()
-    registry.register(Source(project, defines=defines))
-    registry.load("AddCustom", soc=B1)
-
-    def check(*shape):
-        report = optiling.check("AddCustom", [Tensor(shape, "fp16")] * 2, soc=B1, registry=registry)
-        assert report.status == "ok"
-
-    return check
-
-
-def scattered(copies):
-    """The tests' kernel that writes single elements, at places that no stride leads to."""
-    from test_kernel_faults import CASES, FaultsData, faults_registry
-
-    registry, data = faults_registry(), FaultsData(CASES.index("scattered"), 0, copies)
-    case = {"inputs": [Tensor([copies], "float32")], "attrs": {"case": "", "faulty": False}}
-
-    def check():
-        result = Tiling(data, 1, 32)
-        assert optiling.check("Faults", soc=B1, result=result, registry=registry, **case).passes(
-            strict=True
-        )
-
-    return check
-
-
-def kernels():
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["OPTILING_CACHE_DIR"] = folder
-        project = shutil.copytree(ROOT / "docs/examples/add_custom", Path(folder, "add_custom"))
-        kernel = project / "op_kernel/add_custom.cpp"
+    def __init__(self, folder):
+        self.project = shutil.copytree(ROOT / "docs/examples/add_custom", folder / "add_custom")
+        kernel = self.project / "op_kernel/add_custom.cpp"
         kernel.write_text(kernel.read_text().replace("sizeof(half)", "sizeof(T)"))
-        check = adding(project)
-        seconds_row("Kernel: the very first build, with our own parts", timed(lambda: check(8)))
-        others = [adding(project, f"BUILD={number}") for number in range(3)]
-        seconds_row("Kernel: a build", min(timed(lambda c=c: c(8)) for c in others), 2)
-        usual = best_times({"usual": lambda: check(1024, 4096)})["usual"]
-        seconds_row("Kernel: `check` of 2^22 elements", usual, 0.01)
-        seconds_row("Kernel: 2^32 elements", min(timed(lambda: check(2**32)) for _ in "123"), 1)
-        many = scattered(2**17)
-        seconds_row("Kernel: 2^17 scattered copies", min(timed(many) for _ in "123"), 2)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        row("Kernel: peak memory of these checks", peak, "1 GB", 1, f"{peak * 1024:.0f} MB")
-        words = [OPTILING, "sweep", "--from", project, "--soc", B1, "-D", "BUILD=sweep"]
-        sweep = timed(lambda: subprocess.run(words, check=True, capture_output=True))
-        seconds_row("Kernel: a default `sweep`, with its builds", sweep, 30)
+        self.numbers, self.array = itertools.count(), np.arange(10**7, dtype=np.float32)
+
+    def load(self):
+        """A definition that nothing uses makes the next build a new one."""
+        self.registry = optiling.Registry()
+        self.registry.register(Source(self.project, defines=f"BUILD={next(self.numbers)}"))
+        self.registry.load("AddCustom", soc=B1)
+
+    def check(self, *shape):
+        inputs = [Tensor(shape or [8], "fp16")] * 2
+        assert optiling.check("AddCustom", inputs, soc=B1, registry=self.registry).status == "ok"
+
+    def usual(self):
+        self.check(1024, 4096)
+
+    def huge(self):
+        self.check(2**32)
+
+    def run(self):
+        sums = optiling.run("AddCustom", [self.array] * 2, soc=B1, registry=self.registry)["z"]
+        assert sums[-1] == 2 * self.array[-1]
+
+    def add(self):
+        self.array + self.array
+
+    def scattered(self):
+        """The tests' kernel that writes single elements, at places that no stride leads to."""
+        sys.path.append(str(ROOT / "plugins/ascendc/tests"))
+        from test_kernel_faults import CASES, FaultsData, faults_registry
+
+        self.faults = getattr(self, "faults", None) or faults_registry()
+        result = Tiling(FaultsData(CASES.index("scattered"), 0, 2**17), 1, 32)
+        case = {"inputs": [Tensor([2**17], "float32")], "attrs": {"case": "", "faulty": False}}
+        report = optiling.check("Faults", soc=B1, result=result, registry=self.faults, **case)
+        assert report.passes(strict=True)
+
+    def sweep(self):
+        words = ["sweep", "--from", self.project, "--soc", B1, "-D", "BUILD=sweep"]
+        subprocess.run([sys.executable, "-m", "optiling", *words], check=True, capture_output=True)
+
+    def peak_mb(self):
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def serve(folder):
+    """Does the work that each line names, and prints its figure or else its seconds."""
+    work = Work(folder)
+    for name in sys.stdin:
+        started = time.perf_counter()
+        print(getattr(work, name.strip())() or time.perf_counter() - started, flush=True)
+
+
+def version(tree, folder):
+    """A function that has the code under `tree` do some work."""
+    paths = os.pathsep.join(map(str, [tree / "core", *tree.glob("plugins/*")]))
+    process = subprocess.Popen(
+        [sys.executable, __file__, "--serve", folder],
+        env=os.environ | {"PYTHONPATH": paths, "OPTILING_CACHE_DIR": str(folder)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+
+    def ask(name):
+        print(name, file=process.stdin, flush=True)
+        return float(process.stdout.readline())
+
+    return ask
+
+
+def best(rounds, *pieces):
+    return map(min, zip(*([piece() for piece in pieces] for _ in range(rounds)), strict=True))
+
+
+def seconds_row(what, seconds, target):
+    row(what, seconds / target, f"{target:g} s", 1, f"{seconds:.3f} s")
+
+
+def kernels(now, then):
+    def beside(what, rounds, work, target=None):
+        ours, theirs = best(rounds, lambda: work(now), lambda: work(then))
+        row(what, ours / theirs, "the release", target, f"{ours:.3g} s; {theirs:.3g} s")
+
+    def build(ask):
+        ask("load")
+        return ask("check")
+
+    beside("Kernel: the very first build, with our own parts", 1, build)
+    beside("Kernel: a build", 7, build, 1.5)
+    beside("Kernel: `check` of 2^22 elements", 100, lambda ask: ask("usual"), 1.5)
+    seconds_row("Kernel: 2^32 elements", *best(3, lambda: now("huge")), 1)
+    seconds_row("Kernel: 2^17 scattered copies", *best(4, lambda: now("scattered")), 2)
+    peak = now("peak_mb")
+    row("Kernel: peak memory of these checks", peak / 1024, "1 GB", 1, f"{peak:.0f} MB")
+    run, add = best(9, lambda: now("run"), lambda: now("add"))
+    row("Kernel: `run` on 10^7 float32", run / add, "NumPy's sum", 20, f"{run:.3f} s; {add:.4f} s")
+    seconds_row("Kernel: a default `sweep`, with its builds", now("sweep"), 30)
+
+
+def main(release=LAST_RELEASE):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        archive = ["git", "archive", "-o", folder / "release.tar", release]
+        subprocess.run(archive, cwd=ROOT, check=True)
+        shutil.unpack_archive(folder / "release.tar", folder / "release")
+        print("| Work | Ratio | Target | Absolute |\n|---|---|---|---|")
+        kernels(version(ROOT, folder / "now"), version(folder / "release", folder / "then"))
 
 
 if __name__ == "__main__":
-    print("| Work | Ratio | Target | Absolute |\n|---|---|---|---|")
-    kernels()
+    if sys.argv[1:2] == ["--serve"]:
+        serve(Path(sys.argv[2]))
+    else:
+        main(*sys.argv[1:])

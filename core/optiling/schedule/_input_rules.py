@@ -67,6 +67,8 @@ def partly_unread_inputs(
 
 
 def _unread_part(region: Region, reads: list[Family], output: Region | None) -> Iterator[Finding]:
+    if _plainly_whole(region, reads):
+        return
     unread = next((byte for byte, boxes in _segments(region, reads) if not boxes), None)
     if unread is None:
         return
@@ -82,6 +84,25 @@ def _unread_part(region: Region, reads: list[Family], output: Region | None) -> 
     name, element = region.in_place_of or region.name, region.element_at(unread)
     message = f"element {element} of {name}, which has {region.elements}, is never read, but {hint}"
     yield Finding("input-unread", message, tensor=name, element=element, site=site, access="read")
+
+
+def _plainly_whole(region: Region, reads: list[Family]) -> bool:
+    """Whether the families that have no holes cover the region. Most do, and this is quick."""
+    covered = 0
+    for low, stop in sorted(read.span() for read in reads if _has_no_holes(read)):
+        if low <= covered:
+            covered = max(covered, stop)
+    return covered >= (region.nbytes or 0)
+
+
+def _has_no_holes(read: Family) -> bool:
+    axes = [(abs(loop.stride), loop.count) for loop in read.loops]
+    reach = read.length
+    for stride, count in sorted([*axes, (abs(read.pitch), read.bursts)]):
+        if count < 1 or (count > 1 and stride > reach):
+            return False
+        reach += (count - 1) * stride
+    return True
 
 
 def _read_twice(region: Region, reads: list[Family]) -> tuple[int, Family] | None:

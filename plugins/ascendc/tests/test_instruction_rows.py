@@ -22,4 +22,4 @@ def test_each_row_names_types_that_the_table_has():
 
 def test_the_page_is_current():
     written = instruction_table.PAGE.read_text("utf-8")
-    assert written == instruction_table.page(), "run python tests/instruction_table.py"
+    assert written == instruction_table.page(), "run instruction_table.py"

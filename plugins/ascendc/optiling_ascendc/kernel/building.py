@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from optiling import OptilingError
+from optiling.loading import BuildFailed
 from optiling.schedule import Site
 from optiling_ascendc import cache, compiler, symbols
 from optiling_ascendc.diagnostics import CompileError
@@ -65,7 +66,7 @@ class KernelSource:
                     with building(self.name):
                         outcome = make()
                 except CompileError as error:
-                    outcome = task_types.refusal_for(error) or error
+                    outcome = task_types.refusal_for(error) or BuildFailed(str(error))
                 except (OptilingError, NoKernel) as error:
                     outcome = error
                 self._outcomes[key] = outcome

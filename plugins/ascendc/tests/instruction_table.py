@@ -1,14 +1,14 @@
-"""Writes docs/instructions.md from the runtime's rows: python tests/instruction_table.py"""
+"""Run it to write docs/instructions.md from the runtime's rows."""
 
 from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
 from optiling_ascendc import syntax
 from optiling_ascendc.kernel import dtypes
 from optiling_ascendc.kernel.toolchain import CPP
-from support import ROOT
 
-PAGE = ROOT / "docs" / "instructions.md"
+PAGE = Path(__file__).parents[3] / "docs/instructions.md"
 HEAD = """\
 # Instructions
 

@@ -158,7 +158,7 @@ void SetCmpMask(const LocalTensor<T>& src) {
   optiling_kernel::LoadComparison(src, OPTILING_SITE);
 }
 
-template <typename T, SELMODE selMode, optiling_kernel::RepeatTimes Repeats>
+template <typename T, SELMODE selMode, optiling_kernel::ByteArgument Repeats>
 void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
             Repeats repeatTime, const BinaryRepeatParams& repeatParams) {
   static_assert(selMode != SELMODE::VSEL_TENSOR_SCALAR_MODE, "that mode has no tensor src1");
@@ -168,7 +168,7 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTe
                                     nullptr, selMode, OPTILING_SITE);
 }
 
-template <typename T, typename U, optiling_kernel::RepeatTimes Repeats>
+template <typename T, typename U, optiling_kernel::ByteArgument Repeats>
 void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
             Repeats repeatTime, const BinaryRepeatParams& repeatParams) {
   constexpr bool isSetMask = false;

@@ -4,6 +4,7 @@
 
 #include <initializer_list>
 
+#include "byte_field.h"
 #include "tensors.h"
 
 namespace optiling_kernel {
@@ -14,6 +15,7 @@ struct Printable {
   Printable(char* value) : text(value) {}
   template <typename T>
   Printable(T value) : scalar(ScalarOf(value)) {}
+  Printable(ByteField field) : Printable(uint8_t{field}) {}
 
   Scalar scalar{kTypeOf<int>, 0};
   const char* text = nullptr;

@@ -19,14 +19,14 @@ void Duplicate(const LocalTensor<T>& dst, const T& scalarValue, const int32_t& c
   RunDuplicate({.dst = dst, .src0 = ScalarOf(scalarValue), .lanes = ByCount(count)}, OPTILING_SITE);
 }
 
-template <typename T, bool isSetMask = true, OPTILING_REPEAT_TYPES>
+template <typename T, bool isSetMask = true, OPTILING_REPEAT_TYPES, optiling_kernel::ByteArgument Stride>
 void Duplicate(const LocalTensor<T>& dst, const T& scalarValue, Mask mask, Repeats repeatTime,
-               uint16_t dstBlockStride, uint8_t dstRepeatStride) {
+               uint16_t dstBlockStride, Stride dstRepeatStride) {
   using namespace optiling_kernel;
   RunDuplicate({.dst = dst,
                 .src0 = ScalarOf(scalarValue),
                 .lanes = ByMask(mask, repeatTime, isSetMask),
-                .strides = {dstBlockStride, dstRepeatStride}},
+                .strides = {dstBlockStride, ByteField(dstRepeatStride)}},
                OPTILING_SITE);
 }
 
@@ -45,14 +45,14 @@ void CreateVecIndex(const LocalTensor<T>& dst, const T& firstValue, uint32_t cou
   RunCountUp({.dst = dst, .src0 = ScalarOf(firstValue), .lanes = ByCount(count)}, OPTILING_SITE);
 }
 
-template <typename T, OPTILING_REPEAT_TYPES>
+template <typename T, OPTILING_REPEAT_TYPES, optiling_kernel::ByteArgument Stride>
 void CreateVecIndex(const LocalTensor<T>& dst, const T& firstValue, Mask mask, Repeats repeatTime,
-                    uint16_t dstBlkStride, uint8_t dstRepStride) {
+                    uint16_t dstBlkStride, Stride dstRepStride) {
   using namespace optiling_kernel;
   RunCountUp({.dst = dst,
               .src0 = ScalarOf(firstValue),
               .lanes = ByMask(mask, repeatTime),
-              .strides = {dstBlkStride, dstRepStride}},
+              .strides = {dstBlkStride, ByteField(dstRepStride)}},
              OPTILING_SITE);
 }
 

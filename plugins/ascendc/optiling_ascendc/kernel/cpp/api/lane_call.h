@@ -37,15 +37,21 @@ struct LaneSource {
   };
 };
 
+// Of one operand: as their fields hold them, and as the kernel gave them.
+struct GivenStrides {
+  Strides held;
+  Strides given;
+};
+
 struct LaneStrides {
   LaneStrides();
-  LaneStrides(uint16_t dst_block, uint8_t dst_repeat);
+  LaneStrides(uint16_t dst_block, ByteField dst_repeat);
   LaneStrides(const AscendC::UnaryRepeatParams& params);
   LaneStrides(const AscendC::BinaryRepeatParams& params);
 
-  Strides dst;
-  Strides src0;
-  Strides src1;
+  GivenStrides dst;
+  GivenStrides src0;
+  GivenStrides src1;
 };
 
 struct LaneCall {
@@ -63,7 +69,7 @@ template <typename T>
 concept MaskOrBits =
     std::is_convertible_v<T, uint64_t> || std::is_convertible_v<T, const uint64_t*>;
 template <typename T>
-concept RepeatTimes = std::is_convertible_v<T, uint8_t>;
+concept ByteArgument = std::is_convertible_v<T, uint8_t>;
 
 template <typename T, typename U>
 concept SameType = std::is_same_v<T, U>;
@@ -95,7 +101,7 @@ OPTILING_INLINE LaneSource AnySource(const S& source, const Other&, bool is_the_
 }  // namespace optiling_kernel
 
 // The parameters that end a repeat form's template, and the designators for its arguments.
-#define OPTILING_REPEAT_TYPES optiling_kernel::MaskOrBits Mask, optiling_kernel::RepeatTimes Repeats
+#define OPTILING_REPEAT_TYPES optiling_kernel::MaskOrBits Mask, optiling_kernel::ByteArgument Repeats
 #define OPTILING_BY_COUNT(...) .lanes = optiling_kernel::ByCount(count __VA_OPT__(, ) __VA_ARGS__)
 #define OPTILING_BY_MASK \
   .lanes = optiling_kernel::ByMask(mask, repeatTime, isSetMask), .strides = repeatParams

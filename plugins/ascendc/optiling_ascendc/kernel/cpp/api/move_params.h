@@ -2,6 +2,7 @@
 #ifndef OPTILING_KERNEL_API_MOVE_PARAMS_H_
 #define OPTILING_KERNEL_API_MOVE_PARAMS_H_
 
+#include "byte_field.h"
 #include "tensors.h"
 
 namespace AscendC {
@@ -24,9 +25,9 @@ struct CopyRepeatParams {
 template <typename BlockStride>
 struct DstRepeatParams {
   constexpr DstRepeatParams() = default;
-  constexpr DstRepeatParams(BlockStride dst_block, uint16_t dst_repeat)
+  constexpr DstRepeatParams(int64_t dst_block, uint16_t dst_repeat)
       : dstBlkStride(dst_block), dstRepStride(dst_repeat) {}
-  BlockStride dstBlkStride = 1;
+  BlockStride dstBlkStride{1};
   uint16_t dstRepStride = 8;
   uint32_t blockNumber = 8;
   uint8_t src0BlkStride = 1;
@@ -39,7 +40,7 @@ struct DstRepeatParams {
 struct BrcbRepeatParams : DstRepeatParams<uint16_t> {
   using DstRepeatParams::DstRepeatParams;
 };
-struct GatherRepeatParams : DstRepeatParams<uint8_t> {
+struct GatherRepeatParams : DstRepeatParams<optiling_kernel::ByteField> {
   using DstRepeatParams::DstRepeatParams;
 };
 
@@ -49,16 +50,16 @@ inline constexpr GatherMaskMode defaultGatherMaskMode = GatherMaskMode::VERSION_
 
 struct GatherMaskParams {
   constexpr GatherMaskParams() = default;
-  constexpr GatherMaskParams(uint8_t src0_block, uint16_t repeats, uint16_t src0_repeat,
-                             uint8_t src1_repeat)
+  constexpr GatherMaskParams(int64_t src0_block, uint16_t repeats, uint16_t src0_repeat,
+                             int64_t src1_repeat)
       : src0BlockStride(src0_block),
         repeatTimes(repeats),
         src0RepeatStride(src0_repeat),
         src1RepeatStride(src1_repeat) {}
-  uint8_t src0BlockStride = 1;
+  optiling_kernel::ByteField src0BlockStride{1};
   uint16_t repeatTimes = 0;
   uint16_t src0RepeatStride = 8;
-  uint8_t src1RepeatStride = 8;
+  optiling_kernel::ByteField src1RepeatStride{8};
 };
 
 enum class TransposeType : uint8_t {
@@ -94,7 +95,7 @@ struct TransposeParamsExt {
 
 struct TransDataTo5HDParams {
   constexpr TransDataTo5HDParams() = default;
-  constexpr TransDataTo5HDParams(bool dst_high, bool src_high, uint8_t repeats, uint16_t dst_repeat,
+  constexpr TransDataTo5HDParams(bool dst_high, bool src_high, int64_t repeats, uint16_t dst_repeat,
                                  uint16_t src_repeat)
       : dstHighHalf(dst_high),
         srcHighHalf(src_high),
@@ -103,7 +104,7 @@ struct TransDataTo5HDParams {
         srcRepStride(src_repeat) {}
   bool dstHighHalf = false;
   bool srcHighHalf = false;
-  uint8_t repeatTimes = 1;
+  optiling_kernel::ByteField repeatTimes{1};
   uint16_t dstRepStride = 0;
   uint16_t srcRepStride = 0;
 };
@@ -119,7 +120,7 @@ struct MrgSortSrcList {
 
 struct MrgSort4Info {
   MrgSort4Info() = default;
-  MrgSort4Info(const uint16_t* lengths, bool suspend, uint16_t valid, uint16_t repeats)
+  MrgSort4Info(const uint16_t* lengths, bool suspend, uint16_t valid, int64_t repeats)
       : elementLengths{lengths[0], lengths[1], lengths[2], lengths[3]},
         ifExhaustedSuspension(suspend),
         validBit(valid),
@@ -127,7 +128,7 @@ struct MrgSort4Info {
   uint16_t elementLengths[4] = {};  // in records of 8 bytes
   bool ifExhaustedSuspension = false;
   uint16_t validBit = 0;
-  uint8_t repeatTimes = 1;
+  optiling_kernel::ByteField repeatTimes{1};
 };
 
 }  // namespace AscendC

@@ -205,7 +205,7 @@ template <typename T>
 void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src,
              const LocalTensor<uint32_t>& dstOffset, uint32_t dstBaseAddr,
              optiling_kernel::MaskArgument<uint64_t> mask, int64_t repeatTime,
-             uint8_t srcRepStride) {
+             int64_t srcRepStride) {
   ScatterElements(optiling_kernel::Op::Scatter_Elements,
                   {.dst = dst,
                    .src = src,

@@ -3,6 +3,7 @@
 #ifndef OPTILING_KERNEL_API_VECTOR_PARAMS_H_
 #define OPTILING_KERNEL_API_VECTOR_PARAMS_H_
 
+#include "byte_field.h"
 #include "tensors.h"
 
 namespace AscendC {
@@ -12,7 +13,7 @@ enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_T
 
 struct UnaryRepeatParams {
   UnaryRepeatParams() = default;
-  UnaryRepeatParams(uint16_t dst_block, uint16_t src_block, uint8_t dst_repeat, uint8_t src_repeat,
+  UnaryRepeatParams(uint16_t dst_block, uint16_t src_block, int64_t dst_repeat, int64_t src_repeat,
                     bool = false)
       : dstBlkStride(dst_block),
         srcBlkStride(src_block),
@@ -21,8 +22,8 @@ struct UnaryRepeatParams {
   uint32_t blockNumber = 8;
   uint16_t dstBlkStride = 1;
   uint16_t srcBlkStride = 1;
-  uint8_t dstRepStride = 8;
-  uint8_t srcRepStride = 8;
+  optiling_kernel::ByteField dstRepStride{8};
+  optiling_kernel::ByteField srcRepStride{8};
   bool repeatStrideMode = false;
   bool strideSizeMode = false;
   bool halfBlock = false;
@@ -30,8 +31,8 @@ struct UnaryRepeatParams {
 
 struct BinaryRepeatParams {
   BinaryRepeatParams() = default;
-  BinaryRepeatParams(uint8_t dst_block, uint8_t src0_block, uint8_t src1_block, uint8_t dst_repeat,
-                     uint8_t src0_repeat, uint8_t src1_repeat)
+  BinaryRepeatParams(int64_t dst_block, int64_t src0_block, int64_t src1_block, int64_t dst_repeat,
+                     int64_t src0_repeat, int64_t src1_repeat)
       : dstBlkStride(dst_block),
         src0BlkStride(src0_block),
         src1BlkStride(src1_block),
@@ -39,12 +40,12 @@ struct BinaryRepeatParams {
         src0RepStride(src0_repeat),
         src1RepStride(src1_repeat) {}
   uint32_t blockNumber = 8;
-  uint8_t dstBlkStride = 1;
-  uint8_t src0BlkStride = 1;
-  uint8_t src1BlkStride = 1;
-  uint8_t dstRepStride = 8;
-  uint8_t src0RepStride = 8;
-  uint8_t src1RepStride = 8;
+  optiling_kernel::ByteField dstBlkStride{1};
+  optiling_kernel::ByteField src0BlkStride{1};
+  optiling_kernel::ByteField src1BlkStride{1};
+  optiling_kernel::ByteField dstRepStride{8};
+  optiling_kernel::ByteField src0RepStride{8};
+  optiling_kernel::ByteField src1RepStride{8};
   bool repeatStrideMode = false;
   bool strideSizeMode = false;
 };

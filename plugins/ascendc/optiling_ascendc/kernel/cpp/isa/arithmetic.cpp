@@ -187,7 +187,7 @@ void RunAccumulating(Op op, const LaneCall& call, Site site) {
   LaneIssue issue(op, site);
   issue.Declare(call);
   const Type type = call.dst.element;
-  if ((call.strides.dst.repeat == 0 || call.strides.src1.repeat == 0) &&
+  if ((call.strides.dst.held.repeat == 0 || call.strides.src1.held.repeat == 0) &&
       (type == kHalf || type == kFloat32 || type == kTypeOf<int32_t>)) {
     issue.src1.operand->overlap = Overlap::kFree;
   }

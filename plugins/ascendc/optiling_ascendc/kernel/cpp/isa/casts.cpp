@@ -160,7 +160,7 @@ void RunCastDequant(Op op, const LaneCall& call, Quantising quantising, Site sit
   issue.SetTyping(ElementOf(call.src0), call.dst.element);
   lanes.strided = true;  // as the destination is, also in the count form
   issue.ReadSources(call.src0, {}, call.strides);
-  const Strides strides = call.strides.dst;
+  const Strides strides = issue.Held("dst", 16, call.strides.dst);
   issue.dst = &issue.Write("dst", call.dst,
                            Footprint(8, kDequantEntries, quantising.fills_second_half ? 16 : 0)
                                .Repeat(kRepeatBytes / kBlockBytes, strides.block * kBlockBytes)

@@ -4,6 +4,7 @@
 
 #include "api/masks.h"
 #include "api/moves.h"
+#include "isa/lanes.h"
 #include "isa/moving.h"
 #include "machine/memory.h"
 
@@ -119,6 +120,10 @@ uint64_t Compress(Op op, const Compression& call, Site site) {
   issue.event.typing = TypingOfMove(type);
   issue.event.repeats = rows.repeats;
   issue.event.width = rows.width;
+  RequireByteStride(issue, "src0", "block", call.params.src0BlockStride.given,
+                    rows.width * type.bits > 8 * kBlockBytes);
+  RequireByteStride(issue, "src1Pattern", "repeat", call.params.src1RepeatStride.given,
+                    call.pattern != nullptr && rows.repeats > 1);
   SetMaskCounts(false);
   if (Architecture() == 3510 && call.pattern == nullptr) {
     issue.FixedScratch(0);

@@ -158,8 +158,9 @@ void ScatterElements(Op op, const IndexedMove& call, Site site) {
   const Lanes lanes = IndexedLanes(issue, call);
   Operand& offsets = issue.Read("dstOffset", call.offsets, lanes.Adjacent(32));
   offsets.flow = Flow::kSteers;
-  const Operand& src =
-      issue.Read("src", call.src, lanes.Of(call.src.element.bits, {1, call.repeat_stride}));
+  RequireByteStride(issue, "src", "repeat", call.repeat_stride, lanes.repeats > 1);
+  const Strides strides{1, static_cast<uint8_t>(call.repeat_stride)};
+  const Operand& src = issue.Read("src", call.src, lanes.Of(call.src.element.bits, strides));
   Places places;
   const Operand& dst =
       DeclareIndexed(issue, {"dst", Use::kWrite, call.dst, call.base, 1}, offsets, places);
@@ -184,6 +185,7 @@ void GatherBlocks(Op op, const BlockGather& call, Site site) {
   Places places;
   Operand& src = DeclareIndexed(issue, {"src", Use::kRead, call.src, 0, in_block}, offsets, places);
   src.overlap = Overlap::kDiscouraged;
+  RequireByteStride(issue, "dst", "block", call.strides.dstBlkStride.given, repeats > 0);
   const int64_t block_stride = std::max<int64_t>(call.strides.dstBlkStride, 1);
   const Operand& dst = issue.Write("dst", call.dst,
                                    Footprint(type.bits, in_block)

@@ -12,22 +12,30 @@ bool MayFeedBack(const Operand& source, const Operand& dst) {
   return source.Reads() && source.bounds.Meets(dst.bounds) && !in_place;
 }
 
+GivenStrides StridesOf(uint16_t block, ByteField repeat) {
+  return {{block, repeat}, {block, repeat.given}};
+}
+
+GivenStrides StridesOf(ByteField block, ByteField repeat) {
+  return {{block, repeat}, {block.given, repeat.given}};
+}
+
 }  // namespace
 
 LaneStrides::LaneStrides() = default;
 
-LaneStrides::LaneStrides(uint16_t dst_block, uint8_t dst_repeat) : dst{dst_block, dst_repeat} {}
+LaneStrides::LaneStrides(uint16_t dst_block, ByteField dst_repeat) : dst(StridesOf(dst_block, dst_repeat)) {}
 
 // The one tensor may be either source.
 LaneStrides::LaneStrides(const AscendC::UnaryRepeatParams& params)
-    : dst{params.dstBlkStride, params.dstRepStride},
-      src0{params.srcBlkStride, params.srcRepStride},
+    : dst(StridesOf(params.dstBlkStride, params.dstRepStride)),
+      src0(StridesOf(params.srcBlkStride, params.srcRepStride)),
       src1(src0) {}
 
 LaneStrides::LaneStrides(const AscendC::BinaryRepeatParams& params)
-    : dst{params.dstBlkStride, params.dstRepStride},
-      src0{params.src0BlkStride, params.src0RepStride},
-      src1{params.src1BlkStride, params.src1RepStride} {}
+    : dst(StridesOf(params.dstBlkStride, params.dstRepStride)),
+      src0(StridesOf(params.src0BlkStride, params.src0RepStride)),
+      src1(StridesOf(params.src1BlkStride, params.src1RepStride)) {}
 
 void LaneInput::LoadPacked(int64_t from, int64_t count, void* elements) const {
   const int64_t nbytes = CeilDiv(count * type.bits, 8);
@@ -97,7 +105,7 @@ void LaneIssue::ReadSources(const LaneSource& first, const LaneSource& second,
   src1 = ReadSource("src1", second, strides.src1);
 }
 
-LaneInput LaneIssue::ReadSource(const char* name, const LaneSource& source, Strides strides) {
+LaneInput LaneIssue::ReadSource(const char* name, const LaneSource& source, const GivenStrides& strides) {
   if (source.kind == LaneSource::kNone) {
     return {};
   }
@@ -108,16 +116,26 @@ LaneInput LaneIssue::ReadSource(const char* name, const LaneSource& source, Stri
   }
   const bool is_vector = source.kind == LaneSource::kVector;
   Operand& operand = Read(name, *source.tensor,
-                          is_vector ? lanes.Of(type.bits, strides)
+                          is_vector ? lanes.Of(type.bits, Held(name, type.bits, strides))
                                     : Footprint(type.bits, std::min<int64_t>(lanes.count, 1)));
   operand.overlap = is_vector ? Overlap::kByLane : Overlap::kDiscouraged;
   operand.alignment = is_vector ? kBlockBytes : std::max(type.bits / 8, 1);
   return {.kind = source.kind, .type = type, .operand = &operand};
 }
 
-void LaneIssue::WriteLanes(const Tensor& tensor, Strides strides, Use use) {
+Strides LaneIssue::Held(const char* name, int bits, const GivenStrides& strides) {
+  const auto [held, given] = strides;
+  if (held.block != given.block) {
+    RequireByteStride(*this, name, "block", given.block, lanes.TakesBlockStride(bits));
+  }
+  RequireByteStride(*this, name, "repeat", given.repeat, lanes.repeats > 1);
+  return held;
+}
+
+void LaneIssue::WriteLanes(const Tensor& tensor, const GivenStrides& given, Use use) {
   const int bits = tensor.element.bits;
-  Require(strides.block != 0 || lanes.Reach() * bits <= 8 * kBlockBytes, "instruction-limit",
+  const Strides strides = Held("dst", bits, given);
+  Require(strides.block != 0 || !lanes.TakesBlockStride(bits), "instruction-limit",
           "writes several blocks of a repeat with a block stride of 0, which is undefined");
   dst = &Local("dst", use, tensor, lanes.Of(bits, strides));
 }

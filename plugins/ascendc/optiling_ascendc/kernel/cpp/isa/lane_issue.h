@@ -41,7 +41,9 @@ class LaneIssue : public Issue {
   // Its parts, which need `lanes`.
   void SetTyping(Type source, Type destination);
   void ReadSources(const LaneSource& first, const LaneSource& second, const LaneStrides& strides);
-  void WriteLanes(const Tensor& tensor, Strides strides, Use use = Use::kWrite);
+  void WriteLanes(const Tensor& tensor, const GivenStrides& strides, Use use = Use::kWrite);
+  // The strides of an operand with elements of `bits`. It states that those it takes have not wrapped.
+  Strides Held(const char* name, int bits, const GivenStrides& strides);
 
   // Emits the event, and calls `compute(from, count)` for each part of the walk if values are
   // wanted. It must load before it stores.
@@ -60,7 +62,7 @@ class LaneIssue : public Issue {
   Operand* dst = nullptr;
 
  private:
-  LaneInput ReadSource(const char* name, const LaneSource& source, Strides strides);
+  LaneInput ReadSource(const char* name, const LaneSource& source, const GivenStrides& strides);
   // The lanes that can be computed at once, or 0 for none.
   int64_t EmitForStep();
 };

@@ -29,13 +29,6 @@ void SetMask(Issue& issue, const LaneChoice& choice, int64_t width) {
 
 int64_t WidthOfRepeat(int bits) { return std::max<int64_t>(8 * kRepeatBytes / bits, 1); }
 
-int64_t RepeatsOf(Issue& issue, const LaneChoice& choice) {
-  const int64_t repeats = static_cast<uint8_t>(choice.repeats);
-  issue.Require(repeats == choice.repeats, "integer-wrap", "gets ", choice.repeats,
-                " repeats, which wrap to ", repeats, " in 8 bits");
-  return repeats;
-}
-
 // Completes the lanes, and tells the event of them.
 Lanes WalkOfLanes(Issue& issue, Lanes lanes) {
   lanes.repeats = CeilDiv(lanes.count, lanes.width);
@@ -59,19 +52,33 @@ Footprint Lanes::Of(int bits, Strides strides) const {
   return footprint.Repeat(repeats, strides.repeat * kBlockBytes).CutTo(count).Masked(mask);
 }
 
-int64_t Lanes::Reach() const {
+bool Lanes::TakesBlockStride(int bits) const {
   int64_t reach = std::min(count, width);
   while (reach > 0 && !mask.Has(reach - 1)) {
     --reach;
   }
-  return reach;
+  return reach * bits > 8 * kBlockBytes;
+}
+
+int64_t NarrowRepeats(Issue& issue, int64_t repeats) {
+  const int64_t narrowed = static_cast<uint8_t>(repeats);
+  issue.Require(narrowed == repeats, "integer-wrap", "gets ", repeats, " repeats, which wrap to ",
+                narrowed, " in 8 bits");
+  return issue.event.repeats = narrowed;
+}
+
+void RequireByteStride(Issue& issue, const char* operand, const char* kind, int64_t given,
+                       bool is_taken) {
+  const int64_t narrowed = static_cast<uint8_t>(given);
+  issue.Require(narrowed == given || !is_taken, "integer-wrap", "gets a ", kind, " stride of ", given,
+                " for ", operand, ", which wraps to ", narrowed, " in 8 bits");
 }
 
 Lanes LanesWithoutMask(Issue& issue, const LaneChoice& choice, int widest_bits) {
   const int64_t width = WidthOfRepeat(widest_bits);
   const bool strided = choice.form != LaneChoice::kCount;
   const int64_t count =
-      strided ? RepeatsOf(issue, choice) * width : static_cast<uint32_t>(choice.lanes);
+      strided ? NarrowRepeats(issue, choice.repeats) * width : static_cast<uint32_t>(choice.lanes);
   return WalkOfLanes(issue, {.width = width, .count = count, .strided = strided});
 }
 
@@ -96,7 +103,7 @@ Lanes LanesOf(Issue& issue, const LaneChoice& choice, int widest_bits) {
         issue, {.width = width, .count = static_cast<uint32_t>(modes.mask[0]), .strided = strided});
   }
   return WalkOfLanes(issue, {.width = width,
-                             .count = (strided ? RepeatsOf(issue, choice) : 1) * width,
+                             .count = (strided ? NarrowRepeats(issue, choice.repeats) : 1) * width,
                              .mask = MaskOf(modes, width),
                              .strided = strided});
 }

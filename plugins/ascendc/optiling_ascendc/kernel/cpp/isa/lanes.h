@@ -22,9 +22,15 @@ struct Lanes {
   Footprint Adjacent(int bits) const {
     return Footprint(bits, strided ? repeats * width : count).CutTo(count).Masked(mask);
   }
-  // One more than the highest lane of a repeat that is used.
-  int64_t Reach() const;
+  // Whether a repeat uses a lane beyond its first block.
+  bool TakesBlockStride(int bits) const;
 };
+
+// The repeats as their field of 8 bits holds them. It states that they fit, and tells the event.
+int64_t NarrowRepeats(Issue& issue, int64_t repeats);
+// States that a stride of `operand` fits its field of 8 bits, if the walk takes it.
+void RequireByteStride(Issue& issue, const char* operand, const char* kind, int64_t given,
+                       bool is_taken);
 
 // Decodes a call's choice as the chip does, and leaves the mask register as the call does. It sets
 // the event's repeats and width. A repeat has 256 bytes of the operand with the `widest_bits`.

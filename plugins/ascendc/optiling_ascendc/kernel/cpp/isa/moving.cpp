@@ -53,11 +53,4 @@ void MoveElements(const Operand& dst, const Operand& src) {
   }
 }
 
-int64_t NarrowRepeats(Issue& issue, int64_t repeats) {
-  const int64_t narrowed = static_cast<uint8_t>(repeats);
-  issue.Require(narrowed == repeats, "integer-wrap", "gets ", repeats, " repeats, which wrap to ",
-                narrowed, " in 8 bits");
-  return issue.event.repeats = narrowed;
-}
-
 }  // namespace optiling_kernel

@@ -10,9 +10,6 @@ namespace optiling_kernel {
 // Reads all of `src` before it writes. Both have one count, one width and one mask.
 void MoveElements(const Operand& dst, const Operand& src);
 
-// The repeats as their field of 8 bits holds them. It states that they fit, and tells the event.
-int64_t NarrowRepeats(Issue& issue, int64_t repeats);
-
 inline Typing TypingOfMove(Type type, bool repeat_form = false) {
   return {.source = type, .destination = type, .repeat_form = repeat_form};
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "api/moves.h"
+#include "isa/lanes.h"
 #include "isa/moving.h"
 #include "isa/numbers.h"
 
@@ -120,8 +121,9 @@ void MergeQueues(Op op, const QueueMerge& call, Site site) {
   issue.Advise(params.validBit == 3 || params.validBit == 7 || params.validBit == 15,
                "instruction-limit", "gets a validBit of ", params.validBit,
                ", but takes 3, 7 or 15");
-  const int64_t repeats = params.repeatTimes > 1 && !CanRepeat(call) ? 1 : params.repeatTimes;
-  issue.Advise(repeats == params.repeatTimes, "instruction-limit", "gets ", params.repeatTimes,
+  const int64_t wanted = NarrowRepeats(issue, params.repeatTimes.given);
+  const int64_t repeats = wanted > 1 && !CanRepeat(call) ? 1 : wanted;
+  issue.Advise(repeats == wanted, "instruction-limit", "gets ", wanted,
                " repeats, but repeats only four adjacent queues of one length, with no suspension");
   int64_t taken[kMergedQueues];
   const Operand* queues[kMergedQueues];

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "api/moves.h"
+#include "isa/lanes.h"
 #include "isa/moving.h"
 #include "isa/numbers.h"
 
@@ -89,11 +90,10 @@ struct ListSide {
 void TransposeIrregular(Op op, const ListTransposition& call, const ListSide& to,
                         const ListSide& from, Site site) {
   const int bits = call.type.bits;
-  const int64_t repeats = call.params.repeatTimes;
   const int64_t columns = std::min<int64_t>(8 * kBlockBytes / bits, kSide);
   Issue issue(op, site);
   issue.event.typing = TypingByWidth(call.type, bits == 16);
-  issue.event.repeats = repeats;
+  const int64_t repeats = NarrowRepeats(issue, call.params.repeatTimes.given);
   const auto declare = [&](const char* name, Use use, const ListSide& side, int64_t at) {
     return &issue.Local(name, use, side.blocks[at],
                         Footprint(bits, columns, side.first).Repeat(repeats, side.pitch));
@@ -185,8 +185,8 @@ void TransposeLists(Op op, const ListTransposition& call, Site site) {
   ListSide from = side(params.srcHighHalf, params.srcRepStride);
   Issue issue(op, site);
   issue.event.typing = TypingByWidth(call.type, bits == 16);
-  issue.event.repeats = params.repeatTimes;
-  if (params.repeatTimes == 0 || !Runs(issue) ||
+  const int64_t repeats = NarrowRepeats(issue, params.repeatTimes.given);
+  if (repeats == 0 || !Runs(issue) ||
       !ResolveList(issue, "dst", call.dst, call.type, to.blocks) ||
       !ResolveList(issue, "src", call.src, call.type, from.blocks)) {
     issue.Emit();
@@ -202,10 +202,10 @@ void TransposeLists(Op op, const ListTransposition& call, Site site) {
     TransposeIrregular(op, call, to, from, site);
     return;
   }
-  by_columns.Repeat(columns, bits / 8).Repeat(params.repeatTimes, from.pitch);
+  by_columns.Repeat(columns, bits / 8).Repeat(repeats, from.pitch);
   const Operand& src = issue.Read("srcList", from.blocks[0], by_columns);
   const Operand& dst =
-      issue.Write("dstList", to.blocks[0], by_rows.Repeat(params.repeatTimes, to.pitch));
+      issue.Write("dstList", to.blocks[0], by_rows.Repeat(repeats, to.pitch));
   if (issue.Emit()) {
     MoveElements(dst, src);
   }

@@ -72,8 +72,7 @@ OPTILING_WITHOUT_SCRATCH(
     (const LocalTensor<T>& dst, const MrgSortSrcList<T>& list, const uint16_t elementCountList[4],
      uint32_t sortedNum[4], uint16_t validBit, int32_t repeatTime), (),
     MergeCall{.operands = {.dst = dst, .queues = {&list.src1, &list.src2, &list.src3, &list.src4},
-                           .params = {elementCountList, isExhaustedSuspension, validBit,
-                                      static_cast<uint16_t>(repeatTime)}},
+                           .params = {elementCountList, isExhaustedSuspension, validBit, repeatTime}},
               .taken = sortedNum})
 
 OPTILING_WITHOUT_SCRATCH(

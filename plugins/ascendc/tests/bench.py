@@ -1,7 +1,9 @@
 """One kernel for many snippets of C++, so that a file of tests needs one build."""
 
 import functools
+import shutil
 import tempfile
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -77,8 +79,10 @@ class Bench:
 
     @functools.cached_property
     def _registry(self):
-        self._folder = tempfile.TemporaryDirectory()
-        self.source = Path(self._folder.name, "op_kernel/bench.cpp").resolve()
+        # A TemporaryDirectory would warn when collected, in whichever test runs then.
+        folder = tempfile.mkdtemp()
+        weakref.finalize(self, shutil.rmtree, folder)
+        self.source = Path(folder, "op_kernel/bench.cpp").resolve()
         self.source.parent.mkdir()
         functions = "".join(
             f"__aicore__ inline void Case{at}(TENSORS) {{ {statements} }}\n"
@@ -96,9 +100,7 @@ class Bench:
             infer_shapes=lambda call: [(BYTES,)],
         )
         registry = Registry(discover=False)
-        registry.register(
-            [impl_op_optiling(prototype).tiling(self._tile), Source(self._folder.name)]
-        )
+        registry.register([impl_op_optiling(prototype).tiling(self._tile), Source(folder)])
         return registry
 
     def _tile(self, context):

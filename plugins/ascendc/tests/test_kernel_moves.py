@@ -188,6 +188,13 @@ def sort_cases():
 
 
 VALUES = {
+    "GatherMask resets the mask": Value(
+        "GatherMask_Compress",
+        "uint64_t n; SetVectorMask<T>(3); GatherMask(C, A, 1, false, 0, {1, 1, 8, 0}, n); "
+        "Copy<T, false>(D, A, MASK_PLACEHOLDER, 1, {1, 1, 8, 8})",
+        (X,),
+        X[:64],
+    ),
     **dict(copy_cases()),
     **dict(interleave_cases()),
     **dict(indexed_cases()),
@@ -199,15 +206,31 @@ VALUES = {
 TESTED = {value.row for value in VALUES.values()}
 
 OVER, LIMIT, LACKS = "tile-over-buffer", "instruction-limit", "unsupported-instruction"
-OVERLAP, WARNING = "operand-overlap", "warning"
+OVERLAP, WRAP, WARNING = "operand-overlap", "integer-wrap", "warning"
 STEPS = f"for (int i = 0; i < 8; ++i) {OFFSETS}.SetValue(i, i * ?); {SETTLE}"
 CHANNELS = "Transpose(D, A, {}, {{1, 2, 1, {}, TransposeType::TRANSPOSE_NCHW2NHWC}})".format
 MERGE = "uint16_t n[] = {{4, 4, 4, 4}}; MrgSort<T>({}, {{A, A[8], A[16], A[24]}}, {{n, {}}})".format
+
+
+def lists(params):
+    """Transposes the blocks of A, from `?` on, to the start of A."""
+    return f"""LocalTensor<T> to[16], from[16];
+      for (int i = 0; i < 16; ++i) {{ to[i] = A[i * 16]; from[i] = A[? + i * 16]; }}
+      TransDataTo5HD(to, from, {{false, false, {params}}})"""
+
+
+def pack(operands, params):
+    return f"uint64_t n; GatherMask({operands}, true, 64, {{{params}}}, n)"
+
+
 LIMITS = {
     "Copy stride": Limit(LIMIT, "Copy(D, A, 8, 2, {1, 1, 1, ?})", 4096, 255),
     "Copy rows": Limit(OVER, counted(8, "Copy<T, false>(D, A, 0, ?, {1, 1, 128, 0})"), 3, 2),
     "Copy overlap": Limit(OVERLAP, "Copy(A[?], A, 64, 2, {1, 1, 8, 8})", 64, 128),
-    "Brcb repeats": Limit("integer-wrap", "Brcb(D, A, ?, {1, 0})", 256, 255),
+    "Copy blocks on each other": Limit(
+        LIMIT, "Copy(D, A, ?, 1, {0, 1, 8, 8})", 9, 8, severity=WARNING
+    ),
+    "Brcb repeats": Limit(WRAP, "Brcb(D, A, ?, {1, 0})", 256, 255),
     "Brcb overlap": Limit(OVERLAP, "Brcb(?, A, 2, {1, 8})", "A", "D"),
     "Brcb in place once": Limit(OVERLAP, "Brcb(?, A, 1, {1, 8})", "A", "D", severity=WARNING),
     "Brcb stride": Limit(LIMIT, "Brcb(D, A, 1, {?, 8})", 0, 1, severity=WARNING),
@@ -215,6 +238,21 @@ LIMITS = {
     "Interleave overlap": Limit(OVERLAP, "Interleave(?, D, A, B, 64)", "A", "C", 3510),
     "Gather overlap": Limit(OVERLAP, f"Gather(?, A, {OFFSETS}, 0, 8)", "A", "D", severity=WARNING),
     "Gather offsets": Limit("misaligned", f"{STEPS}; Gather(D, A, {OFFSETS}, 0, 8)", 1, 4),
+    "Gather on its offsets": Limit(OVERLAP, f"Gather(B[?], A, {OFFSETS}, 0, 128)", 64, 0),
+    "Gatherb on its offsets": Limit(
+        OVERLAP, f"Gatherb(B, A, {OFFSETS}, ?, {{}})", 2, 1, dtype="uint32"
+    ),
+    "Gatherb stride": Limit(WRAP, f"Gatherb(D, A, {OFFSETS}, 1, {{?, 8}})", 257, 2, dtype="uint32"),
+    "Scatter on its source": Limit(
+        OVERLAP,
+        f"CreateVecIndex(As<int>(b), 0, 128); {SETTLE}; Muls(As<int>(b), As<int>(b), 4, 128); "
+        f"{SETTLE}; Scatter(A, A, {OFFSETS}, ?, 128)",
+        256,
+        512,
+        3510,
+    ),
+    "GatherMask ahead of its source": Limit(OVERLAP, pack("A[?], A, 1", "1, 8, 8, 0"), 256, 0),
+    "GatherMask stride": Limit(WRAP, pack(f"D, A, {OFFSETS}", "1, 2, 8, ?"), 256, 255),
     "Gather base": Limit("misaligned", f"Gather(D, A, {OFFSETS}, ?, 8)", 2, 4),
     "Gather outside": Limit(OVER, f"{STEPS}; Gather(D, A, {OFFSETS}, 0, 8)", 2048, 1024),
     "Gather far outside": Limit(OVER, f"{STEPS}; Gather(D, A, {OFFSETS}, 0, 8)", 2**24, 4),
@@ -239,6 +277,26 @@ LIMITS = {
     "Transpose type": Limit(LACKS, "Transpose(As<?>(d), As<?>(a))", "float", "half"),
     "Transpose scratch": Limit(OVER, CHANNELS("?", 8), "tiny", "w"),
     "Transpose plane": Limit(LIMIT, CHANNELS("w", "?"), 7, 8),
+    "Transpose shifted": Limit(
+        OVERLAP, "Transpose(A[?], A)", 16, 0, severity=WARNING, dtype="float16"
+    ),
+    "TransDataTo5HD in place": Limit(
+        OVERLAP,
+        """LocalTensor<T> to[16], from[16];
+           for (int i = 0; i < 16; ++i) { to[i] = ?[i * 16]; from[i] = A[i * 32]; }
+           TransDataTo5HD(to, from, {false, false, 2, 16, 1})""",
+        "A",
+        "D",
+        dtype="float16",
+    ),
+    "TransDataTo5HD shifted": Limit(
+        OVERLAP, lists("2, 16, 16"), 16, 0, severity=WARNING, dtype="float16"
+    ),
+    "TransDataTo5HD repeats": Limit(
+        WRAP, lists("?, 0, 0").replace("? +", "256 +"), 256, 255, dtype="float16"
+    ),
+    "Sort32 in place": Limit(OVERLAP, f"Sort32(A, A, {OFFSETS}, ?)", 2, 1),
+    "MrgSort wraps": Limit(WRAP, MERGE("D", "false, 15, ?"), 257, 1),
     "Sort32 result": Limit(OVER, f"Sort32(D, A, {OFFSETS}, ?)", 33, 32),
     "MrgSort overlap": Limit(OVERLAP, MERGE("?", "false, 15, 1"), "A", "D"),
     "MrgSort queues": Limit(LIMIT, MERGE("D", "false, ?, 1"), 5, 7, severity=WARNING),

@@ -47,9 +47,10 @@ def in_each_form(dtype):
     }
     for mode, kind in SELECTIONS.items():
         operands = f"{d}, c, {a}, {second_source(kind, dtype)}, SELMODE::{mode}"
+        # It ignores isSetMask, and so needs its count in counter mode too.
         cases[mode, dtype] = lanes.in_each_form(
             "Select", f"{name}, uint8_t", operands, lanes.BINARY
-        )
+        ).replace("MASK_PLACEHOLDER", str(lanes.ELEMENTS))
     for call, kind in [("Compare", "b"), ("Compares", "scalar"), ("CompareScalar", "scalar")]:
         operands = f"d, {a}, {second_source(kind, dtype)}, CMPMODE::GT"
         strides = lanes.BINARY if kind == "b" else lanes.UNARY
@@ -65,6 +66,12 @@ ON_BOTH = {
            last = p != q;""",
         (A, B),
         np.concatenate([np.pad(packed(each(A, B)), (0, 16)) for each in COMPARISONS]),
+    ),
+    "Select sets its mask always": (
+        """SetVectorMask<float>(3); Select<float, uint8_t, false>(
+             F(d), c, F(a), F(b), SELMODE::VSEL_TENSOR_TENSOR_MODE, 40, 1, {});""",
+        (A, B),
+        B[:40],
     ),
     "to the register": (
         "Compare(F(a), F(b), CMPMODE::LT, 40, {}); THEN GetCmpMask(d);",

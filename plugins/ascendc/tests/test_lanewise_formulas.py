@@ -92,7 +92,9 @@ ROWS = {
     "FusedMulAddRelu_Update": Row("ab", lambda a, b, d: relu(a * d + b), (F32,)),
     "AddReluCast_Narrowing": Row(
         "ab",
-        lambda a, b, d: saturated(np.maximum(wide(a) + wide(b), 0), d.dtype),
+        lambda a, b, d: saturated(
+            np.maximum(wide(a + b) if a.dtype == F16 else wide(a) + wide(b), 0), d.dtype
+        ),
         ((F16, "int8"), ("int16", "int8"), (F32, F16)),
     ),
     "SubReluCast_Narrowing": Row(
@@ -100,7 +102,7 @@ ROWS = {
     ),
     "MulCast_Narrowing": Row(
         "ab",
-        lambda a, b, d: saturated(wide(a) * wide(b), d.dtype),
+        lambda a, b, d: saturated(wide(a * b) if a.dtype == F16 else wide(a) * wide(b), d.dtype),
         ((F16, "int8"), (F16, "uint8")),
         (("int64", "int32"),),
     ),
@@ -333,6 +335,16 @@ SPECIAL = {
             "Mull(I(d), I(d)[64], I(a), I(b), 64);",
             (WORDS, OTHER_WORDS),
             np.append(PRODUCTS, PRODUCTS >> 32).astype("int32"),
+        ),
+        "a sum of halves is a half before its cast": (
+            "AddReluCast(As<int8_t>(d), H(a), H(b), 2);",
+            (np.float16([100.25, 100.25]), np.float16([0.26, 0.3])),
+            np.int8([100, 101]),
+        ),
+        "a cast within an instruction drops NaN": (
+            "SubReluCast(H(d), F(a), F(b), 2);",
+            (np.float32([np.inf, 3]), np.float32([np.inf, 1])),
+            np.float16([0, 2]),
         ),
         "a product that rounds away": (
             "MulsCast(H(d), F(a), 1.0f, 3);",

@@ -10,6 +10,7 @@ pytestmark = pytest.mark.compiles
 UNSUPPORTED = "unsupported-instruction", "error"
 LIMIT, ADVICE = ("instruction-limit", "error"), ("instruction-limit", "warning")
 OVERLAP, PARTLY = ("operand-overlap", "error"), ("operand-overlap", "warning")
+WRAP = "integer-wrap", "error"
 PREAMBLE = """
 #define F(x) As<float>(x)
 #define H(x) As<half>(x)
@@ -49,10 +50,40 @@ LIMITS = {
             16,
         ),
         "too many repeats": (
-            ("integer-wrap", "error"),
+            WRAP,
             "Abs(F(d), F(a), 8, @, {1, 1, 1, 1});",
             256,
             255,
+        ),
+        "a long repeat stride": (WRAP, "Abs(F(d), F(a), 8, 2, {1, 1, 1, @});", 256, 255),
+        "an assigned stride": (
+            WRAP,
+            "BinaryRepeatParams p; p.dstRepStride = 300; Add(F(d), F(a), F(b), 8, @, p);",
+            2,
+            1,
+        ),
+        "a stride that grows": (
+            WRAP,
+            """BinaryRepeatParams p; p.src1RepStride *= 31; p.src1RepStride += @;
+               p.src0RepStride = p.dstRepStride == 8 ? p.dstRepStride++ : 0;
+               Add(F(d), F(a), F(b), 8, 2, p);""",
+            8,
+            7,
+        ),
+        "a long block stride": (WRAP, "Add(F(d), F(a), F(b), @, 1, {1, 256, 1, 8, 8, 8});", 9, 8),
+        "a stride of Duplicate": (WRAP, "Duplicate(F(d), 1.0f, 8, 2, 1, @);", 256, 255),
+        "a stride that no operand takes": (
+            WRAP,
+            "Select(F(d), c, F(a), @_MODE, 8, 2, {1, 1, 1, 8, 8, 256});",
+            "F(b), SELMODE::VSEL_TENSOR_TENSOR",
+            "0.0f, SELMODE::VSEL_TENSOR_SCALAR",
+        ),
+        "no mask for Select": (
+            ADVICE,
+            """Select<float, uint8_t, false>(
+                 F(d), c, F(a), 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, @, 1, {});""",
+            "MASK_PLACEHOLDER",
+            64,
         ),
         "too many lanes": (ADVICE, "Abs(F(d), F(a), @, 1, {});", 128, 64),
         "blocks on each other": (LIMIT, "Adds(F(d), F(a), 1.0f, @, 1, {0, 1, 8, 8});", 9, 8),
@@ -73,6 +104,18 @@ LIMITS = {
         "no table of scales": (
             LIMIT,
             "SetDeqScale(1.0f, 0, false); CastDequant<uint8_t, int16_t, @>(d, S(a), 16);",
+            "true",
+            "false",
+        ),
+        "a scale for bytes": (
+            ADVICE,
+            "SetDeqScale(@); Cast(H(d), I(a), RoundMode::CAST_NONE, 8);",
+            "1.0f, 0, false",
+            "half(1)",
+        ),
+        "a scale of the other sign": (
+            ADVICE,
+            "SetDeqScale(1.0f, 0, @); CastDequant<uint8_t, int16_t, false>(d, S(a), 16);",
             "true",
             "false",
         ),
@@ -122,6 +165,12 @@ LIMITS = {
         "longs in repeats": (
             UNSUPPORTED,
             "Add(As<int64_t>(d), As<int64_t>(a), As<int64_t>(b), @);",
+            "32, 1, {}",
+            "32",
+        ),
+        "a cast to doubles in repeats": (
+            UNSUPPORTED,
+            "Cast(As<double>(d), As<int64_t>(a), RoundMode::CAST_RINT, @);",
             "32, 1, {}",
             "32",
         ),

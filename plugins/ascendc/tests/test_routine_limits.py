@@ -90,6 +90,24 @@ OLDER = {
     ),
     "Silu in place": (OVERLAP, "error", "Silu(d.f, d.f, 64);", "Gelu(d.f, d.f, 64);"),
     "in place": (OVERLAP, "warning", "Acos(d.f, d.f, 64);", "Floor(d.f, d.f, 64);"),
+    "Swish in place": (
+        OVERLAP,
+        "error",
+        "Swish(d.f, d.f, 64, 1.0f);",
+        "Swish(d.f, a.f, 64, 1.0f);",
+    ),
+    "Power in place": (
+        OVERLAP,
+        "warning",
+        "Power(d.f, d.f, 3.0f, 64);",
+        "Power(d.f, a.f, 3.0f, 64);",
+    ),
+    "a filter ahead of its source": (
+        OVERLAP,
+        "error",
+        "DropOut(d.f[64], d.f, b, 0.9f, {1, 128, 128});",
+        "DropOut(d.f, d.f, b, 0.9f, {1, 128, 128});",
+    ),
     "count": (SMALL, "error", "Log(tiny.f, a.f, 9);", "Log(tiny.f, a.f, 8);"),
     "start": (MISALIGNED, "error", "Log(d.f[1], a.f, 8);", "Log(d.f[8], a.f, 8);"),
     "scratch of a reduction": (
@@ -190,6 +208,24 @@ OLDER = {
         "AscendQuant(d.i8, a.h, b.h, half(0), 32, 80);",
         "AscendQuant(d.i8, a.h, b.h, half(0), 32, 96);",
     ),
+    "AscendQuant's type": (
+        LACKING,
+        "error",
+        "AscendQuant(d.i8, a.bf, 1.0f, 0.0f, 64);",
+        "AscendQuant(d.i8, a.f, 1.0f, 0.0f, 64);",
+    ),
+    "AscendAntiQuant's type": (
+        LACKING,
+        "error",
+        "AscendAntiQuant<int8_t, float, false>(d.f, a.i8[8160], 0, 1, 32);",
+        "AscendAntiQuant<int8_t, half, false>(d.h, a.i8[8160], 0, 1, 32);",
+    ),
+    "AscendDequant's scale": (
+        LACKING,
+        "warning",
+        "AscendDequant(d.h, a.i32, b.f, DequantParams{2, 16, 16});",
+        "AscendDequant(d.h, a.i32, b.u64, DequantParams{2, 16, 16});",
+    ),
     "AscendDequant's rows": (
         MISALIGNED,
         "error",
@@ -240,9 +276,11 @@ ASSERTIONS = "".join(
 OWN_NAMES = (
     "inline int Where = 0, Fma = 0, SortConfig = 0; inline int Sum3() { return Where + Fma; }"
 )
+AFTER_COUNTING = "SetMaskCount(); Floor(c.f, a.f, 8); Abs(d.f, a.f, 64, 2, {});"
 BENCHES = {
     arch: Bench(
-        {code: spelt(code) for entry in faults.values() for code in entry[2:]},
+        {code: spelt(code) for entry in faults.values() for code in entry[2:]}
+        | {AFTER_COUNTING: spelt(AFTER_COUNTING)},
         arch,
         ASSERTIONS + OWN_NAMES if arch == 2201 else "",
     )
@@ -262,6 +300,11 @@ def test_a_fault_is_found_and_its_twin_is_sound(arch, name):
     rule, severity, faulty, sound = FAULTS[arch][name]
     assert findings_of(arch, faulty) == {(rule, severity)}
     assert findings_of(arch, sound) == set()
+
+
+def test_a_routine_ends_the_counter_mode():
+    got = BENCHES[2201].run(AFTER_COUNTING, np.ones(256, "float32"))
+    assert got.view("float32")[:129].tolist() == [1] * 128 + [0]
 
 
 def test_silu_in_place_gives_what_the_chip_gives():

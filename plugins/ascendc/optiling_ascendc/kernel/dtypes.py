@@ -43,20 +43,22 @@ def rows() -> list[Row]:
 
 
 def _rows_of(row: Row, entry: Mapping[str, Any]) -> Iterator[Row]:
+    def typed(source: str, destination: str = "", modes: int = _ANY_MODE) -> Row:
+        only = not {source, destination}.isdisjoint(entry.get("count_form_only", ()))
+        return row._replace(
+            source=source, destination=destination, modes=modes, count_form_only=only
+        )
+
     if not entry:
         yield row
     for dtype in (*entry.get("dtypes", ()), *entry.get("headers_also_accept", ())):
-        yield row._replace(
-            source=dtype,
-            modes=_ONLY_EQUAL if dtype in entry.get("only_EQ", ()) else _ANY_MODE,
-            count_form_only=dtype in entry.get("count_form_only", ()),
-        )
+        yield typed(dtype, modes=_ONLY_EQUAL if dtype in entry.get("only_EQ", ()) else _ANY_MODE)
     for source, *_, destination in entry.get("rows", ()):
-        yield row._replace(source=source, destination=destination)
+        yield typed(source, destination)
     for pair, modes in entry.get("casts", {}).items():
         source, destination = pair.split(">")
         bits = (_ANY_MODE if mode == "any" else 1 << _ROUNDINGS.index(mode) for mode in modes)
-        yield row._replace(source=source, destination=destination, modes=sum(bits))
+        yield typed(source, destination, sum(bits))
 
 
 @functools.cache

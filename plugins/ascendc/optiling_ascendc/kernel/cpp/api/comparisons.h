@@ -7,7 +7,7 @@
 namespace optiling_kernel {
 
 void RunCompare(Op op, const LaneCall& call, AscendC::CMPMODE mode, Site site);
-void RunSelect(const LaneCall& call, const Tensor& bits, AscendC::SELMODE mode, Site site);
+void RunSelect(LaneCall call, const Tensor& bits, AscendC::SELMODE mode, Site site);
 
 // The comparison register holds 128 bits.
 struct RegisterComparison {

@@ -19,7 +19,8 @@ void Duplicate(const LocalTensor<T>& dst, const T& scalarValue, const int32_t& c
   RunDuplicate({.dst = dst, .src0 = ScalarOf(scalarValue), .lanes = ByCount(count)}, OPTILING_SITE);
 }
 
-template <typename T, bool isSetMask = true, OPTILING_REPEAT_TYPES, optiling_kernel::ByteArgument Stride>
+template <typename T, bool isSetMask = true, OPTILING_REPEAT_TYPES,
+          optiling_kernel::ByteArgument Stride>
 void Duplicate(const LocalTensor<T>& dst, const T& scalarValue, Mask mask, Repeats repeatTime,
                uint16_t dstBlockStride, Stride dstRepeatStride) {
   using namespace optiling_kernel;

@@ -101,7 +101,8 @@ OPTILING_INLINE LaneSource AnySource(const S& source, const Other&, bool is_the_
 }  // namespace optiling_kernel
 
 // The parameters that end a repeat form's template, and the designators for its arguments.
-#define OPTILING_REPEAT_TYPES optiling_kernel::MaskOrBits Mask, optiling_kernel::ByteArgument Repeats
+#define OPTILING_REPEAT_TYPES \
+  optiling_kernel::MaskOrBits Mask, optiling_kernel::ByteArgument Repeats
 #define OPTILING_BY_COUNT(...) .lanes = optiling_kernel::ByCount(count __VA_OPT__(, ) __VA_ARGS__)
 #define OPTILING_BY_MASK \
   .lanes = optiling_kernel::ByMask(mask, repeatTime, isSetMask), .strides = repeatParams

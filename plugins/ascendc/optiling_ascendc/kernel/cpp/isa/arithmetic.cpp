@@ -156,6 +156,7 @@ void Apply(LaneIssue& issue, Op op, How how = {}) {
   const Type source = issue.src0.type;
   const bool is_arithmetic = formula.on_floats != nullptr;
   how.type = issue.dst->type;
+  how.source = source;
   if (source.kind == Type::kComplex && formula.on_complex != nullptr) {
     OnComplex(issue, formula.on_complex, how);
   } else if (is_arithmetic && (IsReal(source) || formula.on_integers == nullptr)) {

@@ -41,7 +41,11 @@ uint64_t TakeDequant(LaneIssue& issue, uint64_t unset) {
 // Gives `finish(scale * (src0 + src1))` as halves. There may be no `src1`.
 template <typename Finish>
 void EmitDequantised(LaneIssue& issue, Finish finish) {
-  const double scale = DecodeHalf(static_cast<uint16_t>(TakeDequant(issue, EncodeHalf(1))));
+  const uint64_t held = TakeDequant(issue, EncodeHalf(1));
+  issue.Advise(held <= UINT16_MAX && CurrentModes().dequant_table.slot == Tensor::kUnbound,
+               "instruction-limit",
+               "needs a scale of type half, but SetDeqScale has set one for bytes");
+  const double scale = DecodeHalf(static_cast<uint16_t>(held));
   issue.EmitAndCompute([&](int64_t from, int64_t count) {
     int64_t values[kChunk];
     int64_t addends[kChunk] = {};
@@ -174,6 +178,9 @@ void RunCastDequant(Op op, const LaneCall& call, Quantising quantising, Site sit
   issue.Require(!CurrentModes().dequant || has_table == quantising.by_table, "instruction-limit",
                 has_table ? "has isVecDeq false, but SetDeqScale was given a tensor"
                           : "has isVecDeq true, but SetDeqScale was given no tensor");
+  issue.Advise(has_table || (entry >> kDequantSignBit & 1) == is_signed, "instruction-limit",
+               "writes ", call.dst.element, ", which needs SetDeqScale with signMode ",
+               is_signed ? "true" : "false");
   Operand* table = has_table ? &issue.Read("vdeq", table_tensor, {64, kDequantEntries}) : nullptr;
   if (table != nullptr) {
     table->flow = Flow::kMixed;

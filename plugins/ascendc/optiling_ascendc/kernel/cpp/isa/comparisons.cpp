@@ -177,8 +177,13 @@ void RunCompare(Op op, const LaneCall& call, CMPMODE mode, Site site) {
   });
 }
 
-void RunSelect(const LaneCall& call, const Tensor& bits, SELMODE mode, Site site) {
+void RunSelect(LaneCall call, const Tensor& bits, SELMODE mode, Site site) {
   LaneIssue issue(Op::Select_Bits, site);
+  const LaneChoice& choice = call.lanes;
+  issue.Advise(choice.sets_mask || choice.form != LaneChoice::kMask || choice.lanes != 0,
+               "instruction-limit",
+               "ignores isSetMask, so it takes MASK_PLACEHOLDER as its mask and selects nothing");
+  call.lanes.sets_mask = true;
   DeclareSelection(issue, call, mode);
   const bool has_scalar = !issue.src0.IsVector() || !issue.src1.IsVector();
   issue.Advise(has_scalar == (mode == SELMODE::VSEL_TENSOR_SCALAR_MODE), "instruction-limit",

@@ -14,7 +14,8 @@ using ComplexFloat = __complex__ float;
 
 // What a formula may need beside its operands.
 struct How {
-  Type type;                                  // of the destination
+  Type type;  // of the destination
+  Type source{};
   bool rounds_shifts = false;                 // adds the last bit that was shifted out
   RoundMode rounding = RoundMode::CAST_RINT;  // of the result to `type`
   bool saturates = false;
@@ -90,6 +91,15 @@ template <typename T>
 T Kept(T value, const How& how) {
   const uint64_t bits = how.saturates ? FromInteger(value, how.type) : static_cast<uint64_t>(value);
   return static_cast<T>(AsInteger(bits, how.type));
+}
+
+// A result in the sources' type, on its way to a narrower one. That cast gives 0 for NaN.
+inline float BeforeCast(float value, const How& how) {
+  return std::isnan(value) ? 0 : RoundedTo(how.source, value);
+}
+template <typename T>
+T BeforeCast(T value, const How&) {
+  return value;
 }
 
 inline float MultiplyAdd(float a, float b, float addend, const How& how) {

@@ -125,6 +125,7 @@ uint64_t Compress(Op op, const Compression& call, Site site) {
   RequireByteStride(issue, "src1Pattern", "repeat", call.params.src1RepeatStride.given,
                     call.pattern != nullptr && rows.repeats > 1);
   SetMaskCounts(false);
+  AscendC::ResetMask();
   if (Architecture() == 3510 && call.pattern == nullptr) {
     issue.FixedScratch(0);
   }
@@ -135,6 +136,8 @@ uint64_t Compress(Op op, const Compression& call, Site site) {
   // With an unknown pattern the kernel goes on as if it had kept nothing.
   Operand& src = issue.Read("src0", call.src, kept.value_or(Footprint(type.bits, 1)));
   src.flow = kept ? Flow::kInOrder : Flow::kMixed;
+  // Kernels pack in place, where the writing stays behind the reading.
+  src.overlap = call.dst.byte_address <= call.src.byte_address ? Overlap::kFree : Overlap::kByLane;
   const Operand& dst = issue.Write(
       "dst", call.dst, Footprint(type.bits, src.footprint.Capacity()).CutTo(src.footprint.count));
   if (issue.Emit() && kept && Extent{0, src.memory->nbytes}.Holds(src.bounds)) {

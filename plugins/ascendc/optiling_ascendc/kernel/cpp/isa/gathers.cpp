@@ -141,7 +141,8 @@ int64_t RepeatedPlace(const std::vector<int64_t>& places, const LaneMask& mask) 
 void GatherElements(Op op, const IndexedMove& call, Site site) {
   Issue issue(op, site);
   const Lanes lanes = IndexedLanes(issue, call);
-  const Operand& offsets = issue.Read("srcOffset", call.offsets, lanes.Adjacent(32));
+  Operand& offsets = issue.Read("srcOffset", call.offsets, lanes.Adjacent(32));
+  offsets.overlap = Overlap::kByLane;
   Places places;
   Operand& src =
       DeclareIndexed(issue, {"src", Use::kRead, call.src, call.base, 1}, offsets, places);
@@ -160,7 +161,8 @@ void ScatterElements(Op op, const IndexedMove& call, Site site) {
   offsets.flow = Flow::kSteers;
   RequireByteStride(issue, "src", "repeat", call.repeat_stride, lanes.repeats > 1);
   const Strides strides{1, static_cast<uint8_t>(call.repeat_stride)};
-  const Operand& src = issue.Read("src", call.src, lanes.Of(call.src.element.bits, strides));
+  Operand& src = issue.Read("src", call.src, lanes.Of(call.src.element.bits, strides));
+  src.overlap = offsets.overlap = Overlap::kByLane;
   Places places;
   const Operand& dst =
       DeclareIndexed(issue, {"dst", Use::kWrite, call.dst, call.base, 1}, offsets, places);
@@ -181,7 +183,8 @@ void GatherBlocks(Op op, const BlockGather& call, Site site) {
   const int64_t repeats = NarrowRepeats(issue, call.repeats);
   issue.event.typing = TypingByWidth(type, type.bits == 16 || type.bits == 32);
   issue.event.width = kBlocks * in_block;
-  const Operand& offsets = issue.Read("offset", call.offsets, {32, repeats * kBlocks});
+  Operand& offsets = issue.Read("offset", call.offsets, {32, repeats * kBlocks});
+  offsets.overlap = Overlap::kByLane;
   Places places;
   Operand& src = DeclareIndexed(issue, {"src", Use::kRead, call.src, 0, in_block}, offsets, places);
   src.overlap = Overlap::kDiscouraged;

@@ -24,7 +24,8 @@ GivenStrides StridesOf(ByteField block, ByteField repeat) {
 
 LaneStrides::LaneStrides() = default;
 
-LaneStrides::LaneStrides(uint16_t dst_block, ByteField dst_repeat) : dst(StridesOf(dst_block, dst_repeat)) {}
+LaneStrides::LaneStrides(uint16_t dst_block, ByteField dst_repeat)
+    : dst(StridesOf(dst_block, dst_repeat)) {}
 
 // The one tensor may be either source.
 LaneStrides::LaneStrides(const AscendC::UnaryRepeatParams& params)
@@ -105,7 +106,8 @@ void LaneIssue::ReadSources(const LaneSource& first, const LaneSource& second,
   src1 = ReadSource("src1", second, strides.src1);
 }
 
-LaneInput LaneIssue::ReadSource(const char* name, const LaneSource& source, const GivenStrides& strides) {
+LaneInput LaneIssue::ReadSource(const char* name, const LaneSource& source,
+                                const GivenStrides& strides) {
   if (source.kind == LaneSource::kNone) {
     return {};
   }

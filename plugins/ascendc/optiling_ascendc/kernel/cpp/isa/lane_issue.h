@@ -42,7 +42,8 @@ class LaneIssue : public Issue {
   void SetTyping(Type source, Type destination);
   void ReadSources(const LaneSource& first, const LaneSource& second, const LaneStrides& strides);
   void WriteLanes(const Tensor& tensor, const GivenStrides& strides, Use use = Use::kWrite);
-  // The strides of an operand with elements of `bits`. It states that those it takes have not wrapped.
+  // The strides of an operand with elements of `bits`. It states that those it takes have not
+  // wrapped.
   Strides Held(const char* name, int bits, const GivenStrides& strides);
 
   // Emits the event, and calls `compute(from, count)` for each part of the walk if values are

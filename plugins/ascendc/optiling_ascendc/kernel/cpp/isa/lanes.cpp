@@ -70,8 +70,8 @@ int64_t NarrowRepeats(Issue& issue, int64_t repeats) {
 void RequireByteStride(Issue& issue, const char* operand, const char* kind, int64_t given,
                        bool is_taken) {
   const int64_t narrowed = static_cast<uint8_t>(given);
-  issue.Require(narrowed == given || !is_taken, "integer-wrap", "gets a ", kind, " stride of ", given,
-                " for ", operand, ", which wraps to ", narrowed, " in 8 bits");
+  issue.Require(narrowed == given || !is_taken, "integer-wrap", "gets a ", kind, " stride of ",
+                given, " for ", operand, ", which wraps to ", narrowed, " in 8 bits");
 }
 
 Lanes LanesWithoutMask(Issue& issue, const LaneChoice& choice, int widest_bits) {

@@ -7,6 +7,11 @@
 namespace optiling_kernel {
 namespace {
 
+void AdviseOnBlockStride(Issue& issue, const StridedCopy& call, bool is_taken) {
+  issue.Advise(call.strides.dstStride != 0 || !is_taken, "instruction-limit",
+               "writes several blocks of a repeat with a block stride of 0, which is undefined");
+}
+
 void FinishCopy(Issue& issue, const StridedCopy& call, const Footprint& to, const Footprint& from) {
   constexpr int64_t kMostRepeatStride = 4095;
   const int64_t stride = std::max(call.strides.dstRepeatSize, call.strides.srcRepeatSize);
@@ -38,6 +43,7 @@ void CopyRows(Op op, const StridedCopy& call, Site site) {
     Issue issue(op, site);
     const int64_t repeats = NarrowRepeats(issue, choice.repeats);
     issue.event.width = run * blocks;
+    AdviseOnBlockStride(issue, call, first + blocks > 1);
     const auto rows = [&](int64_t block_stride, int64_t repeat_stride) {
       return Footprint(bits, run, first * block_stride * kBlockBytes)
           .Repeat(blocks, block_stride * kBlockBytes)
@@ -102,6 +108,7 @@ void CopyLanes(Op op, const StridedCopy& call, Site site) {
   const int lane_bits = call.lanes.form == LaneChoice::kCount ? bits : std::max(bits, 8);
   const Lanes lanes = LanesOf(issue, call.lanes, lane_bits);
   const AscendC::CopyRepeatParams& strides = call.strides;
+  AdviseOnBlockStride(issue, call, lanes.strided && lanes.TakesBlockStride(lane_bits));
   FinishCopy(issue, call, lanes.Of(lane_bits, {strides.dstStride, strides.dstRepeatSize}),
              lanes.Of(lane_bits, {strides.srcStride, strides.srcRepeatSize}));
 }

@@ -91,6 +91,7 @@ void SortGroups(Op op, const GroupSort& call, Site site) {
   issue.event.width = kSortedGroup;
   Operand& scores = issue.Read("src0", call.scores, {type.bits, count});
   Operand& indices = issue.Read("src1", call.indices, {32, count});
+  scores.overlap = indices.overlap = Overlap::kByLane;
   scores.flow = Flow::kMixed;
   // Padding has the least scores, and so stays at the end, whatever its indices hold.
   indices.flow = Flow::kChosen;

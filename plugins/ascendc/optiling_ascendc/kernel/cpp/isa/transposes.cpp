@@ -86,6 +86,17 @@ struct ListSide {
   int64_t pitch;  // between repeats
 };
 
+// A repeat may transpose its own blocks in place, though no lane then lies on itself.
+Overlap OverlapOf(const ListSide& to, const ListSide& from) {
+  const auto same_block = [](const Tensor& a, const Tensor& b) {
+    return a.byte_address == b.byte_address;
+  };
+  const bool in_place =
+      to.first == from.first && to.pitch == from.pitch &&
+      std::is_permutation(to.blocks.begin(), to.blocks.end(), from.blocks.begin(), same_block);
+  return in_place ? Overlap::kFree : Overlap::kByLane;
+}
+
 // Lists that follow no rule have an operand for each block.
 void TransposeIrregular(Op op, const ListTransposition& call, const ListSide& to,
                         const ListSide& from, Site site) {
@@ -94,6 +105,8 @@ void TransposeIrregular(Op op, const ListTransposition& call, const ListSide& to
   Issue issue(op, site);
   issue.event.typing = TypingByWidth(call.type, bits == 16);
   const int64_t repeats = NarrowRepeats(issue, call.params.repeatTimes.given);
+  issue.event.width = columns;
+  const Overlap overlap = OverlapOf(to, from);
   const auto declare = [&](const char* name, Use use, const ListSide& side, int64_t at) {
     return &issue.Local(name, use, side.blocks[at],
                         Footprint(bits, columns, side.first).Repeat(repeats, side.pitch));
@@ -103,6 +116,7 @@ void TransposeIrregular(Op op, const ListTransposition& call, const ListSide& to
   for (int64_t at = 0; at < kSide; ++at) {
     Operand* row = declare("srcList", Use::kRead, from, at);
     row->flow = Flow::kChosen;  // most of a row does not reach a given block
+    row->overlap = overlap;
     src[at] = row;
     dst[at] = declare("dstList", Use::kWrite, to, at);
   }
@@ -130,7 +144,8 @@ void TransposeSquare(Op op, const Transposition& call, Site site) {
   issue.Advise(call.params.hSize == kSide && call.params.wSize == kSide, "instruction-limit",
                "gets an hSize of ", call.params.hSize, " and a wSize of ", call.params.wSize,
                ", but TRANSPOSE_ND2ND_B16 takes 16 for both");
-  const Operand& src = issue.Read("src", call.src, ByColumns(16, 1, kSide, kSide));
+  Operand& src = issue.Read("src", call.src, ByColumns(16, 1, kSide, kSide));
+  src.overlap = call.src.byte_address == call.dst.byte_address ? Overlap::kFree : Overlap::kByLane;
   const Operand& dst = issue.Write("dst", call.dst, {16, kSide * kSide});
   if (issue.Emit()) {
     MoveElements(dst, src);
@@ -186,8 +201,7 @@ void TransposeLists(Op op, const ListTransposition& call, Site site) {
   Issue issue(op, site);
   issue.event.typing = TypingByWidth(call.type, bits == 16);
   const int64_t repeats = NarrowRepeats(issue, params.repeatTimes.given);
-  if (repeats == 0 || !Runs(issue) ||
-      !ResolveList(issue, "dst", call.dst, call.type, to.blocks) ||
+  if (repeats == 0 || !Runs(issue) || !ResolveList(issue, "dst", call.dst, call.type, to.blocks) ||
       !ResolveList(issue, "src", call.src, call.type, from.blocks)) {
     issue.Emit();
     return;
@@ -203,9 +217,10 @@ void TransposeLists(Op op, const ListTransposition& call, Site site) {
     return;
   }
   by_columns.Repeat(columns, bits / 8).Repeat(repeats, from.pitch);
-  const Operand& src = issue.Read("srcList", from.blocks[0], by_columns);
-  const Operand& dst =
-      issue.Write("dstList", to.blocks[0], by_rows.Repeat(repeats, to.pitch));
+  issue.event.width = kSide * columns;
+  Operand& src = issue.Read("srcList", from.blocks[0], by_columns);
+  src.overlap = OverlapOf(to, from);
+  const Operand& dst = issue.Write("dstList", to.blocks[0], by_rows.Repeat(repeats, to.pitch));
   if (issue.Emit()) {
     MoveElements(dst, src);
   }

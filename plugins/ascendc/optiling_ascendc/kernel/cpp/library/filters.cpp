@@ -22,6 +22,8 @@ Filter DeclareFilter(Issue& issue, const Tensor& dst, const Tensor& src, int64_t
   issue.TakesScalar();
   Operand& source = issue.Read("src", src, all);
   source.flow = Flow::kChosen;
+  source.overlap = Overlap::kByLane;
+  issue.event.width = 8 * kRepeatBytes / src.element.bits;
   return {source, issue.Read("mask", mask, entries), issue.Write("dst", dst, all)};
 }
 

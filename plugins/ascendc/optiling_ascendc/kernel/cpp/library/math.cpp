@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "isa/lanes.h"
 #include "library/formulas.h"
 #include "library/math_needs.h"
 
@@ -54,9 +55,9 @@ void ApplyFormula(void (*formula)(FormulaChunk<T>&), const MathSource (&sources)
 
 void FillWithOnes(FormulaChunk<float>& chunk) { std::fill_n(chunk.x, chunk.count, 1); }
 
+// Like the count forms that it is made of, a routine leaves the mask full and in normal mode.
 void WorkInRepeats(Issue& issue, Type type, int64_t count) {
-  issue.event.width = 8 * kRepeatBytes / type.bits;
-  issue.event.repeats = CeilDiv(count, issue.event.width);
+  LanesOf(issue, ByCount(count), type.bits);
 }
 
 }  // namespace

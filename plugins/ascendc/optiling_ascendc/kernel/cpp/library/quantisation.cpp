@@ -71,10 +71,14 @@ std::vector<float> LoadFactors(const Operand* operand, const RoutineInput& input
   return factors;
 }
 
+void Converts(Issue& issue, const QuantOperands& operands) {
+  issue.event.typing = Typing{.source = operands.src.element, .destination = operands.dst.element};
+}
+
 // Declares the operands, emits the event and computes it.
 void Scale(Issue& issue, const QuantOperands& operands, const Scaling& scaling) {
   const Matrix& source = scaling.source;
-  ComputesOn(issue, operands.src.element);
+  Converts(issue, operands);
   Operand& src = issue.Read("src", operands.src, source.ByRows(operands.src.element.bits));
   src.overlap = scaling.overlap;
   const Operand* scale = DeclareFactors(issue, "scale", operands.scale, scaling);
@@ -192,6 +196,10 @@ void RunRoutine(Op op, const DequantCall& call, const Tensor* scratch, Site site
                 " bytes, which must be whole blocks of 32");
   issue.Require(source.columns <= source.pitch, "instruction-limit",
                 "gets calCount = ", source.columns, ", which is more than n = ", source.pitch);
+  const Type scale = call.operands.scale.ElementType();
+  issue.Advise(to == kHalf ? scale == kTypeOf<uint64_t> : scale == kFloat32 || scale == kBfloat16,
+               "unsupported-instruction", "gets scales of ", scale, " for results of ", to,
+               ", but takes ", to == kHalf ? "uint64" : "float32 or bfloat16");
   if (call.mode == AscendC::DeQuantMode::DEQUANT_WITH_SINGLE_ROW && source.rows == 1 &&
       source.columns > 0 && FillsBlocks(to, source.columns) && source.pitch % source.columns == 0) {
     source = {source.pitch / source.columns, source.columns};
@@ -206,7 +214,7 @@ void RunRoutine(Op op, const OldDequantCall& call, const Tensor* scratch, Site s
   const Tensor& scale = *operands.scale.tensor;
   const int64_t scales = std::min(SizeOf(scale), call.count);
   Issue issue(op, site);
-  ComputesOn(issue, operands.src.element);
+  Converts(issue, operands);
   issue.Read("src", operands.src, {operands.src.element.bits, call.count}).overlap =
       Overlap::kDiscouraged;
   issue.Read("scale", scale, {scale.element.bits, scales}).flow = Flow::kChosen;

@@ -195,6 +195,7 @@ TESTED = {value.row for value in VALUES.values()}
 OVER, LIMIT, LACKS = "tile-over-buffer", "instruction-limit", "unsupported-instruction"
 TINY = "As<T>(tiny)"
 LIMITS = {
+    "work ahead in the source": Limit("operand-overlap", "ReduceMax(D, A, A[?], 256)", 64, 0),
     "work of a maximum": Limit(OVER, f"ReduceMax(D, A, {TINY}, ?)", 257, 256),
     "work of an index": Limit(OVER, f"ReduceMin(D, A, {TINY}, 256, ?)", "true", "false"),
     "work of a sum": Limit(OVER, f"ReduceSum(D, A, {TINY}, 64, ?, 8)", 9, 8),

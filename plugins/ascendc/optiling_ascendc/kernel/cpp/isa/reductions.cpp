@@ -78,13 +78,17 @@ int64_t WorkBytes(const VectorReduction& call, const Lanes& lanes) {
   return earlier_bytes + results * bits / 8;
 }
 
-// The result is written last, and may lie in the work buffer.
-void DeclareWork(Issue& issue, const Tensor& work, int64_t nbytes, const Extent& result) {
+// The result is written last, and may lie in the work buffer. That may start in the source's first
+// repeat, which is read before it is written, but in no later one.
+void DeclareWork(Issue& issue, const Tensor& work, int64_t nbytes, const Operand& src,
+                 const Extent& result) {
+  const bool is_ahead = work.byte_address >= src.start + kRepeatBytes;
   const int64_t before = std::clamp<int64_t>(result.first - work.byte_address, 0, nbytes);
   const int64_t after = std::clamp<int64_t>(result.stop - work.byte_address, 0, nbytes);
   for (const Extent part : {Extent{0, before}, Extent{after, nbytes}}) {
     if (!part.IsEmpty()) {
-      issue.Local("sharedTmpBuffer", Use::kScratch, work, {8, part.stop - part.first, part.first});
+      issue.Local("sharedTmpBuffer", Use::kScratch, work, {8, part.stop - part.first, part.first})
+          .overlap = is_ahead ? Overlap::kNever : Overlap::kFree;
     }
   }
 }
@@ -225,7 +229,7 @@ void ReduceVector(Op op, const VectorReduction& call, Site site) {
   const int64_t fields = call.with_index ? 2 : 1;
   Operand& dst = issue.Write("dst", call.dst, {type.bits, lanes.count == 0 ? 0 : fields});
   dst.alignment = static_cast<int32_t>(CeilDiv(fields * type.bits, 8));
-  DeclareWork(issue, call.work, WorkBytes(call, lanes), dst.bounds);
+  DeclareWork(issue, call.work, WorkBytes(call, lanes), src, dst.bounds);
   issue.Advise(!call.with_index || type.bits != 16 || lanes.count <= UINT16_MAX + 1,
                "instruction-limit", "searches ", lanes.count,
                " elements, but its index has only 16 bits");

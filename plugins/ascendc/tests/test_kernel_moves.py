@@ -1,7 +1,8 @@
-"""Copies, gathers, transposes and sorts in the UB, against NumPy and the limits of CANN's manual."""
+"""Copies, gathers, transposes and sorts in the UB, against NumPy and the manual's limits."""
 
 import numpy as np
 import pytest
+
 from instruction_cases import Limit, Suite, Value, counted, lanes_of
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -179,7 +180,8 @@ def sort_cases():
         length = np.flatnonzero(np.isin(merged, groups[:4, -1]))[0] + 1
         taken = np.isin(groups[:4], merged[:length]).sum(1).astype("uint16")
         code = (
-            f"{merge.replace('?', 'true, 15, 1')}; {SETTLE}; GetMrgSortResult(n[0], n[1], n[2], n[3]);"
+            f"{merge.replace('?', 'true, 15, 1')}; {SETTLE};"
+            "GetMrgSortResult(n[0], n[1], n[2], n[3]);"
             f"for (int i = 0; i < 4; ++i) As<uint16_t>(d).SetValue({4 * length} + i, n[i])"
         )
         wanted = np.append(merged[:length], taken.view("uint64"))

@@ -168,7 +168,9 @@ constexpr BinaryConfig kLeft{0};
 constexpr DivConfig kExactly{DivAlgo::PRECISION_0ULP_FTZ_FALSE};
 #endif
 namespace own {
-__aicore__ inline void Add(const LocalTensor<float>& dst, int count) { Duplicate(dst, 7.0f, count); }
+__aicore__ inline void Add(const LocalTensor<float>& dst, int count) {
+  Duplicate(dst, 7.0f, count);
+}
 }
 """
 BILINEAR = "BilinearInterpolation(H(d), H(a), As<uint32_t>(c), H(b), 128, 2, {}, 1, 128, 2, w);"
@@ -268,7 +270,8 @@ SPECIAL = {
         ),
         "a length becomes bits": (
             """SetMaskCount(); SetVectorMask<float>(3);
-               Abs<float, false>(F(d), F(a), MASK_PLACEHOLDER, 1, {}); SetMaskNorm(); ResetMask();""",
+               Abs<float, false>(F(d), F(a), MASK_PLACEHOLDER, 1, {});
+               SetMaskNorm(); ResetMask();""",
             (A,),
             abs(A[:7]),
         ),

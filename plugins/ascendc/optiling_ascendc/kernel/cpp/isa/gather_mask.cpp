@@ -4,6 +4,7 @@
 
 #include "api/masks.h"
 #include "api/moves.h"
+#include "isa/lanes.h"
 #include "isa/moving.h"
 #include "machine/memory.h"
 
@@ -119,7 +120,12 @@ uint64_t Compress(Op op, const Compression& call, Site site) {
   issue.event.typing = TypingOfMove(type);
   issue.event.repeats = rows.repeats;
   issue.event.width = rows.width;
+  RequireByteStride(issue, "src0", "block", call.params.src0BlockStride.given,
+                    rows.width * type.bits > 8 * kBlockBytes);
+  RequireByteStride(issue, "src1Pattern", "repeat", call.params.src1RepeatStride.given,
+                    call.pattern != nullptr && rows.repeats > 1);
   SetMaskCounts(false);
+  AscendC::ResetMask();
   if (Architecture() == 3510 && call.pattern == nullptr) {
     issue.FixedScratch(0);
   }
@@ -130,6 +136,8 @@ uint64_t Compress(Op op, const Compression& call, Site site) {
   // With an unknown pattern the kernel goes on as if it had kept nothing.
   Operand& src = issue.Read("src0", call.src, kept.value_or(Footprint(type.bits, 1)));
   src.flow = kept ? Flow::kInOrder : Flow::kMixed;
+  // Kernels pack in place, where the writing stays behind the reading.
+  src.overlap = call.dst.byte_address <= call.src.byte_address ? Overlap::kFree : Overlap::kByLane;
   const Operand& dst = issue.Write(
       "dst", call.dst, Footprint(type.bits, src.footprint.Capacity()).CutTo(src.footprint.count));
   if (issue.Emit() && kept && Extent{0, src.memory->nbytes}.Holds(src.bounds)) {

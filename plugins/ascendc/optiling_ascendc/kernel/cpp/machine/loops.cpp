@@ -1,5 +1,6 @@
 #include "machine/loops.h"
 
+#include <csetjmp>
 #include <cstring>
 
 #include "machine/machine.h"
@@ -23,6 +24,10 @@ struct Pulse {
   int64_t steps_given = 0;
   Site watched = nullptr;
 } pulse;
+
+// What the kernel keeps in registers across calls belongs to its state. Here it is compared with
+// the other variables.
+std::jmp_buf registers;
 
 // Calls `visit` for each stretch of the program's variables.
 template <typename Visit>
@@ -94,9 +99,9 @@ void Yield() {
   pulse.steps_left = kStepsBetweenSamples;
 }
 
-[[gnu::noinline]] void LookAtState(Site site) {
+[[gnu::noinline]] void LookAtState(Site site, const void* frame) {
   const Core& core = CurrentCore();
-  const auto* low = static_cast<const char*>(__builtin_frame_address(0));
+  const auto* low = static_cast<const char*>(frame);
   const auto* high = reinterpret_cast<const char*>(core.stack.start()) + Core::kStackBytes;
   const std::string_view stack(low, high - low);
   Sample& sample = machine->loops.sample;
@@ -111,10 +116,11 @@ void Yield() {
   }
 }
 
-// The registers that the kernel keeps across calls belong to its state, so they go on the stack.
+// Our own frames are left out of the state, since their padding holds whatever was at hand.
 [[gnu::noinline]] void SpillAndLook(Site site) {
-  __builtin_unwind_init();
-  LookAtState(site);
+  const volatile Site kept = site;  // so that it takes none of the registers
+  _setjmp(registers);
+  LookAtState(kept, __builtin_frame_address(0));
   asm volatile("");  // so that the call above is not a jump
 }
 

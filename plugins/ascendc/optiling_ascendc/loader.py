@@ -7,7 +7,6 @@ from optiling_ascendc.host.operators import host_operators
 from optiling_ascendc.kernel.kernels import project_kernels
 from optiling_ascendc.project import find_project
 
-
 ACCEPTS = "a folder with op_host/ or op_kernel/, or its optiling.toml"
 
 

@@ -130,7 +130,8 @@ ON_BOTH = {
     ),
     "a scaled sum of repeats": (
         """SetDeqScale(half(1)); SetVectorMask<int32_t>(16);
-           AddDeqRelu<false>(As<half>(d), As<int32_t>(a), As<int32_t>(b), 0, 4, {1, 1, 1, 1, 2, 0});""",
+           AddDeqRelu<false>(As<half>(d), As<int32_t>(a), As<int32_t>(b), 0, 4,
+                             {1, 1, 1, 1, 2, 0});""",
         [WORDS, np.full(16, 5, "int32")],
         np.maximum(WORDS + 5, 0).astype("float16"),
     ),

@@ -1,6 +1,7 @@
 """Our own parts of a kernel's build, and the flags that it is compiled with."""
 
 import functools
+import math
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -28,11 +29,15 @@ _KERNEL_FLAGS = (
     "-fsanitize-coverage=trace-pc",
 )
 _HOOK_FLAGS = {
-    "gcc": ("-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0"),
+    "gcc": ("-fsanitize=thread",),
     "clang": ("-fsanitize=thread", "-mllvm", "-tsan-instrument-read-before-write"),
 }
-# A variable that is never set then holds a value that shows, and the same in every run.
-_PATTERN_FLAG, _PATTERN_SINCE = "-ftrivial-auto-var-init=pattern", {"gcc": 12, "clang": 8}
+# Flags that we can do without, and the first version that knows each.
+_NEWER_FLAGS = {
+    # A variable that is never set then holds a value that shows, and the same in every run.
+    "-ftrivial-auto-var-init=pattern": {"gcc": 12, "clang": 8},
+    "--param=tsan-instrument-func-entry-exit=0": {"gcc": 11},
+}
 _ARCH_MACROS = {
     1001: ("__CCE_AICORE__=100", "__DAV_C100__"),
     2002: ("__CCE_AICORE__=200", "__DAV_M200__"),
@@ -104,8 +109,9 @@ def build_options(
 ) -> Options:
     found = compiler.find()
     flags: tuple[str, ...] = (*_KERNEL_FLAGS, "-g" if debugger() else "-g1")
-    if found.version[0] >= _PATTERN_SINCE[found.family]:
-        flags += (_PATTERN_FLAG,)
+    for flag, since in _NEWER_FLAGS.items():
+        if found.version[0] >= since.get(found.family, math.inf):
+            flags += (flag,)
     if hooks:
         flags += _HOOK_FLAGS[found.family]
     prelude = compiler.precompile(_HEADER, Options(flags, (), _defines(arch)))

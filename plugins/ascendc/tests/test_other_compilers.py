@@ -1,0 +1,38 @@
+"""The parts of a kernel's build that differ between compilers, on the oldest that we name."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from host_support import B1
+from optiling import DType
+from optiling.schedule import Region
+from optiling_ascendc import Launch, load_entry
+
+SOURCE = """#include "kernel_operator.h"
+using namespace AscendC;
+__BLOCK_LOCAL__ int own;
+__global__ __aicore__ void steps(__gm__ float* y, int step, int last) {
+  LocalTensor<half> tile(TPosition::VECCALC, 0, 16);
+  own += GetBlockIdx();
+  SyncAll();
+  Duplicate(tile, half(1.5), 16);
+  PipeBarrier<PIPE_ALL>();
+  for (int at = 0; at <= last; at += step) y[16 * own + at] = float(tile.GetValue(0)) * own;
+}
+"""
+Y = Region("y", "output", 32, DType.FLOAT32)
+
+
+@pytest.mark.parametrize("name", ["g++-10", "clang++"])
+def test_values_raw_pointers_and_endless_loops(name, monkeypatch, tmp_path):
+    if not shutil.which(name):
+        pytest.skip(f"needs {name}")
+    monkeypatch.setenv("CXX", name)
+    (tmp_path / "steps.cpp").write_text(SOURCE)
+    entry = load_entry(tmp_path / "steps.cpp", "steps", soc=B1)
+    (y,) = Launch(entry, 2, [Y], [Y, 1, 15]).run().outputs
+    assert np.frombuffer(y, "float32").tolist() == [0] * 16 + [1.5] * 16
+    for step, last, rule in [(1, 16, "out-of-bounds"), (0, 15, "no-progress")]:
+        assert rule in [each.rule for each in Launch(entry, 2, [Y], [Y, step, last]).check().faults]

@@ -75,6 +75,15 @@ NEWER = {
         "DataCopyPad<float, PaddingMode::Compact>(D, X, {2, 16, 8, 0, 0}, Padded{});",
         placed((0, [*A[:4], *A[6:10]])),
     ),
+    "DataCopyPad_In compact and padded": (
+        "DataCopyPad<float, PaddingMode::Compact>(D, X, {3, 12, 4, 0, 0},"
+        " Padded{true, 0, 0, 9.0F});",
+        placed((0, [*A[:3], *A[4:7], *A[8:11], *[9] * 7])),
+    ),
+    "Atomic_Scalar outside threads": (
+        "THROUGH(AtomicMax((__gm__ float*)workspace + 2, 3.0F))",
+        placed((2, [3])),
+    ),
     "DataCopyPad_In loops": (
         "SetLoopModePara({2, 2, 400, 64, 1200, 256}, DataCopyMVType::OUT_TO_UB);"
         " DataCopyPad(D, X, {1, 32, 0, 0, 0}, Padded{});"
@@ -113,13 +122,31 @@ LIMITS = {
         " DataCopyPadExtParams<int64_t>{true, 0, 3, int64_t(mode)});",
         ("instruction-limit", "error", "other than 0"),
     ),
+    "an atomic of another type": (
+        "Fill(FAR, 8, 0.0F); mode ? SetAtomicAdd<half>() : SetAtomicAdd<float>();"
+        " DataCopy(FAR, A, 8); SetAtomicNone();",
+        ("instruction-limit", "warning", "combines them as float16"),
+    ),
     "an atomic of 64 bits": (
         "mode ? SetAtomicAdd<int64_t>() : SetAtomicAdd<int32_t>(); SetAtomicNone();",
         ("unsupported-instruction", "error", "of int64"),
     ),
 }
+NEWER_LIMITS = {
+    "a loop's stride": (
+        "SetLoopModePara({2, 1, 64, 64 + 4 * mode, 0, 0}, DataCopyMVType::OUT_TO_UB);"
+        " DataCopyPad(D, X, {1, 32, 0, 0, 0}, Padded{});"
+        " ResetLoopModePara(DataCopyMVType::OUT_TO_UB);",
+        ("misaligned", "error", "a stride of 68 bytes"),
+    ),
+    "axes padded with 64 bits": (
+        "DataCopy<int64_t, 1>(As<int64_t>(d), GlobalAt<int64_t>(x),"
+        " MultiCopyParams<int64_t, 1>{{{1}, {1}, {3}, {0}, {1}}, int64_t(mode)});",
+        ("instruction-limit", "error", "other than 0"),
+    ),
+}
 TESTED = {name.split()[0] for name in COMMON | NEWER}
-CASES = {2201: COMMON | LIMITS, 3510: COMMON | NEWER}
+CASES = {2201: COMMON | LIMITS, 3510: COMMON | NEWER | NEWER_LIMITS}
 BENCHES = {
     arch: Bench({name: code for name, (code, _) in cases.items()}, arch, PREAMBLE)
     for arch, cases in CASES.items()
@@ -134,6 +161,8 @@ def test_it_writes_its_result_and_nothing_else(arch, name):
     np.testing.assert_array_equal(got, CASES[arch][name][1])
 
 
-@pytest.mark.parametrize("name", LIMITS)
-def test_a_limit_is_held_and_its_twin_passes(name):
-    BENCHES[2201].assert_found(name, *LIMITS[name][1])
+@pytest.mark.parametrize(
+    ("arch", "name"), [*((2201, name) for name in LIMITS), *((3510, n) for n in NEWER_LIMITS)]
+)
+def test_a_limit_is_held_and_its_twin_passes(arch, name):
+    BENCHES[arch].assert_found(name, *CASES[arch][name][1])

@@ -14,7 +14,8 @@ TESTED = {
 PREAMBLE = """
 #define CORE GetBlockIdx()
 #define FAR GlobalAt<float>(workspace)
-#define FLAGS GlobalAt<int32_t>(workspace + 2048), As<int32_t>(w)
+#define CLEARED GlobalAt<int32_t>(GetSysWorkSpacePtr())
+#define FLAGS CLEARED, As<int32_t>(w)
 #define GIVE(slot) DataCopy(FAR[8 * (slot)], As<float>(a)[8 * CORE], 8)
 #define TAKE(slot) DataCopy(As<float>(d), FAR[8 * (slot)], 8)
 __BLOCK_LOCAL__ inline int own_count = 5;
@@ -70,8 +71,63 @@ FAULTS = {
         ("deadlock", "error", "cube cores"),
     ),
     "a barrier's own buffer": (
-        "SyncAll(GlobalAt<int32_t>(workspace), As<int32_t>(mode ? tiny : w));",
+        "SyncAll(CLEARED, As<int32_t>(mode ? tiny : w));",
         ("tile-over-buffer", "error", "bytes 0 to 128 of 'tiny'"),
+    ),
+    "flags that nothing cleared": (
+        "if (CORE == 0) Fill(FAR, mode ? 24 : 32, 0.0F); SyncAll();"
+        " SyncAll(GlobalAt<int32_t>(workspace), As<int32_t>(w));",
+        ("read-unwritten", "warning", "SyncAll needs its flags to start at 0"),
+    ),
+    "a signal that nothing cleared": (
+        "auto flags = mode ? GlobalAt<int32_t>(workspace) : CLEARED;"
+        " if (CORE == 1) IBSet(flags, As<int32_t>(w), 1, 0);",
+        ("read-unwritten", "warning", "nothing has written element 32 of workspace"),
+    ),
+    "flags on data": (
+        "if (CORE == 0) Fill(FAR, 64, 0.0F); SyncAll(); GIVE(CORE);"
+        " SyncAll(GlobalAt<int32_t>(workspace)[mode ? 24 : 32], As<int32_t>(w)); TAKE(3 - CORE);",
+        ("read-unwritten", "error", "SyncAll overwrites bytes of workspace with its flags"),
+    ),
+    "a flag with no wait": (
+        "CrossCoreSetFlag<0, PIPE_MTE3>(1); if (!mode || CORE != 1) CrossCoreWaitFlag(1);",
+        ("event-misuse", "warning", "has no CrossCoreWaitFlag"),
+    ),
+    "a flag's counter": (
+        "for (int at = 0; at < 15 + mode; ++at) CrossCoreSetFlag<0, PIPE_MTE3>(1);"
+        " for (int at = 0; at < 15 + mode; ++at) CrossCoreWaitFlag(1);",
+        ("event-misuse", "error", "counter holds 15"),
+    ),
+    "a flag of all pipes": (
+        "mode ? CrossCoreSetFlag<0, PIPE_ALL>(1) : CrossCoreSetFlag<0, PIPE_V>(1);"
+        " CrossCoreWaitFlag(1);",
+        ("unsupported-instruction", "warning", "PIPE_ALL"),
+    ),
+    "a barrier of the scalar pipe": (
+        "mode ? PipeBarrier<PIPE_S>() : PipeBarrier<PIPE_V>();",
+        ("unsupported-instruction", "error", "PIPE_S"),
+    ),
+    "a barrier of chosen pipes": (
+        "constexpr SyncAllConfig pipes{PIPE_MTE3, PIPE_ALL}; GIVE(CORE);"
+        " if (!mode) SyncAll<true, pipes>(); TAKE(3 - CORE);",
+        RACE,
+    ),
+    "a look that is no wait": (
+        "if (CORE == 3) FAR.SetValue(0, 1); if (!mode) SyncAll();"
+        " if (CORE == 0) As<float>(d).SetValue(0, FAR.GetValue(0));",
+        RACE,
+    ),
+    "a counter of 8 bits": (
+        "for (uint8_t at = 0; at < 255 + mode; ++at) Abs(As<float>(d), As<float>(a), 8);",
+        ("no-progress", "error", "does not end"),
+    ),
+    "a counter of 16 bits": (
+        "for (uint16_t at = 0; at < 65535 + mode; ++at) DataCopy(b, GlobalAt<uint8_t>(x), 32);",
+        ("no-progress", "error", "does not end"),
+    ),
+    "a poll for a flag that is never set": (
+        "if (CORE == 0) FAR.SetValue(0, 1 - mode); SyncAll(); while (FAR.GetValue(0) == 0) {}",
+        ("no-progress", "error", "does not end"),
     ),
     "a turn that never comes": (
         "while (turn != CORE) {} turn = turn + 1 + mode;",
@@ -89,12 +145,25 @@ FAULTS = {
         ("event-misuse", "warning", "a second time"),
     ),
 }
+# The core that sets a flag, and core 0's loop. Core 3 runs before core 0, and core 2 after it.
+POLLS = {
+    "polling": (2, "while (flag.GetValue(0) != 1) {}"),
+    "polling what is set already": (3, "while (flag.GetValue(0) != 1) {}"),
+    "polling with a count": (2, "for (int turns = 0; flag.GetValue(0) != 1; ++turns) {}"),
+    "polling through the UB": (
+        2,
+        "do { DataCopy(copy, flag, 8); Adds(copy, copy, 1, 8); } while (copy.GetValue(0) != 2);",
+    ),
+}
 OTHERS = {
     "own variables": "own_count += CORE; SyncAll(); As<int32_t>(d).SetValue(0, ++own_count);",
-    "polling": "auto flag = GlobalAt<int32_t>(workspace + 2048);"
-    " if (CORE == 0) flag.SetValue(0, 0); SyncAll();"
-    " if (CORE == 2) { GIVE(0); flag.SetValue(0, 1); }"
-    " if (CORE == 0) { while (flag.GetValue(0) != 1) {} TAKE(0); }",
+    **{
+        name: "auto flag = GlobalAt<int32_t>(workspace + 2048); auto copy = As<int32_t>(w);"
+        " if (CORE == 0) Fill(flag, 8, 0); SyncAll();"
+        f" if (CORE == {giver}) {{ GIVE(0); flag.SetValue(0, 1); }}"
+        f" if (CORE == 0) {{ {loop} TAKE(0); }}"
+        for name, (giver, loop) in POLLS.items()
+    },
     "a long loop": "for (volatile uint64_t at = 0; at < mode; at = at + 1) {}",
     "to a cube": "if (mode) CrossCoreSetFlag<2, PIPE_MTE3>(0);",
 }
@@ -108,7 +177,8 @@ def test_a_fault_is_found_at_its_line_and_its_twin_passes(name):
 
 @pytest.mark.parametrize(
     ("name", "giver"),
-    [("a barrier of some", 1), ("a flag of all", 3), ("one to one", 1), ("polling", 2)],
+    [("a barrier of some", 1), ("a flag of all", 3), ("one to one", 1)]
+    + [(name, giver) for name, (giver, _) in POLLS.items()],
 )
 def test_a_core_gets_what_the_one_that_it_waits_for_has_written(name, giver):
     assert (BENCH.run(name, RAMP).view("float32")[:8] == RAMP[8 * giver :][:8]).all()
@@ -118,10 +188,11 @@ def test_each_core_has_its_own_variables():
     assert BENCH.run("own variables").view("int32")[0] == 6
 
 
-def test_a_wait_through_memory_leaves_the_order_unchecked():
-    report = BENCH.check("polling")
+@pytest.mark.parametrize("name", POLLS)
+def test_a_wait_through_memory_leaves_the_order_unchecked(name):
+    report = BENCH.check(name)
     assert {finding.rule for finding in report.findings} == {"unchecked"}
-    assert f":{BENCH.line_of('polling')}, which waits" in report.unchecked[0]
+    assert f":{BENCH.line_of(name)}, which waits" in report.unchecked[0]
 
 
 def test_a_long_loop_is_no_fault():

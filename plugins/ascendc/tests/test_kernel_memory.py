@@ -13,6 +13,7 @@ PREAMBLE = """
 #define D As<float>(d)
 #define W As<float>(w)
 #define PLACED(first, count) LocalTensor<float>(TPosition::VECCALC, 100000 / 32 * 32 + first, count)
+using Pool = TBufPool<TPosition::VECCALC>;
 __aicore__ inline uint64_t Unset(uint64_t mode) {
   uint64_t own[64];
   if (!mode) own[0] = 0;
@@ -61,6 +62,23 @@ FAULTS = {
         "if (W.GetValue(0) > 0 && mode) DataCopy(GlobalAt<float>(workspace), A, 8);",
         (UNWRITTEN, "error", "decide an address or a branch"),
     ),
+    "a branch within the UB": (
+        "if (W.GetValue(0) > 0) Abs(mode ? D : B, A, 8);",
+        (UNWRITTEN, "error", "they change an output"),
+    ),
+    "an index within the UB": (
+        "Abs(mode ? D : B, A[As<int32_t>(w).GetValue(0) & 8], 8);",
+        (UNWRITTEN, "error", "they change an output"),
+    ),
+    "a sum in its register": (
+        "ReduceSum(B, mode ? W : A, As<float>(c), 64); D.SetValue(0, GetAccVal<float>());",
+        (UNWRITTEN, "error", "ReduceSum reads bytes of 'w'"),
+    ),
+    "a comparison in its register": (
+        "Compare(A, W, CMPMODE::LT, 64, BinaryRepeatParams{}); Duplicate(B, -1.0F, 64);"
+        " Select<float, SELMODE::VSEL_CMPMASK_SPR>(mode ? D : As<float>(c), A, B, 1, {});",
+        (UNWRITTEN, "error", "Compare reads bytes of 'w'"),
+    ),
     "padding with no value": (
         "DataCopyPad(D, GlobalAt<float>(x), {1, 20, 0, 0, 0},"
         " DataCopyPadExtParams<float>{!mode, 0, 3, 0.0F}); Abs(D, D, 8);",
@@ -83,6 +101,12 @@ FAULTS = {
         " Duplicate(small, 1.0F, mode ? 16 : 8); Abs(D, next, 8);",
         (OVERRUN, "error", "destroys bytes that Abs then reads"),
     ),
+    "a part into its neighbour": (
+        "TBuf<> both; pipe.InitBuffer(both, 64); auto low = both.Get<float>(8);"
+        " auto high = both.GetWithOffset<float>(8, 32); if (mode) Abs(high, A, 8);"
+        " Abs(low, B, 16); Abs(D, low[8], 8); if (!mode) Abs(high, A, 8); Abs(D, high, 8);",
+        (OVERRUN, "warning", "past its part of 'both', which ends at byte 32"),
+    ),
     "a pointer past its buffer": (
         "auto* raw = (__ubuf__ float*)A.GetPhyAddr(); raw[mode ? 2048 : 2047] = 1;",
         (OVERRUN, "error", "bytes 8192 to 8196 of 'a'"),
@@ -96,6 +120,27 @@ FAULTS = {
         " pool.InitBuffer(old, 64); if (mode) pool.Reset(); pool.InitBuffer(young, 64);"
         " Duplicate(old.Get<float>(), 0.0F, 8);",
         ("unbound-tensor", "error", "'old' after its pipe or pool was reset"),
+    ),
+    "pools that take turns": (
+        "Pool one, two; TBuf<> first, second; pipe.InitBufPool(one, 64);"
+        " pipe.InitBufPool(two, 64, one); one.InitBuffer(first, 64); one.Reset();"
+        " two.InitBuffer(second, 64); if (mode) pipe.Reset();"
+        " Duplicate(first.Get<float>(), 0.0F, 8);",
+        ("unbound-tensor", "warning", "'first' after its pipe or pool was reset"),
+    ),
+    "a pool with no memory": (
+        "Pool pool; TBuf<> part; if (!mode) pipe.InitBufPool(pool, 64); pool.InitBuffer(part, 64);",
+        ("unbound-tensor", "error", "no InitBufPool"),
+    ),
+    "a pool longer than the one that it shares": (
+        "Pool one, two; TBuf<> part; pipe.InitBufPool(one, mode ? 64 : 128);"
+        " pipe.InitBufPool(two, 128, one); two.InitBuffer(part, 128);",
+        ("ub-overflow", "error", "take 128 bytes, but it has 64"),
+    ),
+    "event ids that no reset gives back": (
+        "TPipe next; for (int at = 0; at < 9; ++at)"
+        " { next.AllocEventID<HardEvent::V_S>(); if (!mode) next.Reset(); }",
+        ("event-misuse", "error", "ids are taken"),
     ),
     "a second pipe": (
         "if (mode) { TPipe second; TBuf<> more; second.InitBuffer(more, 150000); }",

@@ -45,6 +45,7 @@ class Settings(NamedTuple):
     values: Values
     has_hooks: bool
     has_clocks: bool
+    reverses_cores: bool
     prints: bool
     poison: int
     invented_integer: int
@@ -185,13 +186,15 @@ class Found(NamedTuple):
 class Suspect(NamedTuple):
     """Unwritten bytes that may reach `output` from `byte` on or, with no output, the scalar pipe.
 
-    They were first read at `site`, from an `allocation` or a `region`.
+    They were first read at `site`, from an `allocation` or a `region`. If that `holds_flags`, the
+    instruction there has overwritten them. With no output, `digest` is that of all outputs.
     """
 
     output: int
     byte: int
     digest: int
     blurred: bool
+    holds_flags: bool
     site: int
     instruction: str
     allocation: int

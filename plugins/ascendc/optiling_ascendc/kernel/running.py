@@ -33,6 +33,7 @@ class Mode(NamedTuple):
     allowance: float = 1
     prints: bool = False
     returns_outputs: bool = False
+    reverses_cores: bool = False
 
 
 def run_once(launch: Launch, mode: Mode) -> Record:
@@ -78,6 +79,7 @@ def _attempt(
             values=mode.values,
             has_hooks=has_hooks,
             has_clocks=has_clocks,
+            reverses_cores=mode.reverses_cores,
             prints=mode.prints,
             poison=mode.poison,
             invented_integer=mode.invention.integer,

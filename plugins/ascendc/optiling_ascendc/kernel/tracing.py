@@ -18,6 +18,7 @@ from optiling_ascendc.kernel.process import Died
 from optiling_ascendc.kernel.protocol import Doubt
 from optiling_ascendc.kernel.record import Record
 from optiling_ascendc.kernel.running import Mode, run_once
+from optiling_ascendc.tensors import is_whole
 
 # Up to here a check computes all values, if it needs any.
 _MOST_ELEMENTS_WITH_VALUES, _MOST_WORKSPACE_BYTES_WITH_VALUES = 2**21, 2**28
@@ -50,7 +51,7 @@ def trace(launch: Launch) -> Schedule:
 def run(launch: Launch, poison: int) -> Execution:
     mode = Mode("all", poison=poison, allowance=_RUN_ALLOWANCE, prints=True, returns_outputs=True)
     try:
-        record = run_once(launch, mode)
+        mode, record = _showing_waits(launch, _Run(mode, run_once(launch, mode)))
         schedule = _schedule(launch, record, _unwritten(launch, _Run(mode, record)))
     except (NoKernel, Died) as failure:
         return Execution(_failed(failure))
@@ -81,9 +82,30 @@ def _with_needed_values(launch: Launch, mode: Mode) -> _Run:
     return _Run(mode, record)
 
 
+def _showing_waits(launch: Launch, run: _Run) -> _Run:
+    """A loop that polls memory looks like a race if its flag was set before it came.
+
+    With the cores in the opposite order it has to wait, and that run then counts.
+    """
+    mode, record = run
+    reads_shared = any(
+        not shape.writes and record.memories[shape.region].role != "input"
+        for shape in record.reply.shapes
+    )
+    if mode.values == "none" or record.summary.waited_at or not reads_shared:
+        return run
+    faults = _faults(launch, _schedule(launch, record, []))
+    if not any(fault.rule in _BETWEEN_CORES for fault in faults):
+        return run
+    mode = mode._replace(reverses_cores=True)
+    record = run_once(launch, mode)
+    return _Run(mode, record) if record.summary.waited_at else run
+
+
 def _on_invented_values(launch: Launch) -> tuple[_Run, _Run | None]:
     """The run to judge and, if other values change what the kernel does, a run on those."""
     first = _with_needed_values(launch, Mode(invention=_INVENTIONS[0], prints=launch.shows_output))
+    first = _showing_waits(launch, first)
     if not first.record.steered & _INVENTED:
         return first, None
     for invention in _INVENTIONS[1:]:
@@ -129,15 +151,43 @@ def _unwritten(launch: Launch, first: _Run) -> list[Finding]:
     mode, record = first
     if not record.reply.suspects or record.outcome != "finished":
         return []
-    if mode.values == "all" or _affords_values(launch):
-        allowance = max(mode.allowance, _VALUES_ALLOWANCE)
-        again = Mode("all", mode.invention, allowance=allowance)
-        records = [record if mode.values == "all" else run_once(launch, again)]
-        if records[0].outcome == "finished" and not records[0].gaps("skipped", "uncomputed"):
-            others = (each for each in unwritten.POISONS if each != mode.poison)
-            records += [run_once(launch, again._replace(poison=each)) for each in others]
-            return list(unwritten.confirmed(records))
-    return list(unwritten.unconfirmed(record))
+    if mode.values != "all" and _affords_values(launch):
+        mode = mode._replace(values="all", allowance=_VALUES_ALLOWANCE)
+        record = run_once(launch, mode)
+    if not _has_all_values(_Run(mode, record)):
+        return list(unwritten.unconfirmed(first.record))
+    found = _by_poisons(launch, _Run(mode, record))
+    # One input value can hide them: a 0 that multiplies them, or a 1 that never selects them.
+    mode = mode._replace(invention=_other_data(launch, _Run(mode, record)))
+    if not found and mode.invention != first.mode.invention:
+        other = _Run(mode, run_once(launch, mode))
+        found = _by_poisons(launch, other) if _has_all_values(other) else []
+    return found
+
+
+def _has_all_values(run: _Run) -> bool:
+    finished = run.record.outcome == "finished"
+    return run.mode.values == "all" and finished and not run.record.gaps("skipped", "uncomputed")
+
+
+def _by_poisons(launch: Launch, run: _Run) -> list[Finding]:
+    mode = run.mode._replace(prints=False, returns_outputs=False)
+    poisons = (each for each in unwritten.POISONS if each != mode.poison)
+    others = [run_once(launch, mode._replace(poison=each)) for each in poisons]
+    return list(unwritten.confirmed([run.record, *others]))
+
+
+def _other_data(launch: Launch, run: _Run) -> Invention:
+    """Other values for the invented inputs. A kind that steers stays, as others may be illegal."""
+    now = run.mode.invention
+    other = next(each for each in _INVENTIONS if each.real != now.real)
+    inputs = (each for each in launch.regions if each.role == "input")
+    kinds = {is_whole(each.dtype) for each in inputs if each.name not in launch.values}
+    varies_integers = True in kinds and not run.record.steered & Doubt.INVENTED_INTEGERS
+    varies_floats = False in kinds and not run.record.steered & Doubt.INVENTED_FLOATS
+    return Invention(
+        other.integer if varies_integers else now.integer, other.real if varies_floats else now.real
+    )
 
 
 def _schedule(launch: Launch, record: Record, more: Sequence[Finding]) -> Schedule:

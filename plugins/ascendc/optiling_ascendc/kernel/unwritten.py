@@ -18,20 +18,14 @@ def confirmed(records: Sequence[Record]) -> Iterator[Finding]:
     for suspect in first.reply.suspects:
         place = suspect.output, suspect.byte
         changed = any(each.get(place, suspect.digest) != suspect.digest for each in digests)
-        if changed and suspect.output not in reached:
+        if changed and suspect.output not in (NONE, *reached):
             reached.add(suspect.output)
             yield _in_output(first, suspect)
     steering = [(each, s) for each in records for s in each.reply.suspects if s.output == NONE]
     if steering and any(_course(other) != _course(first) for other in others):
-        record, suspect = steering[0]
-        source = _source(record, suspect)
-        yield Finding(
-            "read-unwritten",
-            f"core {suspect.core}: {source}, and they decide an address or a branch",
-            suspect.core,
-            tensor=_holder(record, suspect),
-            site=record.sites[suspect.site],
-        )
+        yield _steering(*steering[0], "they decide an address or a branch")
+    elif not reached and len({suspect.digest for _, suspect in steering}) > 1:
+        yield _steering(*steering[0], "they change an output, by a branch, an index or a register")
 
 
 def unconfirmed(record: Record) -> Iterator[Finding]:
@@ -45,6 +39,16 @@ def _course(record: Record) -> object:
     """Where its copies went. What a core does in its UB shows in the outputs, if it matters."""
     families = record.families(record.memories)
     return record.outcome, {family._replace(constant=None) for family in families}
+
+
+def _steering(record: Record, suspect: Suspect, effect: str) -> Finding:
+    return Finding(
+        "read-unwritten",
+        f"core {suspect.core}: {_source(record, suspect)}, and {effect}",
+        suspect.core,
+        tensor=_holder(record, suspect),
+        site=record.sites[suspect.site],
+    )
 
 
 def _in_output(record: Record, suspect: Suspect, doubt: str = "") -> Finding:
@@ -70,6 +74,8 @@ def _holder(record: Record, suspect: Suspect) -> str | None:
 
 def _source(record: Record, suspect: Suspect) -> str:
     holder = _holder(record, suspect) or "an argument"
+    if suspect.holds_flags:
+        return f"{suspect.instruction} overwrites bytes of {holder} with its flags"
     if suspect.region == NONE:
         return f"{suspect.instruction} reads bytes of {holder!r} that nothing has written"
     known = record.memories[suspect.region : suspect.region + 1]

@@ -194,6 +194,8 @@ template <TPosition, uint32_t kBuffers = 4>
 class TBufPool : public PoolBase {
  public:
   static constexpr int32_t kMostBuffers = kBuffers;
+
+  TBufPool() { id_ = optiling_kernel::kNoId; }
 };
 
 class TPipe : public PoolBase {

@@ -58,7 +58,7 @@ void ReleaseEventId(AscendC::HardEvent event, int32_t id);
 void HardwareBarrier(bool vector_cores_only, Site site);
 // `flags` lies in global memory, and `cores` is 0 for all.
 void SoftwareBarrier(const void* flags, const Tensor& ub, int32_t cores, Site site);
-void SetCrossCoreFlag(int mode, uint16_t id, Site site);
+void SetCrossCoreFlag(int mode, pipe_t pipe, uint16_t id, Site site);
 void WaitCrossCoreFlag(uint16_t id, Site site);
 void SignalBlock(bool waits, const void* flags, const Tensor& ub, int32_t block, int32_t event,
                  Site site);
@@ -97,7 +97,14 @@ struct TQueSync {
   void WaitFlag(TEventID id) { optiling_kernel::WaitEvent(kFrom, kTo, id, OPTILING_SITE); }
 };
 
-template <bool kVectorCoresOnly = true>
+// It names the pipes that signal and wait. Here all of them do.
+struct SyncAllConfig {
+  pipe_t triggerPipe;
+  pipe_t waitPipe;
+};
+inline constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG{PIPE_ALL, PIPE_ALL};
+
+template <bool kVectorCoresOnly = true, SyncAllConfig = DEFAULT_SYNC_ALL_CONFIG>
 void SyncAll() {
   optiling_kernel::HardwareBarrier(kVectorCoresOnly, OPTILING_SITE);
 }
@@ -107,9 +114,9 @@ void SyncAll(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>& ub,
   SoftwareBarrier(flags.GetPhyAddr(), ub, cores, OPTILING_SITE);
 }
 
-template <uint8_t kMode, pipe_t>
+template <uint8_t kMode, pipe_t kPipe>
 void CrossCoreSetFlag(uint16_t id) {
-  optiling_kernel::SetCrossCoreFlag(kMode, id, OPTILING_SITE);
+  optiling_kernel::SetCrossCoreFlag(kMode, kPipe, id, OPTILING_SITE);
 }
 template <uint8_t = 0, pipe_t = PIPE_S>
 void CrossCoreWaitFlag(uint16_t id) {

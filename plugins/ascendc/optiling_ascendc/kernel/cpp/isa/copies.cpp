@@ -33,6 +33,11 @@ struct Geometry {
   }
   Footprint InGlobal() const { return Part(&Level::global, 0, length); }
   Footprint InUb() const { return Part(&Level::local, left, length); }
+  // With its bursts end to end as one, for the side of the UB.
+  Geometry Joined() const {
+    const int64_t all = length * levels[0].count;
+    return {all, 0, WholeBlocks(all), {{}, levels[1], levels[2]}};
+  }
 
   int64_t length = 0;
   int64_t left = 0;    // padding before each burst in the UB
@@ -78,6 +83,10 @@ void DeclareTransfer(Issue& issue, const Bursts& bursts, const Geometry& geometr
                    geometry.filled < geometry.length + kBlockBytes;
   transfer.left_out = bursts.counted_bytes % kBlockBytes;
   RequireCountFits(issue, bursts);
+  for (const Geometry::Level& loop : {middle, outer}) {
+    issue.Require(loop.count <= 1 || loop.local % kBlockBytes == 0, "misaligned",
+                  "loops with a stride of ", loop.local, " bytes in the UB, no multiple of 32");
+  }
   // A struct may be copied in parts. Shipped code does so with other types too, through a cast.
   const int64_t element_bytes =
       global.type.kind == Type::kOpaque ? 1 : CeilDiv(global.type.bits, 8);
@@ -137,6 +146,12 @@ void WriteCombined(const Region& region, int64_t first, int64_t nbytes, const ui
   region.Write(first, nbytes, values.data());
 }
 
+// Bytes may hold anything, and integers of one width add alike.
+bool CombinesAs(Type element, Type combined) {
+  const bool both_whole = element.kind != Type::kFloat && combined.kind != Type::kFloat;
+  return element == combined || element.bits == 8 || (both_whole && element.bits == combined.bits);
+}
+
 // The innermost axis is one run if its elements are adjacent.
 template <typename Measure>
 Footprint AlongAxes(std::span<const Axis> axes, int bits, int64_t first, Measure loop_of) {
@@ -167,20 +182,23 @@ void CopyIn(const Tensor& dst, const void* src, const Bursts& bursts, const Padd
                 "pads elements of 64 bits with a value other than 0");
   // Padding that is asked for with no value holds whatever SetPadValue has left.
   const std::optional<uint64_t> value = padding.on ? padding.bits : CurrentModes().padding;
-  const int64_t stop = geometry.left + geometry.length;
+  // A compact copy pads only its last burst, so for that all are like one.
+  const bool compact = bursts.how == Bursts::kCompact;
+  const Geometry padded = compact ? geometry.Joined() : geometry;
+  const int64_t stop = padded.left + padded.length;
   for (const auto& [first, nbytes] :
-       {std::pair<int64_t, int64_t>{0, geometry.left}, {stop, geometry.filled - stop}}) {
+       {std::pair<int64_t, int64_t>{0, padded.left}, {stop, padded.filled - stop}}) {
     if (nbytes > 0 && to.footprint.count > 0) {
       issue
           .Local("padding", asked && !value ? Use::kScratch : Use::kWrite, dst,
-                 geometry.Part(&Geometry::Level::local, first, nbytes))
+                 padded.Part(&Geometry::Level::local, first, nbytes))
           .is_padding = true;
     }
   }
   if (issue.Emit()) {
     ReadBursts(from, to);
     for (const Operand& pad : issue.event.operands.subspan(2)) {
-      Pad(pad, to, asked ? value : std::nullopt);
+      Pad(pad, to, asked || compact ? value : std::nullopt);
     }
   }
 }
@@ -193,6 +211,11 @@ void CopyOut(const void* dst, const Tensor& src, const Bursts& bursts, Site site
   const Operand& to = issue.Global("dst", atomic == Atomic::kNone ? Use::kWrite : Use::kUpdate, dst,
                                    src.element, geometry.InGlobal());
   DeclareTransfer(issue, bursts, geometry, to);
+  const Type combined = CurrentModes().atomic_type;
+  issue.Advise(
+      atomic == Atomic::kNone || to.footprint.count <= 0 || CombinesAs(src.element, combined),
+      "instruction-limit", "moves ", src.element, ", but its atomic mode combines them as ",
+      combined);
   if (issue.Emit()) {
     ForEachBurst(to, from, [&](int64_t global, const uint8_t* local, int64_t nbytes) {
       const auto& region = static_cast<const Region&>(*to.memory);
@@ -250,6 +273,8 @@ void CopyAxes(const Tensor& dst, const void* src, const Axis* given, int rank, u
   Operand& to = issue.Write("dst", dst, AlongAxes(axes, bits, first, [](const Axis& axis) {
                               return Loop{axis.size, axis.dst_pitch};
                             }));
+  issue.Require(!padded || bits != 64 || padding == 0, "instruction-limit",
+                "pads elements of 64 bits with a value other than 0");
   all.is_padding = true;
   all.alignment = to.alignment = 1;
   issue.event.transfer.kind = Transfer::kAxes;

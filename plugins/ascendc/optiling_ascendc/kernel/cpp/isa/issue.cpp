@@ -87,8 +87,12 @@ Operand& Issue::Local(const char* name, Use use, const Tensor& tensor, const Foo
     return Add(name, use, tensor.element, core.ub, kNoSlot, {footprint.bits, 0}, 0);
   }
   const Slot& slot = core.buffers.SlotOf(tensor, event.instruction->name, event.site);
-  return Add(name, use, tensor.element, core.MemoryIn(slot.space), tensor.slot, footprint,
-             tensor.byte_address);
+  Operand& operand = Add(name, use, tensor.element, core.MemoryIn(slot.space), tensor.slot,
+                         footprint, tensor.byte_address);
+  if (tensor.size_in_bytes != 0) {  // it is below 0 for a view that starts past the end
+    operand.stop = tensor.byte_address + static_cast<int32_t>(tensor.size_in_bytes);
+  }
+  return operand;
 }
 
 Operand& Issue::Global(const char* name, Use use, const void* address, Type type,
@@ -113,6 +117,7 @@ Operand& Issue::Global(const char* name, Use use, const void* address, Type type
   Operand& operand = Add(name, use, type, *region, kNoSlot, footprint,
                          static_cast<const uint8_t*>(address) - region->start);
   operand.alignment = 1;
+  WatchForPolling(operand, event.site);
   return operand;
 }
 
@@ -210,7 +215,12 @@ void Issue::EmitWithoutValues() {
 
 uint64_t Issue::ToScalar(uint64_t bits, Type type) const { return ReadRegister(Keep(bits), type); }
 
-Register Issue::Keep(uint64_t bits) const { return {bits, doubt_}; }
+Register Issue::Keep(uint64_t bits) const {
+  for (const auto& listener : machine->listeners) {
+    listener->OnKeep();
+  }
+  return {bits, doubt_};
+}
 
 uint64_t ReadRegister(const Register& kept, Type type) {
   return Steer(kept.doubt, type).value_or(kept.bits);

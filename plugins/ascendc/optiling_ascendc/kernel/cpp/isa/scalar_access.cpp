@@ -109,7 +109,9 @@ void* LocalElement(const Tensor& tensor, uint32_t index, bool writes, Site site)
     Skip("a scalar access to a type narrower than a byte", site);
   }
   Tensor element = tensor;
-  element.byte_address += static_cast<int32_t>(int64_t{index} * tensor.element.bits / 8);
+  const auto before = static_cast<int32_t>(int64_t{index} * tensor.element.bits / 8);
+  element.byte_address += before;
+  element.size_in_bytes -= before;
   uint8_t* place = AccessLocal(element, writes ? Use::kWrite : Use::kRead, site);
   return place != nullptr ? place : Spare();
 }

@@ -11,7 +11,7 @@ namespace optiling_kernel {
 namespace {
 
 // A core has this many counters for flags, chosen by the low bits of an id.
-constexpr int64_t kCrossCoreIds = 16;
+constexpr int32_t kCrossCoreIds = 16;
 
 void AnnounceFlag(FlagEvent::Kind kind, pipe_t from, pipe_t to, int32_t id, Site site) {
   Step(kStepsOfACall);
@@ -53,8 +53,9 @@ void Receive(std::deque<Clock>& clocks, std::string waits_for, Site site) {
   clocks.pop_front();
 }
 
-// The software forms keep their flags in global memory, and copy them through the UB.
-void UseFlagMemory(Op op, const void* flags, int64_t nbytes, const Tensor& ub, int64_t ub_bytes,
+// The software forms keep their flags in global memory, in the bytes `used`, and copy them through
+// the UB.
+void UseFlagMemory(Op op, const void* flags, Extent used, const Tensor& ub, int64_t ub_bytes,
                    Site site) {
   Issue issue(op, site);
   machine->barrier = *machine->barrier == '\0' ? "software" : machine->barrier;
@@ -63,9 +64,16 @@ void UseFlagMemory(Op op, const void* flags, int64_t nbytes, const Tensor& ub, i
     Stop("unbound-tensor",
          Text(issue.event.instruction->name, " uses a GlobalTensor that has no memory"), site);
   }
-  const int64_t stop = static_cast<const uint8_t*>(flags) - region->start + nbytes;
+  const int64_t start = static_cast<const uint8_t*>(flags) - region->start;
+  const int64_t stop = start + used.stop;
   issue.Require(stop <= region->nbytes, "workspace-too-small", "keeps its flags up to byte ", stop,
                 " of a memory that has ", region->nbytes);
+  if (Extent{0, region->nbytes}.Holds({start + used.first, stop})) {
+    issue.Global("gmWorkspace", Use::kScratch, flags, kTypeOf<int32_t>,
+                 {8, used.stop - used.first, used.first});
+  }
+  // InitDetermineComputeWorkspace clears those of the turns.
+  issue.event.needs_cleared_flags = op != Op::WaitPreBlock_Flag && op != Op::NotifyNextBlock_Flag;
   issue.Scratch("ubWorkspace", ub, ub_bytes);
   issue.Emit();
 }
@@ -125,15 +133,17 @@ void HardwareBarrier(bool vector_cores_only, Site site) {
 
 void SoftwareBarrier(const void* flags, const Tensor& ub, int32_t cores, Site site) {
   const int64_t count = cores > 0 ? cores : block_num;
-  UseFlagMemory(Op::SyncAll_Software, flags, count * kBlockBytes, ub, count * kBlockBytes, site);
+  UseFlagMemory(Op::SyncAll_Software, flags, {0, count * kBlockBytes}, ub, count * kBlockBytes,
+                site);
   Meet(flags, count, site);
 }
 
-void SetCrossCoreFlag(int mode, uint16_t id, Site site) {
+void SetCrossCoreFlag(int mode, pipe_t pipe, uint16_t id, Site site) {
   if (mode > 1) {
     Refuse("a flag between a vector core and a cube core", site);
   }
   RequireClocks();
+  AnnounceFlag(FlagEvent::kSetAcross, pipe, pipe, id % kCrossCoreIds, site);
   machine->barrier = mode == 0 ? "hardware" : machine->barrier;
   Channel& channel = machine->channels[{"CrossCoreFlag", nullptr, id % kCrossCoreIds}];
   if (mode == 0) {
@@ -145,6 +155,7 @@ void SetCrossCoreFlag(int mode, uint16_t id, Site site) {
 
 void WaitCrossCoreFlag(uint16_t id, Site site) {
   RequireClocks();
+  AnnounceFlag(FlagEvent::kWaitAcross, PIPE_S, PIPE_S, id % kCrossCoreIds, site);
   Channel& channel = machine->channels[{"CrossCoreFlag", nullptr, id % kCrossCoreIds}];
   Receive(channel.received[CurrentCore().number], Text("CrossCoreWaitFlag waits for flag ", id),
           site);
@@ -153,8 +164,9 @@ void WaitCrossCoreFlag(uint16_t id, Site site) {
 void SignalBlock(bool waits, const void* flags, const Tensor& ub, int32_t block, int32_t event,
                  Site site) {
   RequireClocks();
-  UseFlagMemory(waits ? Op::IBWait_Flag : Op::IBSet_Flag, flags,
-                (block_num * event + block + 1) * kBlockBytes, ub, kBlockBytes, site);
+  const int64_t first = (block_num * event + block) * kBlockBytes;
+  UseFlagMemory(waits ? Op::IBWait_Flag : Op::IBSet_Flag, flags, {first, first + kBlockBytes}, ub,
+                kBlockBytes, site);
   std::deque<Clock>& clocks = machine->channels[{"IB", flags, event}].received[block];
   if (waits) {
     Receive(clocks, Text("IBWait waits for event ", event, " of core ", block), site);
@@ -166,7 +178,7 @@ void SignalBlock(bool waits, const void* flags, const Tensor& ub, int32_t block,
 void PassTurn(bool waits, const void* flags, const Tensor& ub, Site site) {
   RequireClocks();
   UseFlagMemory(waits ? Op::WaitPreBlock_Flag : Op::NotifyNextBlock_Flag, flags,
-                block_num * kBlockBytes, ub, (block_num + 1) * kBlockBytes, site);
+                {0, block_num * kBlockBytes}, ub, (block_num + 1) * kBlockBytes, site);
   auto& turns = machine->channels[{"turn", flags, 0}].received;
   if (!waits) {
     turns[block_idx + 1].push_back(Send());

@@ -30,6 +30,13 @@ int64_t Take(int32_t pool, int64_t nbytes) {
   return std::exchange(next, next + nbytes);
 }
 
+void RequirePool(int32_t pool, const char* method, Site site) {
+  if (pool == kNoId) {
+    Stop("unbound-tensor", Text(method, " on a TBufPool that no InitBufPool has given memory"),
+         site);
+  }
+}
+
 bool LiesIn(const Buffers& buffers, int32_t pool, int32_t outer) {
   while (pool != kNoId && pool != outer) {
     pool = buffers.pools[pool].parent;
@@ -73,6 +80,14 @@ Slot& Buffers::StopUnbound(const char* user, Site site) {
   Stop("unbound-tensor", Text(user, " uses a LocalTensor that was never given a buffer"), site);
 }
 
+bool Buffers::IsStandingPool(int32_t pool) const {
+  int32_t pipe = pool;
+  while (pools[pipe].parent != kNoId) {
+    pipe = pools[pipe].parent;
+  }
+  return pipe != pool && pool >= pools[pipe].pools_at_reset;
+}
+
 int32_t OpenPipe(void* pipe) {
   if (machine == nullptr) {
     return 0;
@@ -85,6 +100,7 @@ int32_t OpenPipe(void* pipe) {
   }
   buffers.current_pipe = static_cast<int32_t>(buffers.pools.size());
   buffers.pools.emplace_back().pipe = pipe;
+  CurrentCore().taken_event_ids.clear();
   return buffers.open_pipes.emplace_back(buffers.current_pipe);
 }
 
@@ -108,16 +124,27 @@ void* CurrentPipe() {
 int32_t OpenPool(int32_t parent, uint32_t nbytes, int32_t most_buffers, int32_t shared_with,
                  Site site) {
   Step(kStepsOfACall);
+  RequirePool(parent, "InitBufPool", site);
   std::vector<Pool>& pools = CoreBuffers().pools;
   const int64_t start =
       shared_with == kNoId ? Take(parent, WholeBlocks(nbytes)) : pools[shared_with].start;
-  pools.push_back({parent, start, start, start + WholeBlocks(nbytes), 0, most_buffers});
+  const int64_t stop = start + WholeBlocks(nbytes);
+  pools.push_back({parent, start, start,
+                   shared_with == kNoId ? stop : std::min(stop, pools[shared_with].stop), 0,
+                   most_buffers});
   Announce(&Listener::OnAllocation, AllocationEvent{&CurrentCore(), site, parent});
   return static_cast<int32_t>(pools.size()) - 1;
 }
 
 void ResetPool(int32_t pool) {
+  if (pool == kNoId) {
+    return;
+  }
   Buffers& buffers = CoreBuffers();
+  if (buffers.pools[pool].parent == kNoId) {
+    CurrentCore().taken_event_ids.clear();
+  }
+  buffers.pools[pool].pools_at_reset = static_cast<int32_t>(buffers.pools.size());
   buffers.pools[pool].next = buffers.pools[pool].start;
   buffers.pools[pool].buffers = 0;
   buffers.last_allocation = kNoId;
@@ -130,6 +157,7 @@ void ResetPool(int32_t pool) {
 int32_t OpenQueue(int32_t pool, QueueTraits traits, int copies, uint32_t nbytes,
                   const Placement* placements, Site site) {
   Step(kStepsOfACall * (copies + 4));
+  RequirePool(pool, "InitBuffer", site);
   const TPosition position = traits.plain                   ? TPosition::VECCALC
                              : traits.from == TPosition::GM ? traits.to
                                                             : traits.from;

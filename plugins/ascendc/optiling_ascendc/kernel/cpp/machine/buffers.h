@@ -56,7 +56,8 @@ struct Pool {
   int64_t stop = std::numeric_limits<int64_t>::max();
   int32_t buffers = 0;
   int32_t most_buffers = std::numeric_limits<int32_t>::max();
-  void* pipe = nullptr;  // until it is destroyed
+  void* pipe = nullptr;        // until it is destroyed
+  int32_t pools_at_reset = 0;  // how many had been opened at its last reset
 };
 
 struct Buffers {
@@ -65,6 +66,9 @@ struct Buffers {
     return static_cast<size_t>(tensor.slot) < slots.size() ? slots[tensor.slot]
                                                            : StopUnbound(user, site);
   }
+
+  // Whether it is a TBufPool that no reset of its pipe has done away with.
+  bool IsStandingPool(int32_t pool) const;
 
   // The first is for a global TPipe, which was built before any core ran.
   std::vector<Pool> pools{1};

@@ -10,9 +10,13 @@
 
 #include "machine/buffers.h"
 #include "machine/clock.h"
+#include "machine/loops.h"
 #include "machine/modes.h"
 
 namespace optiling_kernel {
+
+// More than any chip has. So many can never all wait at once, and each would take memory here.
+inline constexpr size_t kMostWaiting = 256;
 
 // What a core starts afresh.
 struct CoreState {
@@ -24,6 +28,7 @@ struct CoreState {
   int32_t phase = 0;  // the barriers that it has passed
   Clock clock;
   bool touched_global = false;
+  Polling polling;
 
   bool ended = false;
   std::function<bool()> may_go_on;  // while it waits

@@ -34,7 +34,8 @@ namespace {
   if (signal == SIGFPE) {
     StopHere("no-progress", "the kernel divides by zero", sites);
   }
-  const bool near_null = signal == SIGSEGV && GlobalMemory::IsNearNull(address);
+  const bool near_null = signal == SIGSEGV && GlobalMemory::IsNearNull(address) &&
+                         machine->global.MemoryAt(address) == nullptr;
   StopHere(
       "kernel-crash",
       near_null ? "the kernel uses a null pointer" : Text("the kernel dies: ", strsignal(signal)),

@@ -74,6 +74,7 @@ struct Operand {
   bool is_padding = false;  // no source feeds it
   Type type;
   int64_t start = 0;                // of its tensor
+  std::optional<int64_t> stop;      // of its tensor in the UB, if that has a size
   int32_t alignment = kBlockBytes;  // of `start`
   int32_t slot;                     // its buffer, or kNoSlot
   Memory* memory;
@@ -117,6 +118,7 @@ struct Event {
   int64_t width = 0;  // the lanes of a repeat; 0 if it does not work in repeats
   bool takes_scalar = false;
   bool uses_fixed_scratch = false;
+  bool needs_cleared_flags = false;  // its scratch in global memory must start at 0
   std::optional<Typing> typing{};
   std::optional<uint64_t> constant{};  // the bits of the one value that it writes everywhere
   Transfer transfer{};

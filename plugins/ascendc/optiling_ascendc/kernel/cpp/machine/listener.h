@@ -20,9 +20,9 @@ struct QueueEvent {
   bool in_place;  // the form that fills its argument
 };
 
-// Between the pipes of one core. A barrier has its pipe in both places.
+// Between the pipes of one core, or across cores. Only kSet and kWait have two different pipes.
 struct FlagEvent {
-  enum Kind : uint8_t { kSet, kWait, kBarrier };
+  enum Kind : uint8_t { kSet, kWait, kBarrier, kSetAcross, kWaitAcross };
   Kind kind;
   Core* core;
   Site site;
@@ -45,6 +45,8 @@ class Listener {
   virtual void OnStart(const Core&) {}
   virtual void OnEnd(const Core&) {}
   virtual void OnIssue(const Event&) {}
+  // A register keeps something of the last instruction's result.
+  virtual void OnKeep() {}
   // Code was not run, and may have used any of the core's own memory.
   virtual void OnSkip(const Core&) {}
   virtual void OnAllocation(const AllocationEvent&) {}

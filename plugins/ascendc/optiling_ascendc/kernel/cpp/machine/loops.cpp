@@ -1,5 +1,6 @@
 #include "machine/loops.h"
 
+#include <bit>
 #include <cstring>
 
 #include "machine/machine.h"
@@ -14,8 +15,16 @@ constexpr int64_t kStepsBetweenSamples = 1 << 16;
 // A sample in an inner loop is given up after this much, so that it costs little beside the steps.
 constexpr int64_t kBytesToCompare = 1 << 16;
 constexpr int kLeastComparisons = 16;
+constexpr int64_t kBytesOfALook = 128;
 // A turn may start with a value that the turn before has fetched, so one proves nothing.
 constexpr int kTurnsInVain = 3;
+// A counter of 16 bits that wraps comes round only after millions of steps. So whenever the steps
+// have doubled, a sample is kept for a share of them.
+constexpr int64_t kStepsBeforeLongSamples = 1 << 20;
+constexpr int64_t kStepsForOneOfLife = 4;
+constexpr int64_t kBytesForAStepOfLife = 2;
+// Enough that a loop which does come to the same state is seen to do so first.
+constexpr int64_t kLeastPolls = 1 << 12;
 
 // All that the hook needs, and the only variable that changes while a core repeats itself.
 struct Pulse {
@@ -33,10 +42,31 @@ void ForEachGlobal(Visit visit) {
   visit(std::string_view(CoreVariables().data(), CoreVariables().size()));
 }
 
-bool IsSameState(const Sample& sample, std::string_view stack) {
+// Most looks end at the one byte that told the states apart last time. The others are paid for.
+bool HasSameStack(Sample& sample, std::string_view stack) {
+  const std::string_view kept = sample.stack;
+  if (kept.size() != stack.size() || kept[sample.differs_at] != stack[sample.differs_at]) {
+    return false;
+  }
+  sample.bytes_to_compare -= static_cast<int64_t>(stack.size());
+  if (kept == stack) {
+    return true;
+  }
+  sample.differs_at = std::mismatch(kept.begin(), kept.end(), stack.begin()).first - kept.begin();
+  return false;
+}
+
+bool IsSameState(Sample& sample, std::string_view stack) {
   // Memory is not compared, so a loop that both changes it and looks at it may be getting on.
-  bool same = (sample.looks == machine->looks || sample.changes == machine->changes) &&
-              sample.stack == stack;
+  if (sample.looks != machine->looks && sample.changes != machine->changes) {
+    sample.bytes_to_compare = -1;
+    return false;
+  }
+  if (!HasSameStack(sample, stack)) {
+    return false;
+  }
+  bool same = true;
+  sample.bytes_to_compare -= static_cast<int64_t>(sample.globals.size());
   std::string_view rest = sample.globals;
   ForEachGlobal([&](std::string_view part) {
     same = same && rest.substr(0, part.size()) == part;
@@ -48,13 +78,20 @@ bool IsSameState(const Sample& sample, std::string_view stack) {
 void Watch(Sample& sample) {
   sample.looks = machine->looks;
   sample.changes = machine->changes;
+  const auto nbytes = static_cast<int64_t>(sample.stack.size() + sample.globals.size());
   sample.bytes_to_compare =
-      std::max(kBytesToCompare, kLeastComparisons * static_cast<int64_t>(sample.stack.size()));
+      std::max({kBytesToCompare, kLeastComparisons * nbytes, kBytesForAStepOfLife * sample.life});
+  sample.kept_until = machine->loops.steps + sample.life;
   pulse.watched = sample.site;
 }
 
 void TakeSample(Site site, std::string_view stack) {
-  Sample& sample = machine->loops.sample;
+  LoopWatch& loops = machine->loops;
+  Sample& sample = loops.sample;
+  const bool is_long = loops.steps >= std::max(2 * loops.last_long_sample, kStepsBeforeLongSamples);
+  loops.last_long_sample = is_long ? loops.steps : loops.last_long_sample;
+  sample.life = is_long ? loops.steps / kStepsForOneOfLife : 0;
+  sample.differs_at = 0;
   sample.site = site;
   sample.stack = stack;
   sample.globals.clear();
@@ -104,9 +141,11 @@ void Yield() {
     Yield();
   } else if (pulse.steps_left < 0) {
     CountSteps();
-    NoteProgress();
-    TakeSample(site, stack);
-  } else if ((sample.bytes_to_compare -= static_cast<int64_t>(stack.size())) < 0) {
+    if (pulse.watched == nullptr || machine->loops.steps >= sample.kept_until) {
+      NoteProgress();
+      TakeSample(site, stack);
+    }
+  } else if ((sample.bytes_to_compare -= kBytesOfALook) < 0) {
     pulse.watched = nullptr;
   }
 }
@@ -137,6 +176,29 @@ void NoteProgress() {
   ++loops.progress;
   pulse.watched = nullptr;
   loops.looping.erase(CurrentCore().number);
+}
+
+void WatchForPolling(const Operand& operand, Site site) {
+  Polling& polling = CurrentCore().polling;
+  const Extent& bytes = operand.bounds;
+  if (operand.memory != polling.memory || bytes.first != polling.first || operand.Writes()) {
+    polling = {operand.memory, bytes.first, machine->looks};
+    return;
+  }
+  const bool has_looked = std::exchange(polling.looks, machine->looks) != machine->looks;
+  const Memory& memory = *operand.memory;
+  if (!has_looked || ++polling.times < kLeastPolls ||
+      !std::has_single_bit(static_cast<uint64_t>(polling.times)) || memory.data == nullptr ||
+      !Extent{0, memory.nbytes}.Holds(bytes) ||
+      machine->launch.block_dim > static_cast<int64_t>(kMostWaiting)) {
+    return;
+  }
+  const std::vector<uint8_t> before(memory.data + bytes.first, memory.data + bytes.stop);
+  Block([] { return true; }, "", site);
+  if (!std::equal(before.begin(), before.end(), memory.data + bytes.first)) {
+    machine->loops.waited_at = Backtrace();
+    polling.times = 0;
+  }
 }
 
 void StopIfLooping() {

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "api/tensors.h"
+#include "machine/event.h"
 
 namespace optiling_kernel {
 
@@ -27,6 +27,17 @@ struct Sample {
   int64_t looks = 0;
   int64_t changes = 0;
   int64_t bytes_to_compare = 0;
+  size_t differs_at = 0;  // the byte of the stack that last told another state from it
+  int64_t life = 0;       // in steps, if it is kept past the time for the next
+  int64_t kept_until = 0;
+};
+
+// A core's latest access to global memory, and how often in a row it has read and looked at that.
+struct Polling {
+  const Memory* memory = nullptr;
+  int64_t first = 0;
+  int64_t looks = 0;
+  int64_t times = 0;
 };
 
 // A core that has come to the same state again.
@@ -38,6 +49,7 @@ struct Looping {
 struct LoopWatch {
   int64_t steps = 0;
   Sample sample;
+  int64_t last_long_sample = 0;        // the steps at its start
   std::map<int64_t, Looping> looping;  // by core
   // It counts what may let a loop end: a core ran, and did not only repeat itself.
   int64_t progress = 0;
@@ -49,6 +61,9 @@ void StopCountingSteps();
 // Counts work. It may end the launch at its limit.
 void Step(int64_t count = 1);
 void NoteProgress();
+// Comes before each access to global memory. A loop that polls it need not come to the same state
+// again, as it may count its turns or compute in the UB. This lets other cores run all the same.
+void WatchForPolling(const Operand& operand, Site site);
 // No core can go on. Ends the launch if one of them loops.
 void StopIfLooping();
 

@@ -14,9 +14,6 @@ int64_t block_num = 1;
 namespace optiling_kernel {
 namespace {
 
-// More than any chip has. So many can never all wait at once, and each would take memory here.
-constexpr size_t kMostWaiting = 256;
-
 void RunToEnd() {
   Core& core = CurrentCore();
   machine->launch.entry(machine->arguments.data(), machine->arguments.size());
@@ -106,7 +103,8 @@ void RunCores() {
   block_num = machine->launch.block_dim;
   // The last core goes first: if the launch cannot be finished, it has the most to show.
   for (int64_t turn = 0; turn < block_num; ++turn) {
-    Start((turn + block_num - 1) % block_num, initial);
+    const int64_t place = machine->launch.reverses_cores ? block_num - 1 - turn : turn;
+    Start((place + block_num - 1) % block_num, initial);
   }
   for (bool any_alive = true; any_alive;) {
     Core* waiting = nullptr;

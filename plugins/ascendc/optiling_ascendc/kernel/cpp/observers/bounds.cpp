@@ -60,14 +60,20 @@ class BoundsObserver : public Listener {
     }
   }
 
-  // Its bytes stay as they are until they are given out again.
+  // Its bytes stay as they are until they are given out again. Pools that share memory take turns
+  // by their resets, and keep their buffers, so there only the pool itself can give them away.
   static void ReportStale(const Event& event, const Operand& operand, const Buffers& buffers) {
+    const auto pool_of = [&](int32_t slot) {
+      return buffers.queues[buffers.slots[slot].queue].pool;
+    };
+    const bool is_kept = buffers.IsStandingPool(pool_of(operand.slot));
     const bool taken =
         std::any_of(buffers.live_slots.begin(), buffers.live_slots.end(), [&](int32_t other) {
-          return other > operand.slot && buffers.slots[other].extent.Meets(operand.bounds);
+          return other > operand.slot && buffers.slots[other].extent.Meets(operand.bounds) &&
+                 (!is_kept || pool_of(other) == pool_of(operand.slot));
         });
     const Severity severity = taken ? Severity::kError : Severity::kWarning;
-    if (IsNew("unbound-tensor", severity, event.site, operand.slot)) {
+    if ((taken || !is_kept) && IsNew("unbound-tensor", severity, event.site, operand.slot)) {
       Report("unbound-tensor", severity,
              Text(event.instruction->name, " uses {} after its pipe or pool was reset",
                   taken ? ", and its bytes have gone to another buffer" : ""),

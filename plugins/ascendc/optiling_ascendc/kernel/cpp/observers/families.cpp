@@ -59,8 +59,9 @@ class FamilyObserver : public Listener {
 
   void OnIssue(const Event& event) override {
     for (const Operand& operand : event.operands) {
-      if (const Region* region = RegionOf(operand);
-          region != nullptr && region->plan->role != Role::kArgument) {
+      if (const Region* region = RegionOf(operand); region != nullptr &&
+                                                    region->plan->role != Role::kArgument &&
+                                                    operand.use != Use::kScratch) {
         Record(event, operand, *region);
       }
     }

@@ -1,4 +1,4 @@
-// Flags between the pipes of a core: each wait gets its set, and no pipes wait for each other.
+// A core's flags: each wait gets its set, each set its wait, and no pipes wait for each other.
 //
 // The scalar pipe hands a wait to its pipe and goes on. So a wait may come before its set, and
 // holds back what that pipe is given meanwhile.
@@ -9,6 +9,8 @@ namespace {
 
 constexpr int kPipes = 8;
 constexpr int kIds = 8;
+// What the counter of a flag between cores holds.
+constexpr int kMostSetsAcross = 15;
 
 std::string NameOf(const FlagEvent& flag) {
   static constexpr const char* kNames[] = {"S", "V", "M", "MTE1", "MTE2", "MTE3", "ALL", "FIX"};
@@ -22,7 +24,15 @@ class FlagObserver : public Listener {
 
   void OnFlag(const FlagEvent& event) override {
     State& state = cores_[*event.core];
+    if (event.kind == FlagEvent::kSetAcross || event.kind == FlagEvent::kWaitAcross) {
+      CountAcross(state.across[event.id], event);
+      return;
+    }
     if (event.kind == FlagEvent::kBarrier) {
+      if (event.from == PIPE_S) {
+        Report("unsupported-instruction", Severity::kError, "PipeBarrier does not take PIPE_S",
+               event.site);
+      }
       if (event.from == PIPE_ALL && state.held_back > 0) {
         StopAtWait(state, "before the barrier that waits for its pipe");
       }
@@ -48,6 +58,14 @@ class FlagObserver : public Listener {
 
   void OnEnd(const Core& core) override {
     State& state = cores_[core];
+    for (const auto& [id, flag] : state.across) {
+      if (flag.sets > 0) {
+        Report("event-misuse", Severity::kWarning,
+               Text("CrossCoreSetFlag of flag ", id,
+                    " has no CrossCoreWaitFlag on this core, which is undefined"),
+               flag.last_set.site);
+      }
+    }
     if (const FlagEvent* wait = FirstWait(state)) {
       Report("event-misuse", Severity::kError, Unanswered(state, *wait, ""), wait->site);
       return;
@@ -76,9 +94,28 @@ class FlagObserver : public Listener {
     }
 
     std::map<int, Flag> flags;
+    std::map<int, Flag> across;                       // by id
     std::map<pipe_t, std::deque<FlagEvent>> pending;  // each starts with a wait
     int64_t held_back = 0;
   };
+
+  static void CountAcross(Flag& flag, const FlagEvent& event) {
+    if (event.kind == FlagEvent::kWaitAcross) {
+      --flag.sets;
+      return;
+    }
+    flag.last_set = event;
+    if (++flag.sets == kMostSetsAcross + 1) {
+      Report("event-misuse", Severity::kError,
+             Text("CrossCoreSetFlag is ", flag.sets, " ahead of the waits for flag ", event.id,
+                  ", whose counter holds ", kMostSetsAcross),
+             event.site);
+    }
+    if (event.from == PIPE_S || event.from == PIPE_ALL) {
+      Report("unsupported-instruction", Severity::kWarning,
+             "CrossCoreSetFlag takes neither PIPE_S nor PIPE_ALL", event.site);
+    }
+  }
 
   // Whether its pipe gets past it.
   static bool Pass(State& state, const FlagEvent& event) {

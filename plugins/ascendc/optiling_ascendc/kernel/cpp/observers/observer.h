@@ -11,6 +11,7 @@
 namespace optiling_kernel {
 
 std::unique_ptr<Listener> ObserveBounds();
+std::unique_ptr<Listener> ObserveParts();
 std::unique_ptr<Listener> ObserveForms();
 std::unique_ptr<Listener> ObserveOverlap();
 std::unique_ptr<Listener> ObserveQueues();
@@ -21,8 +22,9 @@ std::unique_ptr<Listener> ObserveRaces();
 
 inline std::vector<std::unique_ptr<Listener>> AllObservers() {
   std::vector<std::unique_ptr<Listener>> all;
-  for (const auto observe : {ObserveBounds, ObserveForms, ObserveOverlap, ObserveQueues,
-                             ObserveFlags, ObserveFamilies, ObserveTaint, ObserveRaces}) {
+  for (const auto observe :
+       {ObserveBounds, ObserveParts, ObserveForms, ObserveOverlap, ObserveQueues, ObserveFlags,
+        ObserveFamilies, ObserveTaint, ObserveRaces}) {
     all.push_back(observe());
   }
   return all;

@@ -14,6 +14,7 @@ class RaceObserver : public Listener {
     for (const Operand& operand : event.operands) {
       const Region* region = RegionOf(operand);
       if (!machine->launch.has_clocks || region == nullptr || operand.bounds.IsEmpty() ||
+          operand.use == Use::kScratch ||
           (region->plan->role == Role::kInput && !operand.Writes())) {
         continue;
       }

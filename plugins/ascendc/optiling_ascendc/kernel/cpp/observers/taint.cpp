@@ -23,6 +23,7 @@ struct Origin {
   enum Kind : uint8_t {
     kUnwritten,  // nothing has read it yet
     kRead,       // from unwritten bytes
+    kFlags,      // overwritten by the flags that cores wait on
     kForeign,    // from outside the operand's buffer
     kDestroyed   // by a write from outside, which `slot` made
   };
@@ -55,11 +56,20 @@ class TaintObserver : public Listener {
 
   void OnSkip(const Core& core) override { cores_[core].ub = {}; }
 
+  // Registers have no shadow, so what may have reached one counts as steering.
+  void OnKeep() override {
+    for (const Piece& piece : pieces_) {
+      if (origins_[piece.label.origin].kind != Origin::kForeign) {
+        steering_.insert(piece.label.origin);
+      }
+    }
+  }
+
   void OnIssue(const Event& event) override {
+    pieces_.clear();
     if (followed_ > kMostFollowed) {
       return;
     }
-    pieces_.clear();
     for (const Operand& operand : event.operands) {
       if (operand.Reads() && !operand.bounds.IsEmpty()) {
         Collect(event, operand);
@@ -79,17 +89,19 @@ class TaintObserver : public Listener {
   }
 
   void OnFinish(json::Tables& record) override {
+    uint64_t results = 0;
     if (followed_ > kMostFollowed) {
       NoteLimit("where unwritten bytes go, after the first million stretches of them");
     } else if (machine->outcome == Outcome::kFinished) {
       for (size_t id = 0; id < regions_.size(); ++id) {
         if (machine->global.regions[id].plan->role == Role::kOutput) {
           ListSuspects(machine->global.regions[id], record["suspects"]);
+          results = steering_.empty() ? 0 : DigestOfWritten(machine->global.regions[id], results);
         }
       }
     }
     for (const int32_t origin : steering_) {
-      AddSuspect(record["suspects"], {origin, true}, kNoId, 0, 0);
+      AddSuspect(record["suspects"], {origin, true}, kNoId, 0, results);
     }
   }
 
@@ -227,7 +239,10 @@ class TaintObserver : public Listener {
                  [&](int64_t, int64_t first, int64_t stop) { shadow->Assign(first, stop, label); });
     };
     const Footprint& footprint = destination.footprint;
-    if (destination.use == Use::kScratch) {
+    if (destination.use == Use::kScratch && RegionOf(destination) != nullptr) {
+      WarnOfUnclearedFlags(event, destination, *shadow);
+      assign(0, footprint.count, LabelAt(Origin::kFlags, event, destination));
+    } else if (destination.use == Use::kScratch) {
       const bool is_fixed = destination.slot == kNoSlot;
       assign(0, footprint.count,
              is_fixed ? LabelAt(Origin::kDestroyed, event, destination) : Label{});
@@ -293,6 +308,23 @@ class TaintObserver : public Listener {
     shadow = std::move(kept);
   }
 
+  // No error, since the host may clear them.
+  void WarnOfUnclearedFlags(const Event& event, const Operand& flags, const Shadow& shadow) const {
+    shadow.ForEach(
+        8 * flags.bounds.first, 8 * flags.bounds.stop, [&](int64_t bit, int64_t, Label label) {
+          if (event.needs_cleared_flags && origins_[label.origin].kind == Origin::kUnwritten) {
+            Report({.rule = "read-unwritten",
+                    .severity = Severity::kWarning,
+                    .message = Text(event.instruction->name,
+                                    " needs its flags to start at 0, but nothing has written {}; "
+                                    "it can hang or fail to wait, unless the host clears them"),
+                    .sites = {event.site},
+                    .region = RegionOf(flags)->id,
+                    .byte = bit / 8});
+          }
+        });
+  }
+
   static void ReportForeign(const Origin& origin, const char* reached) {
     Report({.rule = "tile-over-buffer",
             .message = Text(origin.overrun, ", and what it reads there reaches ", reached),
@@ -317,6 +349,30 @@ class TaintObserver : public Listener {
     }
   }
 
+  static uint64_t Digest(const Region& region, int64_t bit, int64_t stop, uint64_t before) {
+    if (region.data == nullptr) {
+      return before;
+    }
+    const std::string_view bytes(reinterpret_cast<const char*>(region.data) + bit / 8,
+                                 CeilDiv(stop, 8) - bit / 8);
+    return before * 31 + std::hash<std::string_view>()(bytes);
+  }
+
+  // What steers a core can change any result, by ways that no label follows.
+  uint64_t DigestOfWritten(const Region& region, uint64_t digest) const {
+    const RegionState& state = regions_[region.id];
+    if (state.written > kMostWrittenInRegion) {
+      return digest;
+    }
+    int64_t next = 0;
+    state.shadow.ForEach(0, 8 * region.nbytes, [&](int64_t bit, int64_t stop, Label label) {
+      if (origins_[label.origin].kind == Origin::kUnwritten) {
+        digest = Digest(region, std::exchange(next, stop), bit, digest);
+      }
+    });
+    return Digest(region, next, 8 * region.nbytes, digest);
+  }
+
   // A digest of each stretch's values lets Python compare two launches. The last takes in the rest.
   void ListSuspects(const Region& region, json::Table& table) {
     struct Listed {
@@ -330,13 +386,11 @@ class TaintObserver : public Listener {
           const Origin& origin = origins_[label.origin];
           if (origin.kind == Origin::kForeign) {
             ReportForeign(origin, "an output");
-          } else if (origin.kind == Origin::kRead) {
+          } else if (origin.kind == Origin::kRead || origin.kind == Origin::kFlags) {
             if (listed.size() < kMostListed) {
               listed.push_back({label, bit / 8});
             }
-            const std::string_view bytes(reinterpret_cast<const char*>(region.data) + bit / 8,
-                                         region.data != nullptr ? CeilDiv(stop, 8) - bit / 8 : 0);
-            listed.back().digest = listed.back().digest * 31 + std::hash<std::string_view>()(bytes);
+            listed.back().digest = Digest(region, bit, stop, listed.back().digest);
           }
         });
     for (const Listed& each : listed) {
@@ -351,6 +405,7 @@ class TaintObserver : public Listener {
                {"byte", byte},
                {"digest", digest},
                {"blurred", label.blurred},
+               {"holds_flags", origin.kind == Origin::kFlags},
                {"site", origin.site},
                {"instruction", origin.instruction},
                {"allocation", origin.allocation},

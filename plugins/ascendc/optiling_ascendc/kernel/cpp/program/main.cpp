@@ -64,6 +64,7 @@ void ReadSettings(const Line& line, Launch& launch) {
   line.Read("values", launch.values, {"none", "constants", "all"});
   line.Read("has_hooks", launch.has_hooks);
   line.Read("has_clocks", launch.has_clocks);
+  line.Read("reverses_cores", launch.reverses_cores);
   line.Read("prints", launch.prints);
   line.Read("poison", launch.poison);
   line.Read("invented_integer", launch.invented_integer);

@@ -1,4 +1,4 @@
-"""Unwritten bytes that only some input values let through."""
+"""Unwritten bytes that some input values hide, or in a call that is too large to compute."""
 
 import pytest
 
@@ -31,21 +31,55 @@ __global__ __aicore__ void hide(__gm__ int32_t* x, __gm__ int32_t* y, bool selec
   PipeBarrier<PIPE_ALL>();
   DataCopy(to, tile, 64);
 }
+__global__ __aicore__ void large(GM_ADDR, __gm__ float* y, bool sums, bool fills) {
+  GlobalTensor<float> to;
+  to.SetGlobalBuffer(y);
+  LocalMemAllocator<> memory;
+  auto tile = memory.Alloc<float>(64), other = memory.Alloc<float>(64);
+  Duplicate(tile, 1.0F, 64);
+  if (fills) Duplicate(other, 0.0F, 64);
+  if (sums) ReduceSum(tile, other, memory.Alloc<float>(64), 64);
+  PipeBarrier<PIPE_ALL>();
+  DataCopy(to, tile, 64);
+  if (!sums && other.GetValue(0) > 0) DataCopy(to[8], tile, 8);
+}
 """
 
 
 @pytest.fixture(scope="module")
-def entry(tmp_path_factory):
+def source(tmp_path_factory):
     path = tmp_path_factory.mktemp("entry") / "hide.cpp"
     path.write_text(SOURCE)
-    return load_entry(path, "hide", soc=B1)
+    return path
 
 
 @pytest.mark.parametrize(("dtype", "reader"), [(DType.FLOAT32, "Select"), (DType.INT32, "Mul")])
-def test_the_first_invented_values_do_not_hide_them(entry, dtype, reader):
+def test_the_first_invented_values_do_not_hide_them(source, dtype, reader):
+    entry = load_entry(source, "hide", soc=B1)
     x, y = Region("x", "input", 64, dtype), Region("y", "output", 64, dtype)
     selects = int(reader == "Select")
     assert Launch(entry, 1, [x, y], [x, y, selects, 1]).check().findings == ()
     (fault,) = Launch(entry, 1, [x, y], [x, y, selects, 0]).check().faults
     assert fault.rule == "read-unwritten"
     assert f"{reader} reads bytes" in fault.message
+
+
+@pytest.mark.parametrize(
+    ("sums", "wanted", "words"),
+    [
+        (0, ("read-unwritten", "error"), "decide an address or a branch"),
+        (1, ("unchecked", "note"), "whether it matters that ReduceSum reads"),
+    ],
+)
+def test_a_large_call_does_not_pass_them_in_silence(source, sums, wanted, words):
+    entry = load_entry(source, "large", soc=B1)
+    x, y = Region("x", "input", 2**22, DType.FLOAT32), Region("y", "output", 64, DType.FLOAT32)
+
+    def found(fills):
+        report = Launch(entry, 1, [x, y], [x, y, sums, fills]).check()
+        return [each for each in report.findings if each.rule != "input-unread"]
+
+    assert found(1) == []
+    (finding,) = found(0)
+    assert (finding.rule, finding.severity) == wanted
+    assert words in finding.message

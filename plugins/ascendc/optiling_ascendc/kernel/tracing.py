@@ -155,7 +155,7 @@ def _unwritten(launch: Launch, first: _Run) -> list[Finding]:
         mode = mode._replace(values="all", allowance=_VALUES_ALLOWANCE)
         record = run_once(launch, mode)
     if not _has_all_values(_Run(mode, record)):
-        return list(unwritten.unconfirmed(first.record))
+        return _steering_without_values(launch, first) or list(unwritten.unconfirmed(first.record))
     found = _by_poisons(launch, _Run(mode, record))
     # One input value can hide them: a 0 that multiplies them, or a 1 that never selects them.
     mode = mode._replace(invention=_other_data(launch, _Run(mode, record)))
@@ -163,6 +163,15 @@ def _unwritten(launch: Launch, first: _Run) -> list[Finding]:
         other = _Run(mode, run_once(launch, mode))
         found = _by_poisons(launch, other) if _has_all_values(other) else []
     return found
+
+
+def _steering_without_values(launch: Launch, first: _Run) -> list[Finding]:
+    """Whether unwritten bytes move a copy shows in a call of any size."""
+    if first.mode.values == "all" or not unwritten.may_steer(first.record):
+        return []
+    mode = first.mode._replace(values="constants")
+    record = run_once(launch, mode)
+    return _by_poisons(launch, _Run(mode, record)) if record.outcome == "finished" else []
 
 
 def _has_all_values(run: _Run) -> bool:

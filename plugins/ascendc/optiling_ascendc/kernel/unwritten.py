@@ -29,10 +29,17 @@ def confirmed(records: Sequence[Record]) -> Iterator[Finding]:
 
 
 def unconfirmed(record: Record) -> Iterator[Finding]:
-    """For a call whose values cannot be computed: warnings, where the way of the bytes is known."""
+    """For a call with no values: warnings where the way of the bytes is known, else a note."""
     for suspect in record.reply.suspects:
         if not suspect.blurred:
             yield _in_output(record, suspect, "; no values were computed to confirm it")
+    if blurred := next((each for each in record.reply.suspects if each.blurred), None):
+        message = f"not checked without values: whether it matters that {_source(record, blurred)}"
+        yield Finding("unchecked", message, site=record.sites[blurred.site], lowered_to="note")
+
+
+def may_steer(record: Record) -> bool:
+    return any(suspect.output == NONE for suspect in record.reply.suspects)
 
 
 def _course(record: Record) -> object:

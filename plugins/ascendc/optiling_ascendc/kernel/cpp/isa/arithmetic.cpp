@@ -156,6 +156,7 @@ void Apply(LaneIssue& issue, Op op, How how = {}) {
   const Type source = issue.src0.type;
   const bool is_arithmetic = formula.on_floats != nullptr;
   how.type = issue.dst->type;
+  how.source = source;
   if (source.kind == Type::kComplex && formula.on_complex != nullptr) {
     OnComplex(issue, formula.on_complex, how);
   } else if (is_arithmetic && (IsReal(source) || formula.on_integers == nullptr)) {
@@ -187,7 +188,7 @@ void RunAccumulating(Op op, const LaneCall& call, Site site) {
   LaneIssue issue(op, site);
   issue.Declare(call);
   const Type type = call.dst.element;
-  if ((call.strides.dst.repeat == 0 || call.strides.src1.repeat == 0) &&
+  if ((call.strides.dst.held.repeat == 0 || call.strides.src1.held.repeat == 0) &&
       (type == kHalf || type == kFloat32 || type == kTypeOf<int32_t>)) {
     issue.src1.operand->overlap = Overlap::kFree;
   }

@@ -141,7 +141,8 @@ int64_t RepeatedPlace(const std::vector<int64_t>& places, const LaneMask& mask) 
 void GatherElements(Op op, const IndexedMove& call, Site site) {
   Issue issue(op, site);
   const Lanes lanes = IndexedLanes(issue, call);
-  const Operand& offsets = issue.Read("srcOffset", call.offsets, lanes.Adjacent(32));
+  Operand& offsets = issue.Read("srcOffset", call.offsets, lanes.Adjacent(32));
+  offsets.overlap = Overlap::kByLane;
   Places places;
   Operand& src =
       DeclareIndexed(issue, {"src", Use::kRead, call.src, call.base, 1}, offsets, places);
@@ -158,8 +159,10 @@ void ScatterElements(Op op, const IndexedMove& call, Site site) {
   const Lanes lanes = IndexedLanes(issue, call);
   Operand& offsets = issue.Read("dstOffset", call.offsets, lanes.Adjacent(32));
   offsets.flow = Flow::kSteers;
-  const Operand& src =
-      issue.Read("src", call.src, lanes.Of(call.src.element.bits, {1, call.repeat_stride}));
+  RequireByteStride(issue, "src", "repeat", call.repeat_stride, lanes.repeats > 1);
+  const Strides strides{1, static_cast<uint8_t>(call.repeat_stride)};
+  Operand& src = issue.Read("src", call.src, lanes.Of(call.src.element.bits, strides));
+  src.overlap = offsets.overlap = Overlap::kByLane;
   Places places;
   const Operand& dst =
       DeclareIndexed(issue, {"dst", Use::kWrite, call.dst, call.base, 1}, offsets, places);
@@ -180,10 +183,12 @@ void GatherBlocks(Op op, const BlockGather& call, Site site) {
   const int64_t repeats = NarrowRepeats(issue, call.repeats);
   issue.event.typing = TypingByWidth(type, type.bits == 16 || type.bits == 32);
   issue.event.width = kBlocks * in_block;
-  const Operand& offsets = issue.Read("offset", call.offsets, {32, repeats * kBlocks});
+  Operand& offsets = issue.Read("offset", call.offsets, {32, repeats * kBlocks});
+  offsets.overlap = Overlap::kByLane;
   Places places;
   Operand& src = DeclareIndexed(issue, {"src", Use::kRead, call.src, 0, in_block}, offsets, places);
   src.overlap = Overlap::kDiscouraged;
+  RequireByteStride(issue, "dst", "block", call.strides.dstBlkStride.given, repeats > 0);
   const int64_t block_stride = std::max<int64_t>(call.strides.dstBlkStride, 1);
   const Operand& dst = issue.Write("dst", call.dst,
                                    Footprint(type.bits, in_block)

@@ -169,6 +169,17 @@ FAULTS = {
         " mode ? out.FreeTensor(held) : in.FreeTensor(held);",
         ("queue-misuse", "error", "'out' frees a tensor that it did not give out"),
     ),
+    "a freed result that is read": (
+        "TQue<TPosition::VECOUT, 1> out; pipe.InitBuffer(out, 1, 32); auto held ="
+        " out.AllocTensor<float>(); Abs(held, A, 8); if (mode) out.FreeTensor(held);"
+        " Abs(D, held, 8);",
+        ("queue-misuse", "warning", "Abs uses a tensor of 'out' after FreeTensor"),
+    ),
+    "a freed result that is written": (
+        "TQue<TPosition::VECOUT, 1> out; pipe.InitBuffer(out, 1, 32); auto held ="
+        " out.AllocTensor<float>(); if (mode) out.FreeTensor(held); Abs(held, A, 8);",
+        ("queue-misuse", "error", "Abs uses a tensor of 'out' after FreeTensor"),
+    ),
     "depth 0": (
         "TQue<TPosition::VECIN, 0> in; pipe.InitBuffer(in, 1, 32); LocalTensor<float> held;"
         " if (mode) held = in.AllocTensor<float>(); else in.AllocTensor(held);",

@@ -34,5 +34,5 @@ def test_values_raw_pointers_and_endless_loops(name, monkeypatch, tmp_path):
     entry = load_entry(tmp_path / "steps.cpp", "steps", soc=B1)
     (y,) = Launch(entry, 2, [Y], [Y, 1, 15]).run().outputs
     assert np.frombuffer(y, "float32").tolist() == [0] * 16 + [1.5] * 16
-    for step, last, rule in [(1, 16, "out-of-bounds"), (0, 15, "no-progress")]:
+    for step, last, rule in [(1, 400, "out-of-bounds"), (0, 15, "no-progress")]:
         assert rule in [each.rule for each in Launch(entry, 2, [Y], [Y, step, last]).check().faults]

@@ -82,9 +82,16 @@ class QueueObserver : public Listener {
 
   void OnIssue(const Event& event) override {
     for (const Operand& operand : event.operands) {
-      if (operand.slot != kNoSlot && event.core->buffers.slots[operand.slot].state == Slot::kFree &&
-          IsNew("queue-misuse", Severity::kError, event.site, operand.slot)) {
-        Report("queue-misuse", Severity::kError,
+      const auto& slots = event.core->buffers.slots;
+      if (operand.slot == kNoSlot || slots[operand.slot].state != Slot::kFree) {
+        continue;
+      }
+      // The vector pipe is the next to write a freed result, so it still finds its own bytes.
+      const bool is_intact = slots[operand.slot].position == TPosition::VECOUT &&
+                             event.instruction->pipe == PIPE_V && !operand.Writes();
+      const Severity severity = is_intact ? Severity::kWarning : Severity::kError;
+      if (IsNew("queue-misuse", severity, event.site, operand.slot)) {
+        Report("queue-misuse", severity,
                Text(event.instruction->name, " uses a tensor of {} after FreeTensor"), event.site,
                operand.slot);
       }

@@ -5,6 +5,9 @@ from attrs import Factory, evolve, field, fields, frozen
 from optiling._model.errors import TilingRefused
 from optiling._model.integers import whole_number
 
+# CANN's queries keep this much of the UB and of L1 to themselves on these families.
+RESERVED_BYTES = {"Ascend910B": 256, "Ascend910_93": 256}
+
 
 def _library_workspace(platform: "Platform") -> int:
     if platform.npu_arch is None:
@@ -44,6 +47,11 @@ class Platform:
                 continue
             figure = whole_number(value, f"the platform's {name}", 1 if name == "ub_bytes" else 0)
             object.__setattr__(self, name, figure)  # a plain `int`, also for one of NumPy's
+
+    @property
+    def reserved_bytes(self) -> int:
+        """What CANN's queries take off the UB and L1 that the platform's file states."""
+        return RESERVED_BYTES.get(self.short_soc_version, 0)
 
     def resource(self, section: str, key: str) -> str | None:
         """A raw entry of the platform's `.ini` file. The built-in SoCs have only their figures."""

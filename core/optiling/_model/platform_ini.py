@@ -5,11 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from optiling._model.errors import TilingRefused, brief, unknown
-from optiling._model.platform import Platform
+from optiling._model.platform import RESERVED_BYTES, Platform
 
 MAX_INI_BYTES = 2**20
-# CANN's queries keep this much of the UB and of L1 to themselves on these families.
-_RESERVED_BYTES = {"Ascend910B": 256, "Ascend910_93": 256}
 
 
 def _sections(text: str) -> dict[str, dict[str, str]]:
@@ -65,7 +63,7 @@ def read_platform(path: Path, known: Iterable[Platform]) -> Platform:
     npu_arch = figure("version", "NpuArch") or archs.get(family)
     if npu_arch is None:
         raise unknown("Short_SoC_version", family, archs, "add NpuArch under [version]")
-    reserved = _RESERVED_BYTES.get(family, 0)
+    reserved = RESERVED_BYTES.get(family, 0)
     return Platform(
         name=word("version", "SoC_version") or path.stem,
         short_soc_version=family,

@@ -125,6 +125,10 @@ FAULTS = {
         "for (uint16_t at = 0; at < 65535 + mode; ++at) DataCopy(b, GlobalAt<uint8_t>(x), 32);",
         ("no-progress", "error", "does not end"),
     ),
+    "a count of tiles that wraps": (
+        "for (uint64_t at = 0; at < 1 - mode - 1; ++at) DataCopy(b, GlobalAt<uint8_t>(x), 0);",
+        ("no-progress", "error", "its copies move no bytes"),
+    ),
     "a poll for a flag that is never set": (
         "if (CORE == 0) FAR.SetValue(0, 1 - mode); SyncAll(); while (FAR.GetValue(0) == 0) {}",
         ("no-progress", "error", "does not end"),

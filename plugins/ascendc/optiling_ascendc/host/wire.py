@@ -25,8 +25,6 @@ class Kind(enum.IntEnum):
 _ABSENT, _PLAIN, _LIST, _NESTED_LIST = range(4)  # attributes
 _MISSING, _FOUND, _UNKNOWN = range(3)  # entries of a platform file
 _ATTR_CODES = {bool: "?", int: "q", float: "f"}
-# CANN's queries keep this much of the UB and of L1 to themselves.
-_RESERVED_BYTES = {"Ascend910B": 256, "Ascend910_93": 256}
 _format_code = functools.cache(format_code)
 
 
@@ -54,7 +52,7 @@ def chip(platform: Platform, get_core_num: str) -> bytes:
         [
             *map(blob, (p.name, p.short_soc_version)),
             words(p.npu_arch or 0, p.vector_cores, p.cube_cores, chosen_cores),
-            words(p.lib_api_workspace_bytes, _RESERVED_BYTES.get(p.short_soc_version, 0)),
+            words(p.lib_api_workspace_bytes, p.reserved_bytes),
             words(p.l0a_bytes, p.l0b_bytes, p.l0c_bytes, p.l1_bytes, p.l2_bytes, p.ub_bytes),
         ]
     )
@@ -62,7 +60,7 @@ def chip(platform: Platform, get_core_num: str) -> bytes:
 
 def resource(platform: Platform, section: str, key: str) -> bytes:
     """The answer to a tiler's question for an entry of the platform's file."""
-    p, reserved = platform, _RESERVED_BYTES.get(platform.short_soc_version, 0)
+    p, reserved = platform, platform.reserved_bytes
     figures: dict[tuple[str, str], object] = {
         ("version", "SoC_version"): p.name,
         ("version", "Short_SoC_version"): p.short_soc_version,

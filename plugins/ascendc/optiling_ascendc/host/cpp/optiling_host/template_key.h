@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <vector>
 
+#include "../../../cpp/optiling_common/template_codes.h"
 #include "types.h"
 
 namespace optiling_host {
@@ -35,23 +36,9 @@ uint64_t KeyOf(const std::vector<KeyParameter>& parameters, Arguments... argumen
 
 constexpr uint64_t INVALID_TILING_KEY = UINT64_MAX;
 
-#define ASCENDC_TPL_1_BW 1
-#define ASCENDC_TPL_2_BW 2
-#define ASCENDC_TPL_4_BW 4
-#define ASCENDC_TPL_8_BW 8
 #define ASCENDC_TPL_UI_RANGE 0
 #define ASCENDC_TPL_UI_LIST 1
 #define ASCENDC_TPL_UI_MIX 2
-#define ASCENDC_TPL_AIV_ONLY 0
-#define ASCENDC_TPL_AIC_ONLY 1
-#define ASCENDC_TPL_MIX_AIV_1_0 4
-#define ASCENDC_TPL_MIX_AIC_1_0 5
-#define ASCENDC_TPL_MIX_AIC_1_1 6
-#define ASCENDC_TPL_MIX_AIC_1_2 7
-#define ASCENDC_TPL_AICORE 8
-#define ASCENDC_TPL_VECTORCORE 9
-#define ASCENDC_TPL_MIX_AICORE 10
-#define ASCENDC_TPL_MIX_VECTOR_CORE 11
 #define ASCENDC_TPL_INPUT(index) (100000000 + (index))
 #define ASCENDC_TPL_OUTPUT(index) (900000000 + (index))
 

@@ -3,6 +3,8 @@
 #ifndef OPTILING_KERNEL_API_MACROS_H_
 #define OPTILING_KERNEL_API_MACROS_H_
 
+#include "../../../cpp/optiling_common/template_codes.h"
+
 #define __aicore__
 #define __host_aicore__
 #define __gm__
@@ -42,21 +44,6 @@
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
-
-#define ASCENDC_TPL_1_BW 1
-#define ASCENDC_TPL_2_BW 2
-#define ASCENDC_TPL_4_BW 4
-#define ASCENDC_TPL_8_BW 8
-#define ASCENDC_TPL_AIV_ONLY 0
-#define ASCENDC_TPL_AIC_ONLY 1
-#define ASCENDC_TPL_MIX_AIV_1_0 4
-#define ASCENDC_TPL_MIX_AIC_1_0 5
-#define ASCENDC_TPL_MIX_AIC_1_1 6
-#define ASCENDC_TPL_MIX_AIC_1_2 7
-#define ASCENDC_TPL_AICORE 8
-#define ASCENDC_TPL_VECTORCORE 9
-#define ASCENDC_TPL_MIX_AICORE 10
-#define ASCENDC_TPL_MIX_VECTOR_CORE 11
 
 // The scan leaves these in the text, where it reads them.
 #ifndef OPTILING_SCAN

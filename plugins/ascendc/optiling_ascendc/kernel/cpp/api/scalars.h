@@ -46,10 +46,12 @@ constexpr uint64_t BitsOf(double value) {
   }
   double rest = sign != 0 ? -value : value;
   uint64_t exponent = 1022;
-  for (; rest >= 2; rest /= 2) {
+  while (rest >= 2) {
+    rest /= 2;
     ++exponent;
   }
-  for (; rest < 1 && exponent > 0; rest *= 2) {
+  while (rest < 1 && exponent > 0) {
+    rest *= 2;
     --exponent;
   }
   return sign | ((exponent << 52) + static_cast<uint64_t>(rest * 0x1p52));

@@ -224,6 +224,7 @@ class GlobalTensor {
  private:
   OPTILING_INLINE T* At(uint64_t index) const {
     const uint64_t nbytes = kBits < 8 ? index * kBits / 8 : index * sizeof(T);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point far outside, or start from null
     return reinterpret_cast<T*>(reinterpret_cast<uintptr_t>(address_) + nbytes);
   }
 

@@ -218,8 +218,7 @@ void RunBitwise(Op op, const LaneCall& call, Site site) {
   LaneIssue issue(op, site);
   issue.Declare(
       {.dst = dst, .src0 = src0, .src1 = src1, .lanes = call.lanes, .strides = call.strides});
-  issue.SetTyping(type, type);
-  issue.event.typing->severity = Severity::kWarning;
+  issue.SetTyping(type, type).severity = Severity::kWarning;
   issue.Require(!issue.lanes.strided, "unsupported-instruction",
                 "takes only int16 and uint16 in its repeat forms on this chip, but gets ", type);
   formulas::Apply(issue, op);

@@ -36,7 +36,8 @@ void RunBilinear(const BilinearCall& call, Site site) {
   issue.Require(terms > 0, "instruction-limit", "takes 1 to 255 repeats in each direction");
   issue.Require(call.row_pitch >= 128 && call.row_pitch % in_block == 0, "instruction-limit",
                 "gets a vROffset of ", call.row_pitch, ", but takes whole blocks from 128 on");
-  issue.WriteLanes(call.dst, {call.block_stride, call.row_pitch / in_block});
+  const Strides strides{call.block_stride, call.row_pitch / in_block};
+  issue.WriteLanes(call.dst, {strides, strides});
   Operand& offsets = issue.Read("src0Offset", call.offsets, {32, block_count});
   offsets.flow = Flow::kSteers;
   const Operand& weights = issue.Read("src1", call.weights, {type.bits, weight_count});
@@ -46,6 +47,7 @@ void RunBilinear(const BilinearCall& call, Site site) {
     issue.Emit();
     return;
   }
+  places.reserve(block_count);
   for (int64_t block = 0; block < block_count; ++block) {
     places.push_back(static_cast<int64_t>(Get(offsets, block)));
   }

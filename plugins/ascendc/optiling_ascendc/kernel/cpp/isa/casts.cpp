@@ -134,7 +134,7 @@ bool KeepsPairs(const Lanes& lanes) {
 void RunCast(Op op, const LaneCall& call, RoundMode mode, Site site) {
   LaneIssue issue(op, site);
   issue.Declare(call);
-  issue.event.typing->mode = static_cast<int8_t>(mode);
+  issue.SetTyping(issue.src0.type, call.dst.element).mode = static_cast<int8_t>(mode);
   const Type from = issue.src0.type;
   const Type to = call.dst.element;
   if (from == kTypeOf<AscendC::int4b_t> || to == kTypeOf<AscendC::int4b_t>) {
@@ -201,7 +201,8 @@ void RunAddDeqRelu(const LaneCall& call, Site site) {
   constexpr int64_t kMostScratchBytes = 8192;
   LaneIssue issue(Op::AddDeqRelu_Dequant, site);
   issue.Declare(call);
-  issue.FixedScratch(std::min<int64_t>(issue.lanes.count * sizeof(int32_t), kMostScratchBytes));
+  issue.FixedScratch(
+      std::min<int64_t>(issue.lanes.count * int64_t{sizeof(int32_t)}, kMostScratchBytes));
   EmitDequantised(issue, [](double value) { return Greater(value, 0); });
 }
 

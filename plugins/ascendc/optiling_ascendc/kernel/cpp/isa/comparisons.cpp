@@ -166,8 +166,7 @@ void RunCompare(Op op, const LaneCall& call, CMPMODE mode, Site site) {
   LaneIssue issue(op, site);
   const Type type = ElementOf(call.src0);
   issue.lanes = ComparedLanes(issue, call.lanes, type.bits);
-  issue.SetTyping(type, type);
-  issue.event.typing->mode = static_cast<int8_t>(mode);
+  issue.SetTyping(type, type).mode = static_cast<int8_t>(mode);
   issue.ReadSources(call.src0, call.src1, call.strides);
   issue.dst = &issue.Write("dst", call.dst, issue.lanes.Adjacent(1));
   issue.EmitAndCompute([&](int64_t from, int64_t count) {
@@ -223,7 +222,7 @@ void CompareToRegister(const RegisterComparison& call, CMPMODE mode, Site site) 
   });
   for (int word = 0; word < 2; ++word) {
     const uint64_t used = lanes.mask.period == 0 ? ~uint64_t{0} : lanes.mask.bits[word];
-    CurrentModes().comparison[word] = issue.Keep(LoadBits(bits, 64 * word, 64) & used);
+    CurrentModes().comparison[word] = issue.Keep(LoadBits(bits, int64_t{64} * word, 64) & used);
   }
 }
 

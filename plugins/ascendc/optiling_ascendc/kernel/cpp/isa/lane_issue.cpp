@@ -94,8 +94,9 @@ void LaneIssue::Declare(const LaneCall& call, Use use) {
   WriteLanes(call.dst, call.strides.dst, use);
 }
 
-void LaneIssue::SetTyping(Type source, Type destination) {
-  event.typing = Typing{.source = source, .destination = destination, .repeat_form = lanes.strided};
+Typing& LaneIssue::SetTyping(Type source, Type destination) {
+  return event.typing.emplace(
+      Typing{.source = source, .destination = destination, .repeat_form = lanes.strided});
 }
 
 void LaneIssue::ReadSources(const LaneSource& first, const LaneSource& second,

@@ -39,7 +39,7 @@ class LaneIssue : public Issue {
   void Declare(const LaneCall& call, Use use = Use::kWrite);
 
   // Its parts, which need `lanes`.
-  void SetTyping(Type source, Type destination);
+  Typing& SetTyping(Type source, Type destination);
   void ReadSources(const LaneSource& first, const LaneSource& second, const LaneStrides& strides);
   void WriteLanes(const Tensor& tensor, const GivenStrides& strides, Use use = Use::kWrite);
   // The strides of an operand with elements of `bits`. It states that those it takes have not

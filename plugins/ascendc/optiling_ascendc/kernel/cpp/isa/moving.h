@@ -22,7 +22,8 @@ inline Typing TypingByWidth(Type type, bool has_width) {
 }
 // Whether the chip runs it. If not, it writes nothing.
 inline bool Runs(const Issue& issue) {
-  return issue.IsSupported() || issue.event.typing->severity == Severity::kWarning;
+  return issue.IsSupported() ||
+         (issue.event.typing && issue.event.typing->severity == Severity::kWarning);
 }
 
 }  // namespace optiling_kernel

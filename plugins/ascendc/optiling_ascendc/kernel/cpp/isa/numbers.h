@@ -51,6 +51,7 @@ inline void StoreBits(uint8_t* base, int64_t bit, int bits, uint64_t value) {
       break;
     default:
       const unsigned mask = ((1U << bits) - 1) << (bit & 7);
+      // NOLINTNEXTLINE(clang-analyzer-core.*): the byte's other elements may come later
       *at = static_cast<uint8_t>((*at & ~mask) | (value << (bit & 7) & mask));
   }
 }

@@ -25,7 +25,8 @@ uint8_t* Finish(Issue& issue, Operand& operand) {
       operand.memory->space != Space::kUb ? static_cast<Region*>(operand.memory) : nullptr;
   const Doubt doubt = operand.memory->ProvenanceOf(operand.bounds).doubt;
   issue.Emit();
-  const int64_t nbytes = std::min<int64_t>(BytesOf(operand.type), machine->spare_element.size());
+  const int64_t nbytes =
+      std::min<int64_t>(BytesOf(operand.type), std::ssize(machine->spare_element));
   if (operand.Reads()) {
     if (const std::optional<uint64_t> invented = Steer(doubt, operand.type)) {
       std::memset(Spare(), 0, nbytes);

@@ -150,8 +150,9 @@ void Yield() {
       NoteProgress();
       TakeSample(site, stack);
     }
-  } else if ((sample.bytes_to_compare -= kBytesOfALook) < 0) {
-    pulse.watched = nullptr;
+  } else {
+    sample.bytes_to_compare -= kBytesOfALook;
+    pulse.watched = sample.bytes_to_compare < 0 ? nullptr : pulse.watched;
   }
 }
 
@@ -223,7 +224,8 @@ void StopIfLooping() {
 extern "C" void __sanitizer_cov_trace_pc() {
   using optiling_kernel::pulse;
   const optiling_kernel::Site site = __builtin_return_address(0);
-  if (--pulse.steps_left < 0 || site == pulse.watched) {
+  --pulse.steps_left;
+  if (pulse.steps_left < 0 || site == pulse.watched) {
     optiling_kernel::SpillAndLook(site);
   }
 }

@@ -11,6 +11,8 @@ constexpr int64_t kMostBoxes = 250'000;
 // A launch that is this far out of bounds has shown its fault, and may have no end.
 constexpr int64_t kMostStrayCopies = 100'000;
 constexpr int64_t kStrayBytes = 1 << 16;
+// A launch that reaches its limit with so many empty copies in a row is not merely long.
+constexpr int64_t kMostEmptyCopies = 10'000;
 
 // All that the copies of a family share. Without the site, interleaved streams would not fold.
 struct Shape {
@@ -68,6 +70,11 @@ class FamilyObserver : public Listener {
   }
 
   void OnFinish(json::Tables& record) override {
+    if (machine->outcome == Outcome::kLimit && empty_copies_ > kMostEmptyCopies) {
+      Report("no-progress", Severity::kError,
+             "a loop does not end, and its copies move no bytes; its count may have wrapped",
+             last_copy_);
+    }
     for (const auto& core : machine->cores) {
       if (!core->ended && core->context.uc_link != nullptr) {
         Flush(*core);
@@ -120,6 +127,8 @@ class FamilyObserver : public Listener {
                       {region.id, footprint.first, footprint.run + event.transfer.left_out,
                        global.Writes(), core.number});
     }
+    last_copy_ = event.site;
+    empty_copies_ = footprint.count <= 0 ? empty_copies_ + 1 : 0;
     if (footprint.count <= 0) {
       return;
     }
@@ -149,7 +158,8 @@ class FamilyObserver : public Listener {
     Traits& traits = traits_[stream.id];
     traits.ub_offset = traits.ub_offset != 0 ? traits.ub_offset : ub_offset;
     traits.constant = traits.constant == event.constant ? traits.constant : std::nullopt;
-    if ((boxes_ += stream.folder.Add(footprint.first)) > kMostBoxes) {
+    boxes_ += stream.folder.Add(footprint.first);
+    if (boxes_ > kMostBoxes) {
       End(Outcome::kLimit);
     }
     if ((footprint.first < 0 || footprint.first > region.nbytes + kStrayBytes) &&
@@ -256,6 +266,8 @@ class FamilyObserver : public Listener {
   std::map<Site, std::vector<RoundedDown>> rounded_down_;
   int64_t boxes_ = 0;
   int64_t stray_copies_ = 0;
+  int64_t empty_copies_ = 0;  // in a row
+  Site last_copy_ = nullptr;
 };
 
 }  // namespace

@@ -121,7 +121,9 @@ class FlagObserver : public Listener {
   static bool Pass(State& state, const FlagEvent& event) {
     Flag& flag = state.Of(event);
     if (event.kind == FlagEvent::kWait) {
-      return flag.sets > 0 && flag.sets-- > 0;
+      const bool is_set = flag.sets > 0;
+      flag.sets -= is_set ? 1 : 0;
+      return is_set;
     }
     if (flag.sets++ > 0 && IsNew("event-misuse", Severity::kWarning, event.site)) {
       Report("event-misuse", Severity::kWarning,

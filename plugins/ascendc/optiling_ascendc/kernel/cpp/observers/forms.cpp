@@ -12,17 +12,20 @@ class FormsObserver : public Listener {
     for (const Breach& breach : event.breaches) {
       Report(breach.rule, breach.severity, Text(instruction.name, " ", breach.message), event.site);
     }
-    const Support support = event.typing ? SupportOf(instruction, *event.typing) : Support::kYes;
-    if (support != Support::kYes &&
-        IsNew("unsupported-instruction", event.typing->severity, event.site)) {
-      Report("unsupported-instruction", event.typing->severity,
-             Lack(instruction, *event.typing, support), event.site);
+    if (!event.typing) {
+      return;
+    }
+    const Typing& typing = *event.typing;
+    const Support support = SupportOf(instruction, typing);
+    if (support != Support::kYes && IsNew("unsupported-instruction", typing.severity, event.site)) {
+      Report("unsupported-instruction", typing.severity, Lack(instruction, typing, support),
+             event.site);
     }
   }
 
  private:
   static std::string Lack(const Instruction& instruction, const Typing& typing, Support support) {
-    const std::string lacks = Text("architecture ", Architecture(), " has no ", instruction.name);
+    std::string lacks = Text("architecture ", Architecture(), " has no ", instruction.name);
     const std::string types = TakesPairs(instruction)
                                   ? Text(" from ", typing.source, " to ", typing.destination)
                                   : Text(" of ", typing.source);

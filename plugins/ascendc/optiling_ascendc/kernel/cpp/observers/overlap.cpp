@@ -149,9 +149,14 @@ class OverlapObserver : public Listener {
   }
 
   void Judge(const Event& event, const Operand& operand, const Operand& other) {
-    // What leaves its memory is reported for that, and may be too long to follow.
-    const Extent memory{0, operand.memory->nbytes};
-    if (!memory.Holds(operand.bounds) || !memory.Holds(other.bounds)) {
+    // What leaves its buffer or its memory is reported for that, and may be too long to follow.
+    const auto is_inside = [&](const Operand& each) {
+      const Slot* slot = each.slot != kNoSlot ? &event.core->buffers.slots[each.slot] : nullptr;
+      return Extent{0, each.memory->nbytes}.Holds(each.bounds) &&
+             (slot == nullptr || slot->IsPlaced() || !each.Writes() ||
+              slot->extent.Holds(each.bounds));
+    };
+    if (!is_inside(operand) || !is_inside(other)) {
       return;
     }
     const Contact contact = Recall(event, operand, other);

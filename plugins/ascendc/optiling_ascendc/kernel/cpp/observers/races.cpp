@@ -19,7 +19,8 @@ class RaceObserver : public Listener {
         continue;
       }
       const Footprint& footprint = operand.footprint;
-      if ((runs_ += footprint.count / footprint.run) > kMostRuns) {
+      runs_ += footprint.count / footprint.run;
+      if (runs_ > kMostRuns) {
         LeaveUnchecked("races between cores, after their first 200,000 bursts", nullptr);
         return;
       }

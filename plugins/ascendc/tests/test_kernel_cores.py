@@ -168,6 +168,10 @@ OTHERS = {
         f" if (CORE == 0) {{ {loop} TAKE(0); }}"
         for name, (giver, loop) in POLLS.items()
     },
+    "a counted wait for a variable": (
+        "for (int n = 0; n < INT32_MAX && turn != CORE; ++n) {} if (CORE == 2) GIVE(0);"
+        " if (CORE == 3) TAKE(0); turn = turn + 1;"
+    ),
     "a long loop": "for (volatile uint64_t at = 0; at < mode; at = at + 1) {}",
     "to a cube": "if (mode) CrossCoreSetFlag<2, PIPE_MTE3>(0);",
 }
@@ -192,7 +196,7 @@ def test_each_core_has_its_own_variables():
     assert BENCH.run("own variables").view("int32")[0] == 6
 
 
-@pytest.mark.parametrize("name", POLLS)
+@pytest.mark.parametrize("name", [*POLLS, "a counted wait for a variable"])
 def test_a_wait_through_memory_leaves_the_order_unchecked(name):
     report = BENCH.check(name)
     assert {finding.rule for finding in report.findings} == {"unchecked"}

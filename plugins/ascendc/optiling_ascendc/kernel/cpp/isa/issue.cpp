@@ -153,6 +153,7 @@ bool Issue::Knows(const Operand& operand, const char* what) {
 
 bool Issue::Emit() {
   Step(kStepsOfAnIssue);
+  event.core->idle_samples = 0;
   const Cost cost = event.instruction->cost;
   bool reachable = true;
   bool writes = false;

@@ -29,6 +29,7 @@ struct CoreState {
   Clock clock;
   bool touched_global = false;
   Polling polling;
+  int64_t idle_samples = 0;  // since its last instruction
 
   bool ended = false;
   std::function<bool()> may_go_on;  // while it waits

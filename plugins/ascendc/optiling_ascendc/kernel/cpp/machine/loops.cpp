@@ -26,6 +26,7 @@ constexpr int64_t kStepsForOneOfLife = 4;
 constexpr int64_t kBytesForAStepOfLife = 2;
 // Enough that a loop which does come to the same state is seen to do so first.
 constexpr int64_t kLeastPolls = 1 << 12;
+constexpr int64_t kLeastIdleSamples = 16;
 
 // All that the hook needs, and the only variable that changes while a core repeats itself.
 struct Pulse {
@@ -136,6 +137,21 @@ void Yield() {
   pulse.steps_left = kStepsBetweenSamples;
 }
 
+bool AllCoresCanWait() { return machine->launch.block_dim <= static_cast<int64_t>(kMostWaiting); }
+
+// A loop that counts its turns while it polls one of the program's variables shows only in that it
+// issues nothing. So a core that has long done that lets the others run.
+void YieldIfIdle(Site site) {
+  const int64_t idle_samples = ++CurrentCore().idle_samples;
+  if (idle_samples > kLeastIdleSamples && AllCoresCanWait()) {
+    const int64_t turns = machine->turns;
+    Block([] { return true; }, "", site);
+    if (machine->turns > turns + 1) {
+      machine->loops.waited_at = Backtrace();
+    }
+  }
+}
+
 [[gnu::noinline]] void LookAtState(Site site, const void* frame) {
   const Core& core = CurrentCore();
   const auto* low = static_cast<const char*>(frame);
@@ -146,6 +162,7 @@ void Yield() {
     Yield();
   } else if (pulse.steps_left < 0) {
     CountSteps();
+    YieldIfIdle(site);
     if (pulse.watched == nullptr || machine->loops.steps >= sample.kept_until) {
       NoteProgress();
       TakeSample(site, stack);
@@ -196,8 +213,7 @@ void WatchForPolling(const Operand& operand, Site site) {
   const Memory& memory = *operand.memory;
   if (!has_looked || ++polling.times < kLeastPolls ||
       !std::has_single_bit(static_cast<uint64_t>(polling.times)) || memory.data == nullptr ||
-      !Extent{0, memory.nbytes}.Holds(bytes) ||
-      machine->launch.block_dim > static_cast<int64_t>(kMostWaiting)) {
+      !Extent{0, memory.nbytes}.Holds(bytes) || !AllCoresCanWait()) {
     return;
   }
   const std::vector<uint8_t> before(memory.data + bytes.first, memory.data + bytes.stop);

@@ -58,6 +58,7 @@ struct Machine {
   ucontext_t scheduler{};
   ucontext_t exit{};
   int64_t last_ended = -1;
+  int64_t turns = 0;  // how often a core was started or resumed
   bool ran_threads = false;
 
   std::map<std::tuple<std::string_view, const void*, int64_t>, Channel> channels{};

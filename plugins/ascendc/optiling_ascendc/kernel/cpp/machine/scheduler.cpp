@@ -29,6 +29,7 @@ void RunToEnd() {
 void Resume(Core& core) {
   const std::span<char> variables = CoreVariables();
   core.variables.copy(variables.data(), variables.size());
+  ++machine->turns;
   machine->core = &core;
   block_idx = core.number;
   swapcontext(&machine->scheduler, &core.context);

@@ -78,6 +78,7 @@ def test_a_write_to_an_input_is_named_unless_it_is_in_place():
     assert (finding.rule, finding.severity) == ("input-overwritten", "warning")
     assert (finding.element, finding.line) == (40, 9)
     assert found(whole(X), write, whole(Y._replace(in_place_of="x"))) == []
+    assert found(whole(X), write) == []
 
 
 def test_the_systems_workspace_is_watched_but_is_not_the_kernels():

@@ -15,6 +15,8 @@ class _TooIrregular(Exception):
 
 
 def overwritten_inputs(schedule: Schedule) -> Iterator[Finding]:
+    if all(region.role != "output" for region in schedule.regions):
+        return  # it can only work in place
     excused = {region.in_place_of for region in schedule.regions}
     for family in schedule.families:
         region = family.region

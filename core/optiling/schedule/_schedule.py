@@ -1,7 +1,7 @@
 """The `Schedule`: all that the rules, the figures and the pictures see of a kernel."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import Any, Literal, NamedTuple, get_args
 
 from attrs import field, frozen
@@ -68,6 +68,8 @@ class Schedule:
       values; an empty name stands for the launch as a whole. `indexed` says that the kernel took
       integer scalars from an input, invented or given, which may choose what it reads. If the maker
       `follows_unwritten` bytes to where they matter, merely to read them is no finding.
+    - `lines` are the source lines with code in the build that was launched, and `reached` those
+      that ran. They may take time to find when they are first looked at.
     """
 
     regions: tuple[Region, ...] = field(default=(), converter=_kept)
@@ -92,6 +94,8 @@ class Schedule:
     unsteered: tuple[str, ...] = field(default=(), converter=_kept, kw_only=True)
     indexed: bool = field(default=False, kw_only=True)
     follows_unwritten: bool = field(default=False, kw_only=True)
+    lines: Set[Site] = field(default=frozenset(), kw_only=True, eq=False, repr=False)
+    reached: Set[Site] = field(default=frozenset(), kw_only=True, eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
         _require_among("barrier", [self.barrier], (None, *get_args(Barrier)))

@@ -9,7 +9,7 @@ from optiling import OptilingError
 from optiling.schedule import Site
 from optiling_ascendc import cache, compiler, symbols
 from optiling_ascendc.diagnostics import CompileError
-from optiling_ascendc.kernel import task_types, toolchain, unit
+from optiling_ascendc.kernel import coverage, task_types, toolchain, unit
 from optiling_ascendc.kernel.attributes import attributes_of
 from optiling_ascendc.kernel.device_code import require_device_cpp
 from optiling_ascendc.kernel.keys import NoKernel
@@ -17,6 +17,8 @@ from optiling_ascendc.kernel.scan import Preprocessed
 from optiling_ascendc.kernel.unexpanded import Unexpanded
 from optiling_ascendc.progress import building
 from optiling_ascendc.project import Project
+
+_LINK_FLAGS = ("-no-pie", coverage.LINK_FLAG)
 
 
 class Program:
@@ -31,6 +33,7 @@ class Program:
         # Why CANN may have no kernel for some of the keys that this one serves.
         self.doubts: dict[int, NoKernel | None] = {}
         self._sites: dict[int, Site | None] = {0: None}
+        self.blocks = coverage.BlockTable(path, self.sites)
 
     def sites(self, addresses: Iterable[int]) -> dict[int, Site | None]:
         """The line that each return address follows; `None` for one outside the user's code."""
@@ -106,6 +109,6 @@ class KernelSource:
             *toolchain.runtime_steps(),
         ]
         compiler.require_for_kernels()
-        path = compiler.link(compiler.in_parallel(lambda step: step(), steps), ["-no-pie"])
+        path = compiler.link(compiler.in_parallel(lambda step: step(), steps), _LINK_FLAGS)
         program = Program(path, task_type, attributes.unchecked)
         return self._built.setdefault((path, task_type), program)

@@ -116,6 +116,10 @@ class UbUse(NamedTuple):
     touched: int
 
 
+class Visited(NamedTuple):
+    blocks: list[int]
+
+
 class Allocated(NamedTuple):
     id: int
     site: int
@@ -216,6 +220,7 @@ class Reply(NamedTuple):
 
     summary: list[Summary]
     ub: list[UbUse]
+    coverage: list[Visited]
     allocations: list[Allocated]
     shapes: list[Shape]
     families: list[Folded]

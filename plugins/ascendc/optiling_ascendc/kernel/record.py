@@ -174,6 +174,11 @@ class Record:
             lines.append("the kernel has printed 64 KiB; the rest is left out")
         return tuple(lines)
 
+    def is_like(self, other: "Record") -> bool:
+        """Whether two runs have done the same with the chip's memories."""
+        same_tables = self.reply._replace(coverage=[]) == other.reply._replace(coverage=[])
+        return same_tables or self.uses() == other.uses()
+
     def uses(self) -> dict[str, set[object]]:
         """All that was done with each region and buffer, by name. The rest has an empty name."""
         buffers = [buffer for _, buffer in self.buffers]

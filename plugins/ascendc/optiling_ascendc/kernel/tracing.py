@@ -88,7 +88,7 @@ def _on_invented_values(launch: Launch) -> tuple[_Run, _Run | None]:
         return first, None
     for invention in _INVENTIONS[1:]:
         other = _with_needed_values(launch, first.mode._replace(invention=invention))
-        if first.record.reply == other.record.reply or first.record.uses() == other.record.uses():
+        if first.record.is_like(other.record):
             return first, None
         may_be_zero = first.record.steered & Doubt.INVENTED_INTEGERS and invention.integer == 1
         if not (may_be_zero and first.record.outcome == "stopped"):
@@ -172,6 +172,8 @@ def _schedule(launch: Launch, record: Record, more: Sequence[Finding]) -> Schedu
         # Skipped code may touch any part of its buffers.
         ub_touched=None if record.gaps("skipped") else record.reply.ub[0].touched,
         indexed=indexed,
+        lines=record.program.blocks.lines,
+        reached=record.program.blocks.reached(record.reply.coverage[0].blocks),
         follows_unwritten=not record.gaps("skipped", "uncomputed", "limit"),
     )
 

@@ -44,6 +44,8 @@ class Listener {
 
   virtual void OnStart(const Core&) {}
   virtual void OnEnd(const Core&) {}
+  // A basic block of the kernel runs for the first time, on any core.
+  virtual void OnFirstVisit(const Site&) {}
   virtual void OnIssue(const Event&) {}
   // Code was not run, and may have used any of the core's own memory.
   virtual void OnSkip(const Core&) {}

@@ -4,8 +4,8 @@
 
 #include "machine/machine.h"
 
-// The linker's bounds of the program's variables.
-extern "C" char __data_start[], _end[];
+// The linker's bounds of the program's code and variables.
+extern "C" char __executable_start[], _etext[], __data_start[], _end[];
 
 namespace optiling_kernel {
 namespace {
@@ -22,7 +22,19 @@ struct Pulse {
   int64_t steps_left = std::numeric_limits<int64_t>::max();
   int64_t steps_given = 0;
   Site watched = nullptr;
+  uint8_t* visited = nullptr;
 } pulse;
+
+// No call is shorter than a word, so each block has its own.
+constexpr size_t kWordBytes = 4;
+size_t WordOf(Site site) {
+  return static_cast<size_t>(static_cast<const char*>(site) - __executable_start) / kWordBytes;
+}
+
+[[gnu::noinline]] void VisitFirst(Site site) {
+  pulse.visited[WordOf(site)] = 1;
+  Announce(&Listener::OnFirstVisit, site);
+}
 
 // Calls `visit` for each stretch of the program's variables.
 template <typename Visit>
@@ -119,7 +131,11 @@ void Yield() {
 
 }  // namespace
 
-void StartCountingSteps() { pulse = {kStepsBetweenSamples, kStepsBetweenSamples}; }
+void StartCountingSteps() {
+  machine->loops.visited.resize(WordOf(_etext) + 1);
+  pulse = {kStepsBetweenSamples, kStepsBetweenSamples, nullptr, machine->loops.visited.data()};
+}
+
 void StopCountingSteps() { pulse = {}; }
 
 void Step(int64_t count) {
@@ -154,6 +170,9 @@ void StopIfLooping() {
 extern "C" void __sanitizer_cov_trace_pc() {
   using optiling_kernel::pulse;
   const optiling_kernel::Site site = __builtin_return_address(0);
+  if (pulse.visited != nullptr && pulse.visited[optiling_kernel::WordOf(site)] == 0) {
+    optiling_kernel::VisitFirst(site);
+  }
   if (--pulse.steps_left < 0 || site == pulse.watched) {
     optiling_kernel::SpillAndLook(site);
   }

@@ -37,6 +37,7 @@ struct Looping {
 
 struct LoopWatch {
   int64_t steps = 0;
+  std::vector<uint8_t> visited;  // for each word of the program's code
   Sample sample;
   std::map<int64_t, Looping> looping;  // by core
   // It counts what may let a loop end: a core ran, and did not only repeat itself.

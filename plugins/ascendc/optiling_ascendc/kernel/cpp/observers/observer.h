@@ -18,11 +18,13 @@ std::unique_ptr<Listener> ObserveFlags();
 std::unique_ptr<Listener> ObserveFamilies();
 std::unique_ptr<Listener> ObserveTaint();
 std::unique_ptr<Listener> ObserveRaces();
+std::unique_ptr<Listener> ObserveCoverage();
 
 inline std::vector<std::unique_ptr<Listener>> AllObservers() {
   std::vector<std::unique_ptr<Listener>> all;
   for (const auto observe : {ObserveBounds, ObserveForms, ObserveOverlap, ObserveQueues,
-                             ObserveFlags, ObserveFamilies, ObserveTaint, ObserveRaces}) {
+                             ObserveFlags, ObserveFamilies, ObserveTaint, ObserveRaces,
+                             ObserveCoverage}) {
     all.push_back(observe());
   }
   return all;

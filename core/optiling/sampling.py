@@ -11,7 +11,7 @@ from optiling._model.shapes import Shape
 if TYPE_CHECKING:
     from random import Random
 
-__all__ = ["Example", "Sampler"]
+__all__ = ["CallSource", "Example", "Sampler", "Shipped", "ShippedCall"]
 
 _Option = TypeVar("_Option")
 # Past every 32-bit boundary in elements, blocks or rows, and far from 64-bit overflow.
@@ -24,6 +24,54 @@ class Example(NamedTuple):
     inputs: Sequence[Any]
     attrs: Mapping[str, Any] | None = None
     outputs: Sequence[Any] | None = None
+
+
+class ShippedCall(NamedTuple):
+    """A call that a project holds to be legal, and its `origin`, such as a file and a line."""
+
+    example: Example
+    origin: str = ""
+
+
+class Shipped(NamedTuple):
+    """The legal `calls` that a project ships. `gaps` say which files gave none, and why."""
+
+    calls: Sequence[ShippedCall] = ()
+    gaps: Sequence[str] = ()
+
+
+class CallSource:
+    """What a loader knows of an operator's legal calls. Override the methods that apply.
+
+    Give it to `Tiler.calls_from`. A search calls a method only when it needs the answer.
+    """
+
+    def generator(self) -> "Callable[[Sampler], Example] | None":
+        """A generator of legal cases that the project's settings name."""
+        return None
+
+    def patterns(self) -> Sequence[tuple[Mapping[str, Any], str]]:
+        """Each `[[calls]]` table of the operator as TOML gives it, with its place for errors."""
+        return ()
+
+    def shipped(self, platform: Platform) -> Shipped:
+        """The calls for this chip that the project ships and expects to succeed."""
+        return Shipped()
+
+    def dtype_rows(self, platform: Platform) -> Sequence[Sequence[DType | None]] | None:
+        """The dtypes of the inputs and outputs that the chip has binaries for, if that is known.
+
+        `None` in a row stands for any dtype.
+        """
+        return None
+
+    def guards_empty(self) -> bool:
+        """Whether a layer above the tiler tests for empty tensors, so that it may get none."""
+        return False
+
+    def texts(self, platform: Platform) -> Sequence[str]:
+        """The strings that the tiler's source compares with, which attributes may take."""
+        return ()
 
 
 class _Pick(NamedTuple):

@@ -27,9 +27,12 @@ def parse_operand(word: str) -> Any:
     if not match:
         raise TilingRefused(
             f"the tensor {brief(word)} is not written as DTYPE:SHAPE; accepted: float16:1024x4096,"
-            " float32: (a scalar), int32:2=0,1 (with values), none"
+            " float32: (a scalar), int32:2=0,1 (with values), int32:8=0..5 (in a range), none"
         )
     values, original = match["values"], match["ori_shape"]
+    if values and ".." in values:
+        bounds = [_value(bound) for bound in values.split("..")]
+        return parse_operand(word.partition("=")[0]) | {"value_range": bounds}
     return {
         "dtype": match["dtype"],
         "shape": _shape(match["shape"]),
@@ -95,6 +98,8 @@ def _operand_word(operand: Any) -> str:
         word += f"~{'x'.join(map(str, tensor.ori_shape))}@{tensor.ori_format}"
     if tensor.const_value is not None:
         word += f"={','.join(map(str, tensor.const_value))}"
+    elif tensor.value_range:
+        word += "={}..{}".format(*tensor.value_range)
     return word
 
 

@@ -16,7 +16,7 @@ from optiling._model.keyed import known_keys
 from optiling._model.shapes import MAX_RANK, Shape, parse_shape
 
 MAX_CONST_VALUES = 65536
-TENSOR_KEYS = ("shape", "dtype", "const_value", "format", "ori_shape", "ori_format")
+TENSOR_KEYS = ("shape", "dtype", "const_value", "format", "ori_shape", "ori_format", "value_range")
 
 
 @frozen(init=False, slots=False)
@@ -24,13 +24,15 @@ class Tensor:
     """A shape and a dtype, with `const_value` for an input whose values the tiler reads.
 
     `ori_shape` and `ori_format` are the logical ones; they default to those in memory.
-    `elements` is the product of the shape.
+    `elements` is the product of the shape. `value_range` has the lowest and the highest legal
+    value of an input, for those who make its values up; tilers never see it.
     """
 
     shape: Shape
     dtype: DType
     const_value: tuple[Any, ...] | None
     format: str
+    value_range: tuple[float, float] | None = field(repr=False)
     ori_shape: Shape = field(init=False)
     ori_format: str = field(init=False)
     elements: int = field(init=False, repr=False)
@@ -52,6 +54,7 @@ class Tensor:
         format: str = "ND",
         ori_shape: Sequence[int] | None = None,
         ori_format: str | None = None,
+        value_range: Sequence[float] | None = None,
     ) -> None:
         shape = parse_shape(shape)
         dtype = DType.parse(dtype)
@@ -77,6 +80,7 @@ class Tensor:
             dtype=dtype,
             const_value=values,
             format=format,
+            value_range=None if value_range is None else _parse_range(value_range),
             ori_shape=shape if ori_shape is None else ori_shape,
             ori_format=ori_format or format,
             elements=elements,
@@ -164,6 +168,14 @@ def _flatten(given: Any) -> list[Any]:
         _limit_values(sum(map(len, rows)))
         values = [_plain(each) for row in rows for each in row]
     return values
+
+
+def _parse_range(given: Any) -> tuple[float, float]:
+    if isinstance(given, list | tuple) and len(given) == 2:
+        low, high = given
+        if all(type(each) in (int, float) and abs(each) < 1e308 for each in given) and low <= high:
+            return low, high
+    raise TilingRefused(f"value_range is {brief(given)}; accepted: two finite numbers, low to high")
 
 
 def _parse_values(given: object, dtype: DType, elements: int) -> tuple[Any, ...]:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from typing_extensions import TypeVar
 
     from optiling.kernel import Launch
-    from optiling.sampling import Example, Sampler
+    from optiling.sampling import CallSource, Example, Sampler
     from optiling.schedule import Waiver
 
     Info = TypeVar("Info", default=Any)
@@ -64,6 +64,7 @@ class Tiler(Generic[Info]):
     families: frozenset[str] | None = None
     unkeyed_layouts: tuple[Layout, ...] = ()
     from_path: bool = False
+    call_source: "CallSource | None" = None
 
     def __repr__(self) -> str:
         origin = f" from {self.provider}" if self.provider else ""
@@ -117,6 +118,10 @@ class Tiler(Generic[Info]):
     def cases(self, generate: "Callable[[Sampler], Example]") -> "Tiler[Info]":
         """Sets a generator of legal cases, for operators whose inputs are not all of one shape."""
         return evolve(self, generator=self._unary("cases", generate))
+
+    def calls_from(self, source: "CallSource") -> "Tiler[Info]":
+        """Sets where a search finds legal calls: in a project's settings, or among its tests."""
+        return evolve(self, call_source=source)
 
     def definition(
         self, compute: Callable[..., Sequence[Any]], *, exact: bool = True

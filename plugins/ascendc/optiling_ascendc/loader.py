@@ -3,6 +3,7 @@
 from optiling import Platform, Tiler, hookimpl
 from optiling.kernel import Kernel
 from optiling.loading import Source
+from optiling_ascendc.calls import ProjectCalls
 from optiling_ascendc.host.operators import host_operators
 from optiling_ascendc.kernel.kernels import project_kernels
 from optiling_ascendc.project import find_project
@@ -15,4 +16,7 @@ def load_source(source: Source, platform: Platform | None) -> list[Tiler | Kerne
     if project is None:
         return None
     hosts = host_operators(project, platform)
-    return [*(host.tiler for host in hosts), *project_kernels(project, hosts, platform)]
+    ops = list(dict.fromkeys(host.tiler.prototype.op for host in hosts))
+    sources = {op: ProjectCalls(project, op, ops) for op in ops}
+    tilers = [host.tiler.calls_from(sources[host.tiler.prototype.op]) for host in hosts]
+    return [*tilers, *project_kernels(project, hosts, platform)]

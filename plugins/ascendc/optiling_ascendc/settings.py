@@ -118,11 +118,20 @@ def _tables(value: Any, base: Path) -> tuple[Mapping[str, Any], ...]:
     return tuple(table(each, base) for each in (value if isinstance(value, list) else [value]))
 
 
+def _function(value: Any, base: Path) -> tuple[Path, str]:
+    file, _, name = value.strip().rpartition(":") if isinstance(value, str) else ("", "", "")
+    files = paths(file, base)
+    if len(files) != 1 or files[0].suffix.lower() != ".py" or not name.isidentifier():
+        raise wrong(value, 'a Python file and a function in it, such as "calls.py:generate"')
+    return files[0], name
+
+
 @frozen
 class Settings:
     """A settings `file`'s keys, with paths made absolute. docs/cpp-tilers.md explains each.
 
     `kernel` and `waivers` are left as they stand, for the kernel side to read with `read_table`.
+    So are `calls`, which a search reads.
     """
 
     file: Path | None = None
@@ -140,6 +149,8 @@ class Settings:
     memory_limit_mb: float = setting(number(64, 2**20), 1024.0)
     kernel: Mapping[str, Any] = setting(table, attrs.Factory(dict))
     waivers: tuple[Mapping[str, Any], ...] = setting(_tables, ())
+    calls: tuple[Mapping[str, Any], ...] = setting(_tables, ())
+    generator: tuple[Path, str] | None = setting(_function, None)
 
 
 def read_table(kind: type[Table], given: Mapping[str, Any], file: Path) -> Table:

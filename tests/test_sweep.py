@@ -8,7 +8,7 @@ import pytest
 
 import optiling
 from optiling import Platform, Tiling, TilingRefused, impl_op_optiling
-from optiling._searching import workers
+from optiling._searching.engine import workers
 from optiling.kernel import cut
 from support import B1, PR, Count, prototype, registry_of
 

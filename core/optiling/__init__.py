@@ -58,16 +58,16 @@ tile = default_registry.tile
 # What tiling does not need is imported on first use.
 _LATER = {
     "Case": "_cases.case",
-    "Failure": "_searching.sweep_report",
+    "Failure": "_searching.commands.sweep_report",
     "Finding": "schedule._findings",
     "Report": "schedule._report",
-    "SweepReport": "_searching.sweep",
+    "SweepReport": "_searching.commands.sweep",
     "check": "_checking.check",
     "draw": "_drawing.draw",
     "read_cases": "_cases.files",
     "replay": "_checking.replay",
     "run": "_checking.run",
-    "sweep": "_searching.sweep",
+    "sweep": "_searching.commands.sweep",
 }
 if TYPE_CHECKING:
     from optiling._cases.case import Case
@@ -76,8 +76,8 @@ if TYPE_CHECKING:
     from optiling._checking.replay import replay
     from optiling._checking.run import run
     from optiling._drawing.draw import draw
-    from optiling._searching.sweep import SweepReport, sweep
-    from optiling._searching.sweep_report import Failure
+    from optiling._searching.commands.sweep import SweepReport, sweep
+    from optiling._searching.commands.sweep_report import Failure
     from optiling.schedule._findings import Finding
     from optiling.schedule._report import Report
 else:

@@ -1,11 +1,11 @@
 """Searching many cases: for failures, for differences between two sides, and along one extent."""
 
 from optiling._drawing.plot import plot
-from optiling._searching.compare import compare
-from optiling._searching.comparison import Comparison, Difference
-from optiling._searching.scan import Point, Scan, scan
-from optiling._searching.sweep import sweep
-from optiling._searching.sweep_report import Failure, Gap, SweepReport
+from optiling._searching.commands.compare import compare
+from optiling._searching.commands.comparison import Comparison, Difference
+from optiling._searching.commands.scan import Point, Scan, scan
+from optiling._searching.commands.sweep import sweep
+from optiling._searching.commands.sweep_report import Failure, Gap, SweepReport
 
 __all__ = [
     "Comparison",

@@ -36,7 +36,7 @@ def assert_conforms(
     gives the same result twice, gives bytes that decode back, and refuses rather than crashes.
     """
     __tracebackhide__ = True
-    from optiling._searching.conformance import violations
+    from optiling._searching.commands.conformance import violations
 
     try:
         found = list(violations(registry or default_registry, op, socs, cases))

@@ -27,7 +27,7 @@ from optiling._registry.registry import Registry
 from optiling.sampling import Example
 
 if TYPE_CHECKING:
-    from optiling._searching.sides import SideName
+    from optiling._searching.commands.sides import SideName
 
 _RANGE = re.compile(r"([0-9]{1,19})\.\.([0-9]{1,19})")
 
@@ -36,7 +36,7 @@ def _open(
     sides: Sequence[str], paths: Sequence[str], include_dirs: Sequence[str], defines: Sequence[str]
 ) -> "tuple[list[SideName], Registry]":
     """The sides, and the registry of `installed`. `-I` and `-D` hold for every path."""
-    from optiling._searching.sides import source_of
+    from optiling._searching.commands.sides import source_of
 
     registry = registry_of(paths, include_dirs, defines)
     return [source_of(side, include_dirs, defines) or side for side in sides], registry

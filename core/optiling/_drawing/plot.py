@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from optiling._drawing.saving import require_drawable, save
 from optiling._registry.sources import AnyPath
-from optiling._searching.scan import Point, Scan
+from optiling._searching.commands.scan import Point, Scan
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

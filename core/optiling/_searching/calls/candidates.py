@@ -7,10 +7,10 @@ from attrs import evolve
 
 from optiling._model.dtypes import DType
 from optiling._model.prototype import Operand, Prototype, Signature
-from optiling._searching import conventions
-from optiling._searching.conventions import OUTPUT_RELATIONS, RELATIONS
-from optiling._searching.recipes import ABSENT, VALUES, AttrStyle, Recipe, when_present
-from optiling._searching.sizes import PLAIN_SHAPES
+from optiling._searching.calls import conventions
+from optiling._searching.calls.conventions import OUTPUT_RELATIONS, RELATIONS
+from optiling._searching.calls.recipes import ABSENT, VALUES, AttrStyle, Recipe, when_present
+from optiling._searching.calls.sizes import PLAIN_SHAPES
 
 _ATTR_STYLES: tuple[AttrStyle, ...] = ("by name", "image", "one")
 _RANKS = (2, 1, 4, 3, 5)

@@ -14,7 +14,7 @@ from optiling._model.platform import Platform
 from optiling._model.prototype import Prototype
 from optiling._model.socs import Soc, platform
 from optiling._registry.registry import Registry
-from optiling._searching.sides import INSTALLED, SideName, open_side, translated
+from optiling._searching.commands.sides import INSTALLED, SideName, open_side, translated
 from optiling._searching.target import Target
 from optiling.sampling import Example
 from optiling.schedule import Traffic

@@ -13,11 +13,11 @@ from optiling._checking.subject import CheckSubject
 from optiling._model.errors import OptilingError, OutputsNeeded, PluginError, TilingRefused
 from optiling._model.platform import Platform
 from optiling._registry.operator import Explanation
-from optiling._searching import footprints
-from optiling._searching.lanes import by_element_sizes
-from optiling._searching.probing import has_hung
-from optiling._searching.sides import Side, translated
-from optiling._searching.trials import Detail, Outcome, Problem, wording
+from optiling._searching.commands import footprints
+from optiling._searching.commands.sides import Side, translated
+from optiling._searching.engine.probing import has_hung
+from optiling._searching.engine.trials import Detail, Outcome, Problem, wording
+from optiling._searching.sources.lanes import by_element_sizes
 from optiling.kernel import Kernel
 from optiling.sampling import Example
 from optiling.schedule import Traffic

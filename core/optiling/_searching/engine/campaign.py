@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 from optiling._model.errors import TilingRefused, brief
 from optiling._model.prototype import Signature
-from optiling._searching import steering
-from optiling._searching.forms import Form, Script
-from optiling._searching.shrinking import shrink
-from optiling._searching.sizes import SHAPES, Shapes, huge_shape, telling_shapes
-from optiling._searching.steering import Pair, TaskResult
-from optiling._searching.trials import Lane, Problem, Search, TaskLimits, Trial
-from optiling._searching.workers import Workers
+from optiling._searching.calls.forms import Form, Script
+from optiling._searching.calls.sizes import SHAPES, Shapes, huge_shape, telling_shapes
+from optiling._searching.engine import steering
+from optiling._searching.engine.shrinking import shrink
+from optiling._searching.engine.steering import Pair, TaskResult
+from optiling._searching.engine.trials import Lane, Problem, Search, TaskLimits, Trial
+from optiling._searching.engine.workers import Workers
 
 _ROUND_CASES = 500
 # A limit of which no case uses this much gets only one climb for each key.

@@ -2,9 +2,9 @@
 
 import itertools
 
-from optiling._searching.forms import Script
-from optiling._searching.sizes import is_same
-from optiling._searching.trials import Problem, Search, Trial, is_past
+from optiling._searching.calls.forms import Script
+from optiling._searching.calls.sizes import is_same
+from optiling._searching.engine.trials import Problem, Search, Trial, is_past
 
 _PASSES, _STRIDE = 3, 32
 # A shrink may spend this much: 1 for a run of a real kernel, and more if it is large or hangs.

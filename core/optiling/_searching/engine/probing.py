@@ -14,8 +14,8 @@ from optiling._model.errors import (
     TilingRefused,
 )
 from optiling._model.platform import Platform
+from optiling._searching.engine.trials import Detail, Outcome, Problem, wording
 from optiling._searching.target import Target
-from optiling._searching.trials import Detail, Outcome, Problem, wording
 from optiling.sampling import Example
 from optiling.schedule import Schedule
 from optiling.schedule._findings import Finding

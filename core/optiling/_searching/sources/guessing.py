@@ -8,12 +8,12 @@ from attrs import evolve
 from optiling._model.call import tensors_in
 from optiling._model.prototype import Signature, Slot
 from optiling._model.result import Tiling
-from optiling._searching.candidates import candidates
-from optiling._searching.conventions import relation_for
-from optiling._searching.forms import inferred_outputs
-from optiling._searching.recipes import ABSENT, VALUES, Recipe
-from optiling._searching.sizes import PLAIN_SHAPES, tensors_of
-from optiling._searching.trials import Lane, Probe, Problem, Search, Trial, is_past
+from optiling._searching.calls.candidates import candidates
+from optiling._searching.calls.conventions import relation_for
+from optiling._searching.calls.forms import inferred_outputs
+from optiling._searching.calls.recipes import ABSENT, VALUES, Recipe
+from optiling._searching.calls.sizes import PLAIN_SHAPES, tensors_of
+from optiling._searching.engine.trials import Lane, Probe, Problem, Search, Trial, is_past
 from optiling.sampling import Example, Sampler
 
 _ROWS_TRIED = 3

@@ -12,9 +12,9 @@ from optiling._model.dtypes import DType
 from optiling._model.prototype import Operand, Prototype, Signature, Slot
 from optiling._model.shapes import Shape
 from optiling._model.tensor import Tensor
-from optiling._searching import conventions
-from optiling._searching.conventions import OUTPUT_RELATIONS, RELATIONS, SERIES
-from optiling._searching.forms import Form, inferred_outputs
+from optiling._searching.calls import conventions
+from optiling._searching.calls.conventions import OUTPUT_RELATIONS, RELATIONS, SERIES
+from optiling._searching.calls.forms import Form, inferred_outputs
 from optiling.sampling import Example, Sampler
 
 ABSENT, VALUES = "absent", "values"

@@ -11,15 +11,20 @@ from optiling._model.errors import OptilingError, TilingRefused, listed
 from optiling._model.integers import whole_number
 from optiling._model.notation import case_words
 from optiling._registry.registry import Registry
-from optiling._searching.campaign import Campaign, Clock, Found, no_progress
-from optiling._searching.guessing import Guess
-from optiling._searching.lanes import Examples, example_lanes, generated_lanes, read_examples
-from optiling._searching.probing import CheckProbe
-from optiling._searching.recipes import Recipe
-from optiling._searching.sweep_report import Failure, Gap, SweepReport
+from optiling._searching.calls.recipes import Recipe
+from optiling._searching.commands.sweep_report import Failure, Gap, SweepReport
+from optiling._searching.engine.campaign import Campaign, Clock, Found, no_progress
+from optiling._searching.engine.probing import CheckProbe
+from optiling._searching.engine.trials import Lane, Search, Trial
+from optiling._searching.engine.workers import Workers
+from optiling._searching.sources.guessing import Guess
+from optiling._searching.sources.lanes import (
+    Examples,
+    example_lanes,
+    generated_lanes,
+    read_examples,
+)
 from optiling._searching.target import Socs, Target, given_platforms
-from optiling._searching.trials import Lane, Search, Trial
-from optiling._searching.workers import Workers
 
 __all__ = ["SweepReport", "sweep"]
 

@@ -13,8 +13,8 @@ from optiling._model.errors import TilingRefused
 from optiling._model.prototype import Operand, Prototype, Slot
 from optiling._model.shapes import Shape
 from optiling._model.tensor import Tensor
-from optiling._searching.conventions import series_for
-from optiling._searching.forms import Form, inferred_outputs
+from optiling._searching.calls.conventions import series_for
+from optiling._searching.calls.forms import Form, inferred_outputs
 from optiling.sampling import Example, Sampler
 
 # An extent as a factor times the product of smaller extents.

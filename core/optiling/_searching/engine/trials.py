@@ -19,8 +19,8 @@ from optiling._model.platform import Platform
 from optiling._model.prototype import Signature
 from optiling._registry.hooks import blaming
 from optiling._registry.tiler import Tiler
-from optiling._searching.forms import Form, Script
-from optiling._searching.sizes import Shapes, elements_of, shapes_of
+from optiling._searching.calls.forms import Form, Script
+from optiling._searching.calls.sizes import Shapes, elements_of, shapes_of
 from optiling._searching.target import Target
 from optiling.sampling import Example, Sampler, _Pick
 from optiling.schedule import Site

@@ -11,10 +11,10 @@ from optiling._model.platform import Platform
 from optiling._model.prototype import Prototype
 from optiling._model.tensor import Tensor
 from optiling._registry.registry import Registry
-from optiling._searching.lanes import generated_lanes
-from optiling._searching.probing import TileProbe
+from optiling._searching.engine.probing import TileProbe
+from optiling._searching.engine.trials import Search
+from optiling._searching.sources.lanes import generated_lanes
 from optiling._searching.target import Socs, Target, given_platforms
-from optiling._searching.trials import Search
 from optiling.sampling import Example
 
 

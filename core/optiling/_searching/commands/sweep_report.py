@@ -8,7 +8,7 @@ from attrs import field, frozen
 
 from optiling._model import html
 from optiling._model.errors import OptilingWarning, listed
-from optiling._searching.sizes import Shapes
+from optiling._searching.calls.sizes import Shapes
 from optiling.sampling import Example
 
 _HEADINGS = {

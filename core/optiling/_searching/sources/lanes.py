@@ -16,10 +16,10 @@ from optiling._model.platform import Platform
 from optiling._model.prototype import Signature
 from optiling._model.socs import Soc, platform
 from optiling._registry.catalog import folded
-from optiling._searching.examples import form_of
-from optiling._searching.guessing import Guess, guess
+from optiling._searching.calls.examples import form_of
+from optiling._searching.engine.trials import Lane, Probe
+from optiling._searching.sources.guessing import Guess, guess
 from optiling._searching.target import Target
-from optiling._searching.trials import Lane, Probe
 from optiling.sampling import Example
 
 Examples = str | os.PathLike[str] | CaseFile | Iterable[Case | Example]

@@ -11,16 +11,21 @@ from optiling._model.errors import OptilingError, TilingRefused
 from optiling._model.integers import whole_number
 from optiling._model.platform import Platform
 from optiling._registry.registry import Registry
-from optiling._searching.campaign import Campaign, Clock, Found, no_progress
-from optiling._searching.comparison import Comparison, Difference
-from optiling._searching.lanes import Examples, example_lanes, generated_lanes, read_examples
-from optiling._searching.pairing import PairProbe
-from optiling._searching.probing import TileProbe
-from optiling._searching.sides import SideName, open_side, translated
-from optiling._searching.sweep_report import Gap
+from optiling._searching.commands.comparison import Comparison, Difference
+from optiling._searching.commands.pairing import PairProbe
+from optiling._searching.commands.sides import SideName, open_side, translated
+from optiling._searching.commands.sweep_report import Gap
+from optiling._searching.engine.campaign import Campaign, Clock, Found, no_progress
+from optiling._searching.engine.probing import TileProbe
+from optiling._searching.engine.trials import Lane, Search
+from optiling._searching.engine.workers import Workers
+from optiling._searching.sources.lanes import (
+    Examples,
+    example_lanes,
+    generated_lanes,
+    read_examples,
+)
 from optiling._searching.target import Socs, Target, given_platforms
-from optiling._searching.trials import Lane, Search
-from optiling._searching.workers import Workers
 
 # Enough for several tiles on each core.
 _FOLLOWED_ELEMENTS = 2**22

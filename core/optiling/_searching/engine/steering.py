@@ -8,9 +8,16 @@ import random
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from optiling._searching.forms import Script
-from optiling._searching.sizes import HUGE_ELEMENTS, elements_of, is_same
-from optiling._searching.trials import COSTLY_ELEMENTS, Picks, Search, TaskLimits, Trial, is_past
+from optiling._searching.calls.forms import Script
+from optiling._searching.calls.sizes import HUGE_ELEMENTS, elements_of, is_same
+from optiling._searching.engine.trials import (
+    COSTLY_ELEMENTS,
+    Picks,
+    Search,
+    TaskLimits,
+    Trial,
+    is_past,
+)
 from optiling.sampling import Example
 
 _DEEP_RANDOM_CASES = 2  # of each task

@@ -1,0 +1,1 @@
+"""Patterns of legal calls: what one is, and how settings, examples and names give one."""

@@ -1,0 +1,1 @@
+"""What the user calls: sweep, compare, scan and conformance, with their reports."""

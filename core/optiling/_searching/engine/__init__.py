@@ -1,0 +1,1 @@
+"""The search itself: drawing cases, trying them, steering and shrinking."""

@@ -1,0 +1,1 @@
+"""Choosing the patterns of a search, with the help of the tiler and the kernel."""

@@ -67,7 +67,7 @@ json::Text Access::Describe(const std::list<Entry>& entries) {
 }
 
 json::Text Access::Describe(const ops::OpParamDef& operand) {
-  return {'{' + json::Member("name", operand.name_).text + operand.record_ + '}'};
+  return {"{\"name\":" + json::From(operand.name_).text + operand.record_ + '}'};
 }
 
 json::Text Access::Describe(const ops::OpAttrDef& attr) {
@@ -186,7 +186,7 @@ namespace ops {
 namespace json = optiling_host::json;
 
 OpParamDef& OpParamDef::Record(const char* key, const std::string& json) {
-  record_ += ',' + json::Member(key, json::Text{json}).text;
+  record_ += ',' + json::From(key).text + ':' + json;
   return *this;
 }
 

@@ -33,6 +33,7 @@ _ARCH_MARKS = {
 _PARTS = ("op_host", "op_kernel")
 _NOT_SOURCES = re.compile(r"\..*|op_api|tests?|ut|st|examples?|build(_out)?|CMakeFiles")
 _CHECKOUT_DEPTH = 5
+_SHARED_HEADERS = ("common/inc", "common/include", "utils/inc")
 
 
 @frozen
@@ -40,7 +41,7 @@ class Project:
     """A project's `root` and `settings`. `host` and `kernel` are its two folders, if it has them.
 
     `include_dirs` and `defines` join the caller's, the settings' and, last, the conventional ones.
-    `checkout` is the repository around it, known by its `common` folder of headers.
+    `checkout` is the repository around it, known by its folder of shared headers.
     """
 
     root: Path
@@ -55,6 +56,11 @@ class Project:
     def has_own_aclnn(self) -> bool:
         """Whether its aclnn interface is written out, and not generated from the definition."""
         return any((folder / "op_api").is_dir() for folder in (self.root, self.host) if folder)
+
+    @property
+    def shared_headers(self) -> list[Path]:
+        """The checkout's folders of headers for all its operators."""
+        return _shared_headers(self.checkout) if self.checkout else []
 
     def sources(self, folder: Path) -> list[Path]:
         """The C++ sources under a folder, without tests, build output and what is excluded."""
@@ -97,11 +103,11 @@ def find_project(source: Source) -> Project | None:
             )
         return None
     above = root.parents[:_CHECKOUT_DEPTH]
-    checkout = next((folder for folder in (root, *above) if _common_headers(folder)), None)
+    checkout = next((folder for folder in (root, *above) if _shared_headers(folder)), None)
     conventional = [host, kernel, root, root / "include", root / "common", root.parent]
     if checkout:
         between = [folder for folder in above if folder.is_relative_to(checkout)]
-        conventional += [*_common_headers(checkout), *between]
+        conventional += [*_shared_headers(checkout), *between]
     include_dirs = [
         *(Path(folder).resolve() for folder in source.include_dirs),
         *settings.include_dirs,
@@ -119,8 +125,8 @@ def _child(folder: Path, name: str) -> Path | None:
     return next((path for path in folder.glob("*") if path.name.lower() == name), None)
 
 
-def _common_headers(folder: Path) -> list[Path]:
-    return [path for name in ("inc", "include") if os.path.isdir(path := folder / "common" / name)]
+def _shared_headers(folder: Path) -> list[Path]:
+    return [folder / name for name in _SHARED_HEADERS if os.path.isdir(folder / name)]
 
 
 def _walk(folder: Path) -> Iterator[Path]:

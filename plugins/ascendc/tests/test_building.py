@@ -84,7 +84,8 @@ def test_our_header_stands_in_for_a_checkouts_that_does_not_compile(tmp_path):
     key = "Ops::NN::OpTiling::EnsureNotScalar({}).GetDim(0) + 7"
     with_key(project, key, '#include "op_host/tiling_util.h"')
     write(tmp_path / "common/inc/op_host/tiling_util.h", '#include "cann/internal.h"')
-    assert key_of(project) == 8
+    with pytest.warns(OptilingWarning, match="used before the checkout's, as .*tiling_util.h"):
+        assert key_of(project) == 8
 
 
 def test_settings_outside_the_project_supply_what_is_missing(tmp_path):

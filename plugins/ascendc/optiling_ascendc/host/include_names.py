@@ -11,7 +11,8 @@ _OP_BASE = ("", "op_host/", "op_common/op_host/")
 _LIBRARY = ("", "op_common/")
 
 # The file's text, the folders that it may be named in, and its names there.
-_TABLE: list[tuple[str, tuple[str, ...], str]] = [
+_Table = list[tuple[str, tuple[str, ...], str]]
+_TABLE: _Table = [
     (
         "",
         ("register/",),
@@ -74,7 +75,9 @@ _TABLE: list[tuple[str, tuple[str, ...], str]] = [
     (f"{_TILING_UTIL}#include <optiling_host/tiling_class.h>\n", _OP_BASE, "tiling_base_class"),
     # Often included for nothing but the log macros and EnsureNotScalar.
     (_TILING_UTIL, _LIBRARY, "atvoss/broadcast/broadcast_tiling atvoss/elewise/elewise_tiling"),
-    # These are not CANN's, but most of its operator repositories have them.
+]
+# These are not CANN's, but most of its operator repositories have them.
+_REPOSITORY_TABLE: _Table = [
     (
         "#include <optiling_host/repository.h>\n",
         ("op_host/", "tiling_base/"),
@@ -89,10 +92,19 @@ _TABLE: list[tuple[str, tuple[str, ...], str]] = [
 
 
 def include_files() -> dict[str, str]:
-    """The text of each file, by the name under which sources include it."""
+    """The text of each of CANN's files, by the name under which sources include it."""
+    return _files(_TABLE)
+
+
+def repository_files() -> dict[str, str]:
+    """The same for the headers that a checkout usually has."""
+    return _files(_REPOSITORY_TABLE)
+
+
+def _files(table: _Table) -> dict[str, str]:
     return {
         f"{folder}{name}.h": text
-        for text, folders, names in _TABLE
+        for text, folders, names in table
         for folder in folders
         for name in names.split()
     }

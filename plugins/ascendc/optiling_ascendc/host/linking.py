@@ -31,10 +31,11 @@ def write_program(
         # A checkout's common headers use more of CANN than its operators do, and we have
         # stand-ins for the usual ones.
         file = diagnostics.first_error_file(error.output)
-        if not (file and project.checkout and file.is_relative_to(project.checkout / "common")):
+        if not (file and any(map(file.is_relative_to, project.shared_headers))):
             raise
+        warning = f"optiling's headers are used before the checkout's, as {file} does not compile"
         with contextlib.suppress(CompileError):
-            inputs = _Build(project, arch, ours_first=True).write(program, description)
+            inputs = _Build(project, arch, ours_first=True).write(program, description, warning)
             return [*inputs, *error.inputs]
         raise
 
@@ -44,13 +45,13 @@ class _Build:
 
     def __init__(self, project: Project, arch: int | None, ours_first: bool) -> None:
         self._project, self._finder = project, Finder(project, arch)
-        self._toolchain = toolchain(project, ours_first)
+        self._toolchain = toolchain(project, ours_first, arch)
         self._own = self._finder.own()
         self._borrowed: list[Path] = []
         self._objects: dict[Path, Path] = {}
         self._failures: dict[Path, CompileError] = {}
 
-    def write(self, program: Path, description: Path) -> list[Path]:
+    def write(self, program: Path, description: Path, *warnings: str) -> list[Path]:
         self._compile(self._own)
         unbuilt = self._operators_that_failed()
         linked, described = self._link_and_describe()
@@ -58,15 +59,16 @@ class _Build:
             linked, described = self._link_and_describe()
         if self._failures and not any(_is_whole(op) for op in described["operators"]):
             raise next(iter(self._failures.values()))
+        skipped = [
+            error
+            for path, error in self._failures.items()
+            if path in self._own and not self._finder.is_essential(path)
+        ]
         described |= {
             "own": [str(path) for path in self._own],
             "structs": dwarf.tiling_structs(linked, self._project.settings.tiling_structs),
             "unbuilt": unbuilt,
-            "skipped": [
-                str(error)
-                for path, error in self._failures.items()
-                if path in self._own and not self._finder.is_essential(path)
-            ],
+            "warnings": [*warnings, *(f"going on without a source: {each}" for each in skipped)],
         }
         shutil.copy(linked, program)
         description.write_text(json.dumps(described))
@@ -77,7 +79,7 @@ class _Build:
     def _compile(self, sources: list[Path]) -> None:
         def attempt(source: Path) -> Path | CompileError:
             try:
-                return compiler.compile_object(source, self._toolchain.options)
+                return self._toolchain.compile(source)
             except CompileError as error:
                 return error
 

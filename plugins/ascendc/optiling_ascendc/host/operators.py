@@ -133,7 +133,7 @@ class _Loader:
         operators = list(self._whole_operators(described))
         if not operators:
             raise NoTiler(self._why_none(described, platform))
-        self.warnings += [f"going on without a source: {error}" for error in described["skipped"]]
+        self.warnings += described["warnings"]
         return [
             *(self._operator(self._runners[program.path], each, platform) for each in operators),
             *(_unbuilt(op, error, platform) for op, error in described["unbuilt"].items()),

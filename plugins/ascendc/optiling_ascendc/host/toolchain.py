@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from optiling_ascendc import cache, compiler
+from attrs import evolve
+
+from optiling_ascendc import cache, compiler, diagnostics, headers
 from optiling_ascendc.compiler import COMMON_CPP, Options
 from optiling_ascendc.diagnostics import CompileError
-from optiling_ascendc.host.include_names import include_files
+from optiling_ascendc.host.include_names import include_files, repository_files
 from optiling_ascendc.project import Project
 
 CPP = Path(__file__).with_name("cpp")
@@ -27,6 +29,25 @@ class Toolchain(NamedTuple):
     options: Options
     runtime: Path
     link_flags: tuple[str, ...]
+    search: headers.Search
+
+    def compile(self, source: Path, options: Options | None = None) -> Path:
+        """The object of a source, with the headers that it needs from elsewhere in the checkout."""
+        options, ours = options or self.options, repository_files()
+        supplied = headers.supply(
+            [source, *options.force_include],
+            options.include_dirs,
+            lambda name: self.search.find(name) or ours.get(name),
+        )
+        include_dirs = (*options.include_dirs, supplied.folder)
+        try:
+            return compiler.compile_object(source, evolve(options, include_dirs=include_dirs))
+        except CompileError as error:
+            used = ", ".join(name for name in supplied.stand_ins if name in ours)
+            if not used or diagnostics.missing_header(error.output):
+                raise
+            hint = f"optiling stood in for {used}. If you have your own, give its folder with -I."
+            raise type(error)(f"{error}\n  {hint}", error.output, error.inputs) from None
 
 
 def _flags(project: Project) -> tuple[str, ...]:
@@ -48,14 +69,16 @@ def _link_flags(runtime: Path) -> tuple[str, ...]:
     return _LINK_FLAGS + _STATIC_FLAGS
 
 
-def toolchain(project: Project, ours_first: bool) -> Toolchain:
+def toolchain(project: Project, ours_first: bool, arch: int | None = None) -> Toolchain:
     """Builds what the cache lacks. The project's folders go before ours, unless `ours_first`."""
     compiler.require_for_tilers()
     flags = _flags(project)
     steps = (lambda: compiler.precompile(CPP / "optiling_host/prelude.h", Options(flags)), _runtime)
     prelude, runtime = compiler.in_parallel(lambda step: step(), steps)
-    ours = cache.written(include_files()), CPP
+    ours = cache.written(include_files() | (repository_files() if ours_first else {})), CPP
     include_dirs = (*ours, *project.include_dirs) if ours_first else (*project.include_dirs, *ours)
     forced = project.settings.force_include
     options = Options(flags, include_dirs, project.defines, prelude, forced)
-    return Toolchain(options, runtime, _link_flags(runtime))
+    return Toolchain(
+        options, runtime, _link_flags(runtime), headers.Search(project, "op_host", arch)
+    )

@@ -50,9 +50,9 @@ class KernelSource:
     def __init__(self, project: Project, files: Sequence[Path]) -> None:
         self._project, self.name = project, files[-1].name
         self._includes = "".join(map(unit.inclusion, files))
-        headers, read = toolchain.stand_in_headers(project, [*files])
-        self._folders = toolchain.include_dirs(project, files[-1], headers)
-        self.unexpanded = Unexpanded(read)
+        supplied = toolchain.missing_headers(project, [*files])
+        self._folders = toolchain.include_dirs(project, files[-1], supplied.folder)
+        self.unexpanded = Unexpanded(supplied.read)
         self._texts: dict[object, Preprocessed] = {}
         self._built: dict[tuple[Path, str | None], Program] = {}
         # Failures are kept as well, or each case of a sweep would repeat a failing build.

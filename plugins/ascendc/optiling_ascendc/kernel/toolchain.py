@@ -7,7 +7,7 @@ from pathlib import Path
 
 from optiling import DType, TilingRefused
 from optiling.layouts import format_name
-from optiling_ascendc import cache, compiler, syntax
+from optiling_ascendc import cache, compiler, headers
 from optiling_ascendc.compiler import COMMON_CPP, Options
 from optiling_ascendc.kernel import dtypes
 from optiling_ascendc.kernel.process import debugger
@@ -52,8 +52,6 @@ _REPOSITORY_UTILITIES = re.compile(
     r"(op_kernel|(\.\./)+inc)/(platform_util|math_util|platform|kernel_utils)\.h"
 )
 _SIBLING = re.compile(r"\.\./(\w+)/(.+)")
-# Generated headers lie this deep, so that a name may start with `../`.
-_DEPTH = "a/b/c/d"
 
 
 def dtype_macro(dtype: DType) -> str:
@@ -113,38 +111,24 @@ def build_options(
     return Options(flags, folders, defines, prelude, (_codes(),))
 
 
-def include_dirs(project: Project, entry: Path, headers: Path) -> tuple[Path, ...]:
+def include_dirs(project: Project, entry: Path, supplied: Path) -> tuple[Path, ...]:
     """A toolkit on the include path must not replace our kernel_operator.h, so that comes first."""
     own = filter(None, (entry.parent, project.kernel))
-    return (_HEADER.parent, *dict.fromkeys([*own, *project.include_dirs]), headers / _DEPTH)
+    return (_HEADER.parent, *dict.fromkeys([*own, *project.include_dirs]), supplied)
 
 
-def stand_in_headers(project: Project, sources: list[Path]) -> tuple[Path, list[Path]]:
-    """A folder with each header that the sources name but only an installed CANN would have.
+def missing_headers(project: Project, sources: list[Path]) -> headers.Supplied:
+    """The headers that the sources name, but only CANN's build would have on its path."""
+    search = headers.Search(project, "op_kernel")
 
-    Beside it come the sources and all the headers of the user's that they may include.
-    """
-    made, waiting = {f"{_DEPTH}/.keep": ""}, [*sources]
-    read: dict[Path, None] = {}
-    while waiting:
-        path = waiting.pop()
-        if path in read:
-            continue
-        read[path] = None
-        for name in syntax.read(path).includes():
-            places = (folder / name for folder in (path.parent, *project.include_dirs))
-            if found := next((place for place in places if place.is_file()), None):
-                waiting.append(found.resolve())
-            elif name.count("../") > _DEPTH.count("/") or name.startswith("/"):
-                continue
-            elif _REPOSITORY_UTILITIES.fullmatch(name):
-                made[f"{_DEPTH}/{name}"] = f'#include "{CPP}/api/repository_utilities.h"\n'
-            elif sibling := next(_siblings(project, name), None):
-                made[f"{_DEPTH}/{name}"] = f'#include "{sibling}"\n'
-                waiting.append(sibling)
-            elif _TOOLKIT.fullmatch(name):
-                made[f"{_DEPTH}/{name}"] = ""
-    return cache.written(made), list(read)
+    def supplier(name: str) -> Path | str | None:
+        if _REPOSITORY_UTILITIES.fullmatch(name):
+            return f'#include "{CPP}/api/repository_utilities.h"\n'
+        if sibling := next(_siblings(project, name), None):
+            return sibling
+        return "" if _TOOLKIT.fullmatch(name) else search.find(name)
+
+    return headers.supply(sources, project.include_dirs, supplier)
 
 
 def _siblings(project: Project, name: str) -> Iterator[Path]:

@@ -1,36 +1,24 @@
-"""Running a real kernel on arrays, and holding its outputs to those under other tilings."""
+"""Running a real kernel on arrays, under its own tiling and under others."""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from attrs import evolve
 from numpy.lib.stride_tricks import as_strided
 
 from optiling._checking.subject import CheckSubject
-from optiling._checking.values import Array, Inputs, LastWrite, Output, differs, numpy_dtype
+from optiling._checking.values import Array, Inputs, LastWrite, Output, numpy_dtype
 from optiling._model.errors import OptilingError
 from optiling._model.platform import Platform
 from optiling._model.result import Tiling
 from optiling._registry.hooks import blaming
 from optiling.kernel import Execution
-from optiling.schedule import Family, Region
-from optiling.schedule._findings import Finding
+from optiling.schedule import Family, Region, Site
 
 # Unwritten memory holds NaN, or in a second run a large number. What depends on it then differs.
 POISON, OTHER_POISON = 0xFF, 0x7B
-# Real kernels round after each instruction, and sum in the order that their tiling gives.
-_ROUNDINGS = 8
-_LEAST_TOLERANCE = 1e-4
-
-
-def tolerance_of(dtype: "np.dtype[np.generic]") -> float:
-    if dtype.kind in "biu" or "int" in dtype.name:
-        return 0.0
-    rounding = ml_dtypes.finfo(dtype).eps  # type: ignore[no-untyped-call]
-    return max(_ROUNDINGS * float(rounding), _LEAST_TOLERANCE)
 
 
 def _as_bytes(array: Array) -> memoryview:
@@ -51,14 +39,28 @@ def _from_bytes(data: bytes | bytearray | memoryview, region: Region) -> Array:
     return raw.view(numpy_dtype(region.dtype))
 
 
+def _packed(subject: CheckSubject, inputs: Inputs) -> list[list[Any]]:
+    packed = [list(map(_as_bytes, group)) for group in inputs]
+    takes_views = subject.kernel and subject.kernel.takes_views
+    return packed if takes_views else [list(map(bytes, group)) for group in packed]
+
+
 def execute(subject: CheckSubject, inputs: Inputs, poison: int = POISON) -> Execution:
     assert subject.kernel
     assert subject.kernel.run
-    packed: list[list[Any]] = [list(map(_as_bytes, group)) for group in inputs]
-    if not subject.kernel.takes_views:
-        packed = [list(map(bytes, group)) for group in packed]
     with blaming(subject.describer):
-        return subject.kernel.run(subject.launch(), packed, poison)
+        return subject.kernel.run(subject.launch(), _packed(subject, inputs), poison)
+
+
+def last_writers(
+    subject: CheckSubject, inputs: Inputs, output: str, element: int
+) -> Sequence[tuple[str, Site | None]]:
+    """The instructions that led to an element, the latest first, if the kernel can tell."""
+    if not (subject.kernel and subject.kernel.writers):
+        return ()
+    with blaming(subject.describer):
+        launch, packed = subject.launch(), _packed(subject, inputs)
+        return subject.kernel.writers(launch, packed, POISON, output, element)
 
 
 def outputs_of(execution: Execution) -> list[Output]:
@@ -123,20 +125,3 @@ def other_tilings(subject: CheckSubject) -> Iterator[tuple[str, Tiling]]:
         if tiling not in seen and tiling.block_dim:
             seen.append(tiling)
             yield what, tiling
-
-
-def differences(ours: Sequence[Output], theirs: Sequence[Output], how: str) -> Iterator[Finding]:
-    """A finding for each output that another run gave otherwise. `how` says what that run was."""
-    for (region, got, written, writer_of), other in zip(ours, theirs, strict=True):
-        wrong = differs(got, other.values, False, tolerance_of(got.dtype))
-        if wrong.any():  # what neither run wrote holds each one's poison
-            wrong &= written() | other.written()
-        if wrong.any():
-            element = int(wrong.argmax())
-            core, tile, site = writer_of(element)
-            message = (
-                f"element {element} of {region.name} is {got[element]}, but"
-                f" {other.values[element]} {how}; {int(wrong.sum())} of {region.elements} elements"
-                " differ"
-            )
-            yield Finding("tiling-dependent", message, core, tile, region.name, element, site=site)

@@ -7,12 +7,14 @@ from attrs import evolve
 
 from optiling._checking import extras
 from optiling._checking.check import judge
+from optiling._checking.choosing import AnyDefinition, Choice
 from optiling._checking.subject import CheckSubject, subject_of
 from optiling._model.errors import TilingRefused
 from optiling._model.integers import whole_number
 from optiling._model.result import Tiling
 from optiling._model.socs import Soc
 from optiling._registry.registry import Registry
+from optiling.kernel import Definition
 from optiling.schedule import SYSTEM_WORKSPACE, Schedule, regions_of
 from optiling.schedule._findings import Finding
 from optiling.schedule._judge import with_findings
@@ -38,11 +40,15 @@ def replay(
     registry: Registry | None = None,
     seed: int = 0,
     max_bytes: int = MAX_BYTES,
+    definition: AnyDefinition = None,
+    golden: bool = False,
 ) -> Report:
     """`check`, then the kernel on values, compared with the operator's definition.
 
     A description is run tile by tile in NumPy. A real kernel with no definition is compared with
-    itself, under the tilings of the same call on smaller chips.
+    itself, under the tilings of the same call on smaller chips. `definition` replaces the
+    operator's own: it is `function(call, *arrays)`, or `"FILE.py:FUNCTION"`. With `golden`, the
+    project's own golden script does.
 
     Inputs that are NumPy arrays keep their values; the others get values drawn from `seed`.
     A case that would take more than `max_bytes` of memory, at 32 bytes for each element of its
@@ -51,19 +57,27 @@ def replay(
     seed = whole_number(seed, "the seed", 0, 2**128)
     max_bytes = whole_number(max_bytes, "max_bytes", 0, 2**128)
     extras.require("replay", "numpy", "ml_dtypes")
+    choice = Choice.of(definition, golden)
     subject = subject_of(op, inputs, outputs, attrs, soc, tiler, result, registry)
-    return replayed(subject, *judge(subject), seed, max_bytes)
+    chosen = subject.kernel and choice.for_kernel(subject.kernel)
+    return replayed(subject, *judge(subject), chosen, seed, max_bytes)
 
 
 def replayed(
     subject: CheckSubject,
     report: Report,
     schedule: Schedule | None,
-    seed: int,
-    max_bytes: int,
+    chosen: Definition | None,
+    seed: int = 0,
+    max_bytes: int = MAX_BYTES,
+    explains: bool = True,
 ) -> Report:
-    """The report of `judge`, with what the values show. It needs NumPy."""
-    from optiling._checking import values
+    """The report of `judge`, with what the values show against the definition that was `chosen`.
+
+    It needs NumPy. It `explains` a real kernel's wrong value with another run, and saves its arrays.
+    """
+    from optiling._checking import wrong_values
+    from optiling._checking.inputs import input_arrays
     from optiling._checking.simulation import simulate
 
     kernel = subject.kernel
@@ -75,12 +89,13 @@ def replayed(
         from optiling._checking.real_replay import replay_real
 
         require_affordable(kernel.op, schedule, max_bytes)
-        findings, not_compared = replay_real(subject, seed)
+        findings, not_compared, largest_error = replay_real(subject, chosen, seed, explains)
         report = with_findings(report, findings)
         if not_compared:
             return _not_replayed(report, not_compared)
-        return evolve(report, compared_with="definition" if kernel.definition else "itself")
-    definition = kernel.definition or subject.tiler.reference
+        compared_with: Any = "definition" if chosen else "itself"
+        return evolve(report, compared_with=compared_with, largest_error=largest_error)
+    definition = chosen or subject.tiler.reference
     if definition is None:
         return _not_replayed(report, f"{subject.tiler} has no definition to compare values with")
     if kernel.describe is None:
@@ -90,13 +105,12 @@ def replayed(
     if any(each.role == "output" and each.name not in declared for each in schedule.regions):
         return _not_replayed(report, "the kernel overwrites an input, which no definition gives")
     require_affordable(kernel.op, schedule, max_bytes)
-    inputs = values.input_arrays(launch, seed, schedule.indices)
+    inputs = input_arrays(launch, seed, schedule.indices)
     outputs = simulate(subject, inputs, schedule)
     # The definition knows the operands by the names of whoever gave it.
-    call = launch.call if kernel.definition else subject.call
-    wrong = values.wrong_values(
-        call, definition, f"the definition of {subject.tiler}", inputs, outputs
-    )
+    call = launch.call if chosen else subject.call
+    owner = f"the definition of {subject.tiler}"
+    wrong = wrong_values.of_description(definition, owner, call, inputs, outputs)
     return evolve(with_findings(report, wrong), compared_with="definition")
 
 

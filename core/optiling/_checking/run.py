@@ -47,7 +47,8 @@ def run(
 
 def outcome(subject: CheckSubject) -> tuple[Report, dict[str, Any] | None]:
     """The verdict on the run, and its outputs unless a fault has ended it."""
-    from optiling._checking import execution, simulation, values
+    from optiling._checking import execution, simulation
+    from optiling._checking.inputs import input_arrays
 
     kernel, op = subject.kernel, subject.call.prototype.op
     if kernel is None or not (kernel.run or (kernel.describe and kernel.definition)):
@@ -56,7 +57,7 @@ def outcome(subject: CheckSubject) -> tuple[Report, dict[str, Any] | None]:
         )
     _require_values(subject)
     launch = subject.launch()
-    inputs = values.input_arrays(launch, 0)
+    inputs = input_arrays(launch, 0)
     if kernel.describe or not subject.tiling.block_dim:
         report, schedule = judge(subject)
         if schedule is None or unrunnable(report):

@@ -36,6 +36,7 @@ Write each TENSOR, in the prototype's order, as DTYPE:SHAPE:
   float16:1024x4096    a tensor           float32:             a scalar
   int32:2=0,1          with its values    none                 an absent input
   fp16:8+fp16:3x4      a list input       fp16:1x3x8x8@NCHW    with a format
+  int32:64=0..9        drawn in a range   fp16:64=with-nan     or inf, zero, large
 """
 call_options = stacked(
     soc_option,

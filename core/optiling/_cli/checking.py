@@ -19,7 +19,7 @@ from optiling._cli.cases import (
     label,
     run_cases,
 )
-from optiling._cli.running import Command, complain, json_option, say, stacked
+from optiling._cli.running import Command, complain, definition_options, json_option, say, stacked
 from optiling._model.errors import TilingRefused
 from optiling._model.result import Tiling
 
@@ -132,6 +132,7 @@ def report_as_json(report: "Report") -> dict[str, Any]:
         **{name: getattr(report, name) for name in figures},
         "kernel": report.kernel,
         "compared_with": report.compared_with,
+        "largest_error": report.largest_error and report.largest_error._asdict(),
         "traffic": report.traffic and report.traffic.as_dict(),
         "unchecked": report.unchecked,
         "waivers": list(map(stated, report.waivers)),
@@ -189,15 +190,16 @@ def check(source: CaseSource, thresholds: "Thresholds | None", strict: bool, as_
 @click.option(
     "--max-mib", type=click.IntRange(1), default=2048, metavar="N", help="Memory limit: 2048 MiB."
 )
+@definition_options
 @_strict_option
 @json_option
-def replay(source: CaseSource, seed: int, max_mib: int, strict: bool, as_json: bool) -> int:
+def replay(source: CaseSource, max_mib: int, strict: bool, as_json: bool, **options: Any) -> int:
     """Check a tiling, and also the values that its kernel gives.
 
     The outputs are compared with the operator's definition. A real kernel that has none is run
     again under other tilings, which must not change them.
     """
-    judge = functools.partial(optiling.replay, seed=seed, max_bytes=max_mib * 2**20)
+    judge = functools.partial(optiling.replay, max_bytes=max_mib * 2**20, **options)
     return _report_on(source, judge, as_json, strict)
 
 

@@ -1,6 +1,5 @@
 """`run`."""
 
-import io
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -58,20 +57,6 @@ def _named(arrays: Mapping[str, Any]) -> dict[str, Any]:
     return named
 
 
-def _archive(arrays: Mapping[str, Any]) -> bytes:
-    """Not `numpy.savez`, which would take an output named `file` for its own argument."""
-    import zipfile
-
-    import numpy as np
-
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array)
-    return content.getvalue()
-
-
 @click.command(cls=Command)
 @click.argument("op", shell_complete=complete_op)
 @click.argument("files", nargs=-1, metavar="[INPUT.npy]...")
@@ -117,7 +102,9 @@ def run(
         return 1
     arrays = _named(results or {})
     if out and results is not None:
-        write_together({out: _archive(arrays)})
+        from optiling._checking.evidence import archive
+
+        write_together({out: archive(arrays)})
     if as_json:
         shapes = {n: {"shape": a.shape, "dtype": a.dtype.name} for n, a in arrays.items()}
         print(json.dumps(report_as_json(report) | {"outputs": shapes}))

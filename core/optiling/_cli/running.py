@@ -59,6 +59,18 @@ def stacked(*options: Decorator) -> Decorator:
     return add
 
 
+definition_options = stacked(
+    click.option(
+        "--definition",
+        metavar="FILE.py:FUNCTION",
+        help="Compare the values with function(call, *arrays). This runs its code.",
+    ),
+    click.option(
+        "--golden",
+        is_flag=True,
+        help="Compare them with the project's tests/assets/golden.py. This runs its code.",
+    ),
+)
 path_options = stacked(
     click.option(
         "--from",

@@ -14,6 +14,7 @@ _TENSOR = re.compile(
     r"(?P<dtype>(?:ge::)?[^:]+):(?P<shape>[^@=~]*)(?:@(?P<format>[^=~]+))?"
     r"(?:~(?P<ori_shape>[^@=]*)(?:@(?P<ori_format>[^=]+))?)?(?:=(?P<values>.*))?"
 )
+_SPECIAL = re.compile(r"(?P<tensor>.+)[=,]with-(?P<kind>\w*)", re.IGNORECASE)
 _TIMES = "[xX*\N{MULTIPLICATION SIGN}]"
 
 
@@ -23,6 +24,8 @@ def parse_operand(word: str) -> Any:
         return None
     if len(members := re.split(r"\+(?=[A-Za-z])", word)) > 1:
         return list(map(parse_operand, members))
+    if special := _SPECIAL.fullmatch(word):
+        return (parse_operand(special["tensor"]) or {}) | {"special": special["kind"]}
     match = _TENSOR.fullmatch(word)
     if not match:
         raise TilingRefused(
@@ -100,6 +103,8 @@ def _operand_word(operand: Any) -> str:
         word += f"={','.join(map(str, tensor.const_value))}"
     elif tensor.value_range:
         word += "={}..{}".format(*tensor.value_range)
+    if tensor.special:
+        word += f"{',' if tensor.value_range else '='}with-{tensor.special}"
     return word
 
 

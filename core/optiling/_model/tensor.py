@@ -9,14 +9,19 @@ from typing import Any
 from attrs import field, frozen
 
 from optiling._model.dtypes import DType, integer_range
-from optiling._model.errors import OptilingWarning, TilingRefused, brief
+from optiling._model.errors import OptilingWarning, TilingRefused, brief, unknown
 from optiling._model.formats import parse_format
 from optiling._model.integers import INT64_MAX, whole_number
 from optiling._model.keyed import known_keys
 from optiling._model.shapes import MAX_RANK, Shape, parse_shape
 
 MAX_CONST_VALUES = 65536
-TENSOR_KEYS = ("shape", "dtype", "const_value", "format", "ori_shape", "ori_format", "value_range")
+TENSOR_KEYS = (
+    *("shape", "dtype", "const_value", "format", "ori_shape", "ori_format"),
+    *("value_range", "special"),
+)
+# The kinds of special values that may be mixed into an input's.
+SPECIAL_VALUES = ("nan", "inf", "zero", "large")
 
 
 @frozen(init=False, slots=False)
@@ -25,7 +30,8 @@ class Tensor:
 
     `ori_shape` and `ori_format` are the logical ones; they default to those in memory.
     `elements` is the product of the shape. `value_range` has the lowest and the highest legal
-    value of an input, for those who make its values up; tilers never see it.
+    value of an input, for those who make its values up; tilers never see it. They also mix
+    in the `special` values, if these are named: `nan`, `inf`, `zero` or `large`.
     """
 
     shape: Shape
@@ -33,6 +39,7 @@ class Tensor:
     const_value: tuple[Any, ...] | None
     format: str
     value_range: tuple[float, float] | None = field(repr=False)
+    special: str | None = field(repr=False)
     ori_shape: Shape = field(init=False)
     ori_format: str = field(init=False)
     elements: int = field(init=False, repr=False)
@@ -55,6 +62,7 @@ class Tensor:
         ori_shape: Sequence[int] | None = None,
         ori_format: str | None = None,
         value_range: Sequence[float] | None = None,
+        special: str | None = None,
     ) -> None:
         shape = parse_shape(shape)
         dtype = DType.parse(dtype)
@@ -81,6 +89,7 @@ class Tensor:
             const_value=values,
             format=format,
             value_range=None if value_range is None else _parse_range(value_range),
+            special=None if special is None else _parse_special(special, dtype, values),
             ori_shape=shape if ori_shape is None else ori_shape,
             ori_format=ori_format or format,
             elements=elements,
@@ -176,6 +185,17 @@ def _parse_range(given: Any) -> tuple[float, float]:
         if all(type(each) in (int, float) and abs(each) < 1e308 for each in given) and low <= high:
             return low, high
     raise TilingRefused(f"value_range is {brief(given)}; accepted: two finite numbers, low to high")
+
+
+def _parse_special(given: object, dtype: DType, values: object) -> str:
+    kind = str(given).strip().lower()
+    if kind not in SPECIAL_VALUES:
+        raise unknown("special value", given, SPECIAL_VALUES)
+    if values is not None:
+        raise TilingRefused("a tensor with a const_value takes no special values")
+    if kind in ("nan", "inf") and not ("float" in dtype or "complex" in dtype):
+        raise TilingRefused(f"{dtype} has no {kind}; accepted as its special values: zero or large")
+    return kind
 
 
 def _parse_values(given: object, dtype: DType, elements: int) -> tuple[Any, ...]:

@@ -7,7 +7,7 @@ over cores and tiles, and copies.
 from typing import TYPE_CHECKING
 
 from optiling._model.lazy import on_first_use
-from optiling.kernel._kernel import Definition, Execution, Kernel, Subject
+from optiling.kernel._kernel import Definition, Execution, Kernel, Subject, Tolerance
 
 # The registry imports this package, and needs none of these.
 _LATER = {
@@ -41,5 +41,6 @@ __all__ = [
     "Step",
     "Steps",
     "Subject",
+    "Tolerance",
     "cut",
 ]

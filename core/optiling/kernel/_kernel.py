@@ -8,15 +8,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from attrs import field, frozen
 
 from optiling._model.call import Call
+from optiling._model.dtypes import DType
 from optiling._model.errors import PluginError, brief
 from optiling._model.layout import Layout, as_layout
 from optiling._model.platform import Platform
 from optiling._model.prototype import Prototype
 from optiling._model.result import Tiling
+from optiling._model.tensor import SPECIAL_VALUES
 
 if TYPE_CHECKING:
     from optiling.kernel._launch import Launch
-    from optiling.schedule import Schedule, Waiver
+    from optiling.schedule import Schedule, Site, Waiver
+
+    Writer = tuple[str, Site | None]
 
 
 class Subject(NamedTuple):
@@ -49,16 +53,33 @@ class Execution(NamedTuple):
     printed: tuple[str, ...] = ()
 
 
+class Tolerance(NamedTuple):
+    """An element may be off by `absolute`, plus `relative` times its size. Integers get only the first.
+
+    Without `absolute`, that is `relative` times the usual size of the output's elements. It holds
+    for the `output` of this name and for outputs of this `dtype`, or for all if they are not given.
+    """
+
+    relative: float | None = None
+    absolute: float | None = None
+    output: str | None = None
+    dtype: DType | None = None
+
+
 class Definition(NamedTuple):
     """An operator's plain meaning: `compute(call, *arrays)` gives the outputs.
 
     Unless `exact`, they are compared within the rounding of their dtype, or within a relative
-    `tolerance` if that is given.
+    `tolerance` if that is given. For a real kernel, `tolerances` go before both, and
+    `prepare(call, *arrays)` may turn the inputs that were drawn into legal ones. Either function
+    may raise `TilingRefused` for a call that it does not cover, whose values are then unchecked.
     """
 
-    compute: Callable[..., Sequence[Any]]
+    compute: Callable[..., Any]
     exact: bool = True
     tolerance: float | None = None
+    tolerances: Sequence[Tolerance] = ()
+    prepare: Callable[..., Any] | None = None
 
 
 def parse_archs(archs: Iterable[int] | None) -> frozenset[int] | None:
@@ -91,6 +112,11 @@ class Kernel:
     by other means. Beside `trace`, `run(subject, inputs, poison)` may give an `Execution`: it gets
     the bytes of each input's tensors, and the byte that unwritten memory holds. If it
     `takes_views`, each tensor is a flat, read-only `memoryview` of bytes, which saves a copy.
+    `writers(subject, inputs, poison, output, element)` may run it in the same way, and give the
+    name and site of the last instructions that led to that element, the latest first.
+
+    Its values are held to `definition` or, on request, to what `golden()` loads. `tolerances` go
+    before those of either. A sweep tries the `special_values`.
 
     `layouts` maps the keys that a description is built for to their records,
     with `None` for any other key. With a `prototype`, the kernel sees each call under those
@@ -105,6 +131,9 @@ class Kernel:
         default=None, kw_only=True
     )
     takes_views: bool = field(default=False, kw_only=True)
+    writers: (
+        Callable[[Subject, Sequence[Sequence[Any]], int, str, int], Sequence[Writer]] | None
+    ) = field(default=None, kw_only=True)
     name: str = field(default="default", kw_only=True)
     archs: frozenset[int] | None = field(default=None, kw_only=True, converter=parse_archs)
     layouts: Mapping[int | None, Layout] = field(
@@ -112,6 +141,9 @@ class Kernel:
     )
     prototype: Prototype | None = field(default=None, kw_only=True)
     definition: Definition | None = field(default=None, kw_only=True)
+    golden: Callable[[], Definition] | None = field(default=None, kw_only=True)
+    tolerances: Sequence[Tolerance] = field(default=(), kw_only=True)
+    special_values: Sequence[str] = field(default=SPECIAL_VALUES, kw_only=True)
     waivers: tuple[Waiver, ...] = field(default=(), kw_only=True, converter=parse_waivers)
     provider: str = field(default="", kw_only=True)
 

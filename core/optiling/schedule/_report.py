@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from attrs import field, frozen
 
@@ -19,6 +19,22 @@ _AGREEMENT = {
 }
 
 
+class LargestError(NamedTuple):
+    """The largest `absolute` and `relative` errors in the output `tensor`.
+
+    For a small element, the second is relative to the usual size of the output's elements.
+    """
+
+    tensor: str
+    absolute: float
+    relative: float
+
+    def __str__(self) -> str:
+        if not self.absolute:
+            return "largest error 0"
+        return f"largest error {self.absolute:.2g} in {self.tensor}, relative {self.relative:.2g}"
+
+
 @frozen
 class Report:
     """The verdict on one `tiling` of `tiler`. `kernel` names the kernel, if it is another's.
@@ -31,7 +47,8 @@ class Report:
     copies. `ub_bytes` is the most that a core allocates, of `ub_limit`, if buffers are described.
     `margins` gives the used part of each limit by name, where 1 is at the limit. `waivers` are
     all that were in force. After a replay, `compared_with` says what the values were held to: the
-    `definition`, or only the kernel `itself`.
+    `definition`, or only the kernel `itself`. `largest_error` is between a real kernel and its
+    definition, in the output with the largest relative one.
     """
 
     status: Status
@@ -47,6 +64,7 @@ class Report:
     waivers: tuple[Waiver, ...] = field(default=(), kw_only=True)
     kernel: str | None = field(default=None, kw_only=True)
     compared_with: Literal["definition", "itself"] | None = field(default=None, kw_only=True)
+    largest_error: LargestError | None = field(default=None, kw_only=True)
 
     @property
     def faults(self) -> list[Finding]:
@@ -77,6 +95,8 @@ class Report:
             parts += self.unchecked
         elif self.unchecked and self.status != "unchecked":
             parts.append("partly unchecked")
+        if self.largest_error and self.status == "ok":
+            parts.append(str(self.largest_error))
         if self.kernel:
             parts.append(f"judged against {self.kernel}")
         if self.cores_used is not None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from optiling import Platform, Prototype
-from optiling.kernel import Execution, Kernel, Subject
+from optiling.kernel import Definition, Execution, Kernel, Subject
 from optiling_ascendc.host.operators import HostOperator
 from optiling_ascendc.kernel.names import NEWER_ARCH, NEWER_ENDING, folded, without_ending
 from optiling_ascendc.kernel.settings import (
@@ -21,7 +21,7 @@ from optiling_ascendc.kernel.settings import (
 from optiling_ascendc.project import Project
 
 if TYPE_CHECKING:
-    from optiling.schedule import Schedule
+    from optiling.schedule import Schedule, Site
     from optiling_ascendc.kernel.tracer import Tracer
 
 
@@ -120,14 +120,28 @@ def _kernel(
     def run(subject: Subject, inputs: Sequence[Sequence[bytes]], poison: int) -> Execution:
         return tracer().launch(subject, inputs).run(poison)
 
+    def writers(
+        subject: Subject, inputs: Sequence[Sequence[bytes]], poison: int, output: str, element: int
+    ) -> "list[tuple[str, Site | None]]":
+        return tracer().launch(subject, inputs).writers(output, element, poison)
+
+    def golden() -> Definition:
+        from optiling_ascendc.kernel.golden import golden_definition
+
+        return golden_definition(project.root, op)
+
     return Kernel(
         op,
         trace=trace,
         run=run,
         takes_views=True,
+        writers=writers,
         name=entry.name,
         archs=archs,
         prototype=host.tiler.prototype if host else None,
         definition=settings.definition_of(folded(op)),
+        golden=golden,
+        tolerances=settings.tolerance,
+        special_values=settings.special_values,
         waivers=waivers_of(project, folded(op)),
     )

@@ -7,7 +7,7 @@ from attrs import Factory, evolve, field, frozen
 
 from optiling import Platform, Report, Tiling, TilingRefused
 from optiling.kernel import Execution
-from optiling.schedule import Region, Schedule, Waiver, judge
+from optiling.schedule import Region, Schedule, Site, Waiver, judge
 
 if TYPE_CHECKING:
     from optiling_ascendc.kernel.building import Program
@@ -88,6 +88,17 @@ class Launch:
         from optiling_ascendc.kernel.tracing import run
 
         return run(self, poison)
+
+    def writers(
+        self, output: str, element: int, poison: int = POISON
+    ) -> list[tuple[str, Site | None]]:
+        """The last instructions of a run that led to an element of an output, the latest first."""
+        from optiling_ascendc.kernel.tracing import writers
+
+        outputs = {region.name: region for region in self.regions if region.role == "output"}
+        if output not in outputs:
+            raise TilingRefused(f"there is no output {output!r}; accepted: {', '.join(outputs)}")
+        return writers(self, outputs[output], element, poison)
 
     def check(self, waivers: Sequence[Waiver] = ()) -> Report:
         """The verdict of all rules on the trace, as that of a kernel which is launched directly."""

@@ -50,6 +50,8 @@ class Settings(NamedTuple):
     invented_integer: int
     invented_real: float
     step_limit: int
+    watched_region: int
+    watched_byte: int
 
 
 class Pointer(NamedTuple):
@@ -215,12 +217,20 @@ class Printed(NamedTuple):
     is_cut: bool
 
 
+class Writer(NamedTuple):
+    """An instruction that led to the watched byte. The latest comes first."""
+
+    instruction: str
+    site: int
+
+
 class Reply(NamedTuple):
     """The tables of the record."""
 
     summary: list[Summary]
     ub: list[UbUse]
     coverage: list[Visited]
+    writers: list[Writer]
     allocations: list[Allocated]
     shapes: list[Shape]
     families: list[Folded]

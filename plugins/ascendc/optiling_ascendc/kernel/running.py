@@ -7,7 +7,7 @@ import weakref
 from typing import NamedTuple
 
 from optiling import TilingRefused
-from optiling.schedule import physical_ub_bytes, scratch_address
+from optiling.schedule import Region, physical_ub_bytes, scratch_address
 from optiling_ascendc.kernel import process, protocol
 from optiling_ascendc.kernel.building import Program
 from optiling_ascendc.kernel.launch import Launch
@@ -25,7 +25,10 @@ _NEED_HOOKS: "weakref.WeakSet[Program]" = weakref.WeakSet()
 
 
 class Mode(NamedTuple):
-    """How to run. `allowance` multiplies the launch's time limit."""
+    """How to run. `allowance` multiplies the launch's time limit.
+
+    The record names the writers of the `watched` byte of an output.
+    """
 
     values: protocol.Values = "none"
     invention: Invention = Invention(0, 1.0)
@@ -33,6 +36,7 @@ class Mode(NamedTuple):
     allowance: float = 1
     prints: bool = False
     returns_outputs: bool = False
+    watched: tuple[Region, int] | None = None
 
 
 def run_once(launch: Launch, mode: Mode) -> Record:
@@ -83,6 +87,8 @@ def _attempt(
             invented_integer=mode.invention.integer,
             invented_real=mode.invention.real,
             step_limit=int(seconds * STEPS_PER_SECOND),
+            watched_region=plan.memories.index(mode.watched[0]) if mode.watched else protocol.NONE,
+            watched_byte=mode.watched[1] if mode.watched else 0,
         )
         request = protocol.request(settings, *plan.requests(mode.invention, mode.poison))
         wall_seconds = max(seconds * _WALL_ALLOWANCE, _LEAST_WALL_SECONDS)

@@ -1,7 +1,5 @@
 """The `[kernel]` table and the `[[waivers]]` of `optiling.toml`."""
 
-import functools
-import runpy
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -9,14 +7,25 @@ from typing import Any
 
 from attrs import Factory, frozen
 
-from optiling import OptilingWarning, PluginError, Prototype, TilingRefused
-from optiling.kernel import Definition
+from optiling import DType, OptilingWarning, PluginError, Prototype, TilingRefused
+from optiling.kernel import Definition, Tolerance
+from optiling.loading import Script
 from optiling.schedule import Waiver
 from optiling_ascendc.kernel.names import folded
 from optiling_ascendc.project import Project
-from optiling_ascendc.settings import number, paths, read_table, setting, strings, wrong
+from optiling_ascendc.settings import (
+    choice,
+    number,
+    paths,
+    read_table,
+    setting,
+    strings,
+    table,
+    wrong,
+)
 
 _ANY_OP = ""
+_SPECIAL_VALUES = ("nan", "inf", "zero", "large")
 
 
 def _text(value: Any, base: Path) -> str:
@@ -36,6 +45,41 @@ def _functions(value: Any, base: Path) -> Mapping[str, tuple[Path, str]]:
     return found
 
 
+def _dtype(value: Any, base: Path) -> DType:
+    try:
+        return DType.parse(_text(value, base))
+    except TilingRefused as error:
+        raise ValueError(str(error)) from None
+
+
+@frozen
+class _ToleranceTable:
+    relative: float | None = setting(number(0, 1), None)
+    absolute: float | None = setting(number(0, 1e38), None)
+    output: str | None = setting(_text, None)
+    dtype: DType | None = setting(_dtype, None)
+
+
+def _tolerances(value: Any, base: Path) -> tuple[Tolerance, ...]:
+    """Reads a relative tolerance for all outputs, or one table or several."""
+    if not isinstance(value, dict | list):
+        return (Tolerance(number(0, 1)(value, base)),)
+    found = []
+    for given in value if isinstance(value, list) else [value]:
+        try:
+            each = read_table(_ToleranceTable, table(given, base), Path("a table"))
+        except TilingRefused as error:
+            raise ValueError(str(error)) from None
+        if each.relative is None and each.absolute is None:
+            raise wrong(given, "a table with relative, absolute or both")
+        found.append(Tolerance(each.relative, each.absolute, each.output, each.dtype))
+    return tuple(found)
+
+
+def _special_values(value: Any, base: Path) -> tuple[str, ...]:
+    return tuple(choice(*_SPECIAL_VALUES)(each, base) for each in strings(value, base))
+
+
 @frozen
 class KernelSettings:
     """The keys of `[kernel]`, which docs/real-kernels.md explains."""
@@ -44,7 +88,8 @@ class KernelSettings:
     force_include: tuple[Path, ...] = setting(paths, ())
     initialised: tuple[str, ...] = setting(strings, ())
     definition: Mapping[str, tuple[Path, str]] = setting(_functions, Factory(dict))
-    tolerance: float | None = setting(number(0, 1), None)
+    tolerance: tuple[Tolerance, ...] = setting(_tolerances, ())
+    special_values: tuple[str, ...] = setting(_special_values, _SPECIAL_VALUES)
     time_limit_seconds: float = setting(number(0.01, 3600), 1.0)
 
     def definition_of(self, folded_op: str) -> Definition | None:
@@ -54,19 +99,22 @@ class KernelSettings:
         if named is None:
             return None
 
-        def compute(*arguments: Any) -> Sequence[Any]:
-            results = _function(*named, named[0].stat().st_mtime_ns)(*arguments)
-            return results if isinstance(results, list | tuple) else [results]
-
-        return Definition(compute, exact=self.tolerance == 0, tolerance=self.tolerance)
+        return Definition(_Later(*named), exact=False)
 
 
-@functools.lru_cache(maxsize=16)
-def _function(file: Path, name: str, _version: int) -> Callable[..., Any]:
-    found: Callable[..., Any] | None = runpy.run_path(str(file)).get(name)
-    if not callable(found):
-        raise PluginError(f"{file} has no function {name}")
-    return found
+class _Later:
+    """The function of a file that runs when it is first needed."""
+
+    def __init__(self, file: Path, name: str) -> None:
+        self._file, self.__name__ = file, name
+
+    @property
+    def __wrapped__(self) -> Callable[..., Any]:
+        """`inspect.signature` follows this."""
+        return Script.at(self._file).function(self.__name__)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.__wrapped__(*arguments)
 
 
 @frozen
@@ -84,7 +132,7 @@ def kernel_settings(project: Project) -> KernelSettings:
 
 def _waiver_tables(project: Project) -> list[_WaiverTable]:
     file, tables = project.settings.file, project.settings.waivers
-    return [read_table(_WaiverTable, table, file) for table in tables] if file else []
+    return [read_table(_WaiverTable, each, file) for each in tables] if file else []
 
 
 def waivers_of(project: Project, folded_op: str) -> list[Waiver]:
@@ -122,6 +170,9 @@ def check_tensor_names(
     for name in settings.initialised:
         if name not in outputs:
             _warn(_stray(project, "initialised", name, "output", outputs))
+    for name in filter(None, (tolerance.output for tolerance in settings.tolerance)):
+        if name.partition("[")[0] not in outputs:
+            _warn(_stray(project, "a tolerance's output", name, "output", outputs))
     for waiver in _waiver_tables(project):
         own = [each for each in prototypes if folded(waiver.op) in (_ANY_OP, folded(each.op))]
         names = [*(o.name for each in own for o in each.inputs + each.outputs), "workspace"]

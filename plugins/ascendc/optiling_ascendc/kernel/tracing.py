@@ -9,7 +9,7 @@ from attrs import evolve
 
 from optiling import Finding, Tiling
 from optiling.kernel import Execution
-from optiling.schedule import Family, Region, Schedule, judge
+from optiling.schedule import Family, Region, Schedule, Site, judge
 from optiling_ascendc.kernel import unwritten
 from optiling_ascendc.kernel.keys import NoKernel
 from optiling_ascendc.kernel.launch import Launch
@@ -57,6 +57,17 @@ def run(launch: Launch, poison: int) -> Execution:
     skipped = tuple(record.gaps("skipped", "uncomputed"))
     outputs = record.outputs if schedule.finished and not skipped else None
     return Execution(schedule, outputs, skipped, schedule.indexed, record.printed())
+
+
+def writers(
+    launch: Launch, output: Region, element: int, poison: int
+) -> list[tuple[str, Site | None]]:
+    watched = output, element * output.dtype.bits // 8
+    record = run_once(launch, Mode("all", poison=poison, allowance=_RUN_ALLOWANCE, watched=watched))
+    rows = record.reply.writers
+    sites = record.program.sites(row.site for row in rows)
+    # Each instance of a template has addresses of its own.
+    return list(dict.fromkeys((row.instruction, sites[row.site]) for row in rows))
 
 
 def _affords_values(launch: Launch) -> bool:

@@ -65,6 +65,9 @@ struct Launch {
   int64_t invented_integer = 0;
   double invented_real = 1;
   int64_t step_limit = 0;
+  // The record names the last instructions that led to this byte, if there is a region.
+  int64_t watched_region = -1;
+  int64_t watched_byte = 0;
 };
 
 // Runs every core, and returns the record as JSON. Whatever the kernel does, short of `exit`, it

@@ -19,12 +19,13 @@ std::unique_ptr<Listener> ObserveFamilies();
 std::unique_ptr<Listener> ObserveTaint();
 std::unique_ptr<Listener> ObserveRaces();
 std::unique_ptr<Listener> ObserveCoverage();
+std::unique_ptr<Listener> ObserveWriters();
 
 inline std::vector<std::unique_ptr<Listener>> AllObservers() {
   std::vector<std::unique_ptr<Listener>> all;
-  for (const auto observe : {ObserveBounds, ObserveForms, ObserveOverlap, ObserveQueues,
-                             ObserveFlags, ObserveFamilies, ObserveTaint, ObserveRaces,
-                             ObserveCoverage}) {
+  for (const auto observe :
+       {ObserveBounds, ObserveForms, ObserveOverlap, ObserveQueues, ObserveFlags, ObserveFamilies,
+        ObserveTaint, ObserveRaces, ObserveCoverage, ObserveWriters}) {
     all.push_back(observe());
   }
   return all;

@@ -69,6 +69,8 @@ void ReadSettings(const Line& line, Launch& launch) {
   line.Read("invented_integer", launch.invented_integer);
   line.Read("invented_real", launch.invented_real);
   line.Read("step_limit", launch.step_limit);
+  line.Read("watched_region", launch.watched_region);
+  line.Read("watched_byte", launch.watched_byte);
 }
 
 void ReadRegion(const Line& line, RegionPlan& region) {

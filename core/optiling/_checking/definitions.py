@@ -1,6 +1,7 @@
 """Calling a definition, and reading what it gives."""
 
 import io
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -17,15 +18,18 @@ from optiling._model.tensor import Tensor
 from optiling._registry.hooks import blaming
 from optiling.kernel import Definition, Subject
 
+# In NumPy's log of floating-point errors.
+_OPEN_INTEGERS = re.compile("in (cast|floor_divide|remainder|fmod|divmod)")
+
 
 class Defined(NamedTuple):
     """A flat array, or `None`, for each output tensor, in the definition's own dtypes.
 
-    If it `cast_badly`, it made an integer of a NaN or of a float that does not fit.
+    It `has_open_integers` if it has divided one by 0, or made one of a float that does not fit.
     """
 
     arrays: list[Array | None]
-    cast_badly: bool
+    has_open_integers: bool
 
 
 def evaluate(definition: Definition, owner: str, call: Call, inputs: Inputs) -> Defined:
@@ -44,10 +48,10 @@ def evaluate(definition: Definition, owner: str, call: Call, inputs: Inputs) -> 
 
 def _evaluate(definition: Definition, owner: str, call: Call, inputs: Inputs) -> Defined:
     log = io.StringIO()
-    with np.errstate(all="ignore", invalid="log", call=log), blaming(owner):
+    with np.errstate(all="ignore", invalid="log", divide="log", call=log), blaming(owner):
         results = _call(definition.compute, call, inputs)
         arrays = _for_each_tensor(results, call.prototype.outputs, call.outputs)
-    return Defined(arrays, "in cast" in log.getvalue())
+    return Defined(arrays, bool(_OPEN_INTEGERS.search(log.getvalue())))
 
 
 def legal_inputs(definition: Definition, owner: str, launch: Subject, inputs: Inputs) -> Inputs:

@@ -74,7 +74,7 @@ def replayed(
 ) -> Report:
     """The report of `judge`, with what the values show against the definition that was `chosen`.
 
-    It needs NumPy. It `explains` a real kernel's wrong value with another run, and saves its arrays.
+    It needs NumPy. That it `explains` a real kernel's wrong value costs another run, and a file.
     """
     from optiling._checking import wrong_values
     from optiling._checking.inputs import input_arrays

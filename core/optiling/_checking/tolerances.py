@@ -109,9 +109,9 @@ class Judge:
         elif relative is not None and is_float(got):
             allowed = relative * sizes + max(relative * usual, _LEAST_ABSOLUTE if relative else 0)
         else:
-            allowed = (
-                np.maximum(self._relative(got) * size, _LEAST_ABSOLUTE) if is_float(got) else 0
-            )
+            allowed = 0.0
+            if is_float(got):
+                allowed = np.maximum(self._relative(got) * size, _LEAST_ABSOLUTE)
             wrong = error > allowed
             if wrong.any() and self._floats:
                 wrong &= ~self._is_near(at, got, allowed / 2)

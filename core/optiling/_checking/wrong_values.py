@@ -11,7 +11,6 @@ from optiling._checking.definitions import evaluate
 from optiling._checking.values import Array, Inputs, Output, float_info, is_float
 from optiling._model.call import Call, tensors_in
 from optiling._model.errors import OptilingError, PluginError
-from optiling._registry.hooks import blaming
 from optiling.kernel import Definition, Tolerance
 from optiling.schedule._findings import Finding
 from optiling.schedule._report import LargestError
@@ -74,16 +73,14 @@ def of_real_kernel(
     own = [tolerances.EXACT if definition.exact else Tolerance(definition.tolerance or None)]
     judge, findings, errors = tolerances.Judge(inputs, compute, True), [], []
     all_wanted = in_dtypes(defined.arrays)
-    for at, (output, raw, wanted) in enumerate(
-        zip(outputs, defined.arrays, all_wanted, strict=True)
-    ):
-        got, region = output.values, output.region
+    for at, output in enumerate(outputs):
+        got, region, raw, wanted = output.values, output.region, defined.arrays[at], all_wanted[at]
         if raw is None or wanted is None:
             _require_unwritten(output, owner)
             continue
         # No two chips or libraries agree on the integer that a NaN or a huge float becomes.
         is_open = has_special_floats and "int" in region.dtype
-        if is_open and defined.cast_badly:
+        if special and "int" in region.dtype and defined.has_open_integers:
             continue
         tolerance = tolerances.stated_for(region, stated) or tolerances.stated_for(
             region, [*own, *definition.tolerances]
@@ -113,10 +110,8 @@ def _has_meaning(raw: Array, wanted: Array, special: set[str | None]) -> Array:
 
 def _require_unwritten(output: Output, owner: str) -> None:
     if output.written().any() and not output.region.partial:
-        with blaming(owner):
-            raise PluginError(
-                f"it gives None for {output.region.name}, which is not partly written"
-            )
+        name = output.region.name
+        raise PluginError(f"{owner} failed: it gives None for {name}, which is not partly written")
 
 
 def _findings(output: Output, wanted: Array, wrong: Array) -> list[Finding]:

@@ -132,7 +132,7 @@ def report_as_json(report: "Report") -> dict[str, Any]:
         **{name: getattr(report, name) for name in figures},
         "kernel": report.kernel,
         "compared_with": report.compared_with,
-        "largest_error": report.largest_error and report.largest_error._asdict(),
+        "largest_error": report.largest_error and asdict(report.largest_error),
         "traffic": report.traffic and report.traffic.as_dict(),
         "unchecked": report.unchecked,
         "waivers": list(map(stated, report.waivers)),

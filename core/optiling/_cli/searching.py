@@ -12,6 +12,7 @@ from optiling._cli.completion import complete_op
 from optiling._cli.running import (
     Command,
     complain,
+    definition_options,
     encoding_option,
     json_option,
     progress,
@@ -34,6 +35,7 @@ from optiling._registry.registry import Registry
 @click.option("--cases", "file", type=Path, metavar="FILE", help="Example calls to vary.")
 @encoding_option
 @click.option("--broadcast", is_flag=True, help="Let the inputs of a guessed call broadcast.")
+@definition_options
 @click.option("--strict", is_flag=True, help="Also fail on warnings and on what went unchecked.")
 @json_option
 def sweep(

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import inspect
 import os
 import sys
 import threading
@@ -50,14 +51,10 @@ class Script:
 
     def function(self, name: str) -> Callable[..., Any]:
         """The function of this name, which may be `Class.function`. It too can import."""
-        first, *rest = name.split(".")
-        found = functools.reduce(
-            lambda at, part: getattr(at, part, None), rest, self.names.get(first)
-        )
+        outer, _, member = name.partition(".")
+        found = getattr(self.names.get(outer), member, None) if member else self.names.get(name)
         if not callable(found):
-            known = [
-                key for key, each in self.names.items() if isinstance(each, types.FunctionType)
-            ]
+            known = [key for key, each in self.names.items() if inspect.isfunction(each)]
             raise PluginError(f"{self.path}: {unknown('function', name, known)}")
 
         @functools.wraps(found)

@@ -54,7 +54,7 @@ class Execution(NamedTuple):
 
 
 class Tolerance(NamedTuple):
-    """An element may be off by `absolute`, plus `relative` times its size. Integers get only the first.
+    """An element may be off by `absolute`, plus `relative` times its size if it is a float.
 
     Without `absolute`, that is `relative` times the usual size of the output's elements. It holds
     for the `output` of this name and for outputs of this `dtype`, or for all if they are not given.

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from attrs import field, frozen
 
@@ -19,7 +19,8 @@ _AGREEMENT = {
 }
 
 
-class LargestError(NamedTuple):
+@frozen
+class LargestError:
     """The largest `absolute` and `relative` errors in the output `tensor`.
 
     For a small element, the second is relative to the usual size of the output's elements.

@@ -8,8 +8,8 @@ from optiling._model.shapes import Shape
 from optiling._model.tensor import Tensor, as_tensor
 from optiling.sampling import Example
 
-Shapes = Literal["ordinary", "empty", "huge"]
-SHAPES: tuple[Shapes, ...] = ("ordinary", "empty", "huge")
+Shapes = Literal["ordinary", "special", "empty", "huge"]
+SHAPES: tuple[Shapes, ...] = ("ordinary", "special", "empty", "huge")
 HUGE_BYTES = 2**31
 # Well past 2^32, since a core's offset wraps later than the total does.
 HUGE_ELEMENTS = 9 * 2**29
@@ -55,7 +55,7 @@ def shapes_of(example: Example) -> Shapes:
         return "empty"
     if any(tensor.elements * tensor.dtype.bits >= 8 * HUGE_BYTES for tensor in data):
         return "huge"
-    return "ordinary"
+    return "special" if any(tensor.special for tensor in data) else "ordinary"
 
 
 def telling_shapes(rank: int, platform: Platform) -> list[Shape]:

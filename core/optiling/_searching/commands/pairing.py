@@ -16,7 +16,7 @@ from optiling._registry.operator import Explanation
 from optiling._searching.commands import footprints
 from optiling._searching.commands.sides import Side, translated
 from optiling._searching.engine.probing import has_hung
-from optiling._searching.engine.trials import Detail, Outcome, Problem, wording
+from optiling._searching.engine.trials import Depth, Detail, Outcome, Problem, wording
 from optiling._searching.sources.lanes import by_element_sizes
 from optiling.kernel import Kernel
 from optiling.sampling import Example
@@ -51,7 +51,7 @@ class PairProbe:
     sides: tuple[Side, Side]
     all_dtypes: bool = False
 
-    def __call__(self, platform: Platform, example: Example, deep: bool) -> Outcome:
+    def __call__(self, platform: Platform, example: Example, deep: Depth) -> Outcome:
         left, right = answers = self.answers(platform, example)
         if not (isinstance(left, Explanation) and isinstance(right, Explanation)):
             statuses = _status(left), _status(right)

@@ -7,11 +7,13 @@ from typing import Any
 
 from attrs import evolve
 
+from optiling._checking.choosing import AnyDefinition, Choice
 from optiling._model.errors import OptilingError, TilingRefused, listed
 from optiling._model.integers import whole_number
 from optiling._model.notation import case_words
 from optiling._registry.registry import Registry
 from optiling._searching.calls.recipes import Recipe
+from optiling._searching.commands.replays import defined_kernel, explained, replay_cases
 from optiling._searching.commands.sweep_report import Failure, Gap, SweepReport
 from optiling._searching.engine.campaign import Campaign, Clock, Found, no_progress
 from optiling._searching.engine.probing import CheckProbe
@@ -28,7 +30,6 @@ from optiling._searching.target import Socs, Target, given_platforms
 
 __all__ = ["SweepReport", "sweep"]
 
-_REPLAYED_ELEMENTS = 2**15
 _FAILING = ("fault", "crash")
 _GIVE_A_CALL = "give an example with --cases FILE, or the tiler a generator with .cases(...)"
 
@@ -47,6 +48,8 @@ def sweep(
     all_dtypes: bool = False,
     executor: Executor | None = None,
     time_limit: float | None = None,
+    definition: AnyDefinition = None,
+    golden: bool = False,
 ) -> SweepReport:
     """Checks `cases` random cases, and those met on the way to boundaries and limits.
 
@@ -55,12 +58,14 @@ def sweep(
     a guessed call, whose inputs `broadcast` only on request. With a real kernel they take one
     combination of dtypes for each set of element sizes, unless `all_dtypes`. By default they use
     the SoCs that the kernels are built for. `progress` is called after each random case.
+    `definition` and `golden` choose what values are compared with, as in `replay`.
 
     The same `seed` gives the same report on any `executor`, unless `time_limit` seconds run out.
     """
     clock, platforms = Clock(time_limit), given_platforms(socs)
     target = Target.named(registry, op, tiler, platforms)
-    probe = CheckProbe(target, any_soc=not platforms and examples is None)
+    choice = Choice.of(definition, golden)
+    probe = CheckProbe(target, any_soc=not platforms and examples is None, choice=choice)
     guesses: list[Guess] = []
     if examples is None:
         platforms = platforms or target.usual_platforms()
@@ -71,15 +76,18 @@ def sweep(
         lanes = example_lanes(target, [e for e in given if not e.expects_refusal], platforms, True)
         if not lanes:
             raise OptilingError(f"the examples hold no legal call of {target.op}")
-    search = Search(lanes, probe, _REPLAYED_ELEMENTS)
+    search = Search(lanes, probe)
+    defined = defined_kernel(search, choice)
     with Workers(executor, target.is_reproducible()) as workers:
         campaign = Campaign(search, workers, clock)
         count = campaign.effort.cases if cases is None else whole_number(cases, "cases", 0)
         campaign.try_plain(examples is not None)
         campaign.search(count, seed, progress or no_progress)
         _require_a_legal_call(campaign, search, examples is not None, bool(guesses), count)
+        replays = replay_cases(campaign, search, defined)
         found = campaign.found(unshrunk=("unchecked", "note", "unbuilt"))
-    return _report(campaign, search, found, guesses)
+    report = _report(campaign, search, [explained(search, each) for each in found], guesses)
+    return evolve(report, **replays._asdict())
 
 
 def _broadcasting(lane: Lane) -> Lane:
@@ -107,7 +115,10 @@ def _require_a_legal_call(
 
 def _command(search: Search, trial: Trial, command: str = "check") -> str:
     lane = search.lanes[trial.lane]
-    return lane.target.command(command, lane.platform, trial.example)
+    line = lane.target.command(command, lane.platform, trial.example)
+    if command == "replay" and isinstance(search.probe, CheckProbe):
+        return " ".join([line, *map(shlex.quote, search.probe.choice.words())])
+    return line
 
 
 def _failure(campaign: Campaign, search: Search, found: Found) -> Failure:
@@ -133,7 +144,8 @@ def _failure(campaign: Campaign, search: Search, found: Found) -> Failure:
 
 def _gap(campaign: Campaign, search: Search, found: Found) -> Gap:
     problem, count, trial = found
-    command = _command(search, trial) if count < campaign.keys.total() else None
+    verb = "replay" if trial.outcome.problems[problem].deep else "check"
+    command = _command(search, trial, verb) if count < campaign.keys.total() else None
     return Gap(trial.outcome.problems[problem].message, count, command)
 
 

@@ -1,7 +1,7 @@
 """What a sweep found, as values and in words."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Literal
 
 from attrs import field, frozen
@@ -10,8 +10,10 @@ from optiling._model import html
 from optiling._model.errors import OptilingWarning, listed
 from optiling._searching.calls.sizes import Shapes
 from optiling.sampling import Example
+from optiling.schedule._report import LargestError
 
 _HEADINGS = {
+    "special": "Only with special values (NaN, infinities, zeros or large numbers):",
     "empty": "Only with an empty tensor:",
     "huge": "Only with a tensor of 2 GiB or more:",
 }
@@ -23,9 +25,9 @@ class Failure:
 
     `kind` is `fault`, `crash`, `unbuilt` for C++ that cannot be built, `refused` for a legal
     input that was refused, or `warning`. `rule` is that of a fault or warning, and else empty.
-    `shapes` is `empty` or `huge` if no `ordinary` shape showed it. `file` and `line` are given
-    where they are known, and `earlier_file` and `earlier_line` for a line that led to it.
-    `plain_command` is set if even a plain or given call has this failure.
+    `shapes` is `special`, `empty` or `huge` if no `ordinary` case showed it. `file` and `line`
+    are given where they are known, and `earlier_file` and `earlier_line` for a line that led to
+    it. `plain_command` is set if even a plain or given call has this failure.
     """
 
     kind: Literal["fault", "crash", "unbuilt", "refused", "warning"]
@@ -74,7 +76,8 @@ class SweepReport:
     that none had. `shapes` counts them as `ordinary`, `empty` and `huge`, and `replayed` those
     whose values were compared. The cases had `dtypes_met` of the prototype's `dtypes_declared`
     combinations. `guessed_call` has the arguments of the plain call, if that had to be guessed.
-    `notes` are like `gaps`, but even a strict sweep lets them pass.
+    `notes` are like `gaps`, but even a strict sweep lets them pass. The replays had the
+    `replayed_keys`; `compared_with` and `largest_error` are as in a `Report`, for all of them.
     """
 
     op: str
@@ -91,6 +94,9 @@ class SweepReport:
     dtypes_declared: int = 0
     guessed_call: str | None = None
     notes: tuple[Gap, ...] = ()
+    replayed_keys: tuple[int, ...] = field(default=(), kw_only=True)
+    compared_with: Literal["definition", "itself"] | None = field(default=None, kw_only=True)
+    largest_error: LargestError | None = field(default=None, kw_only=True)
 
     @property
     def ok(self) -> bool:
@@ -143,9 +149,7 @@ class SweepReport:
         verdict = {
             "ok": "no fault or crash found",
             "unchecked": "NOT FULLY CHECKED; no fault or crash found",
-            "fault": "FAILED"
-            if "ordinary" in failing
-            else f"FAILED only on {' and '.join(failing)} shapes,",
+            "fault": "FAILED" if "ordinary" in failing else f"FAILED only on {_cases_of(failing)},",
         }[self.status]
         parts = [f"{self.op}: {verdict} in {self.cases} cases with {len(self.keys)} keys"]
         if self.dtypes_met < self.dtypes_declared:
@@ -156,7 +160,23 @@ class SweepReport:
             parts.append("not fully checked")
         if self.warnings:
             parts.append(f"warnings: {listed(each.rule for each in self.warnings)}")
-        parts.append(
-            f"values replayed in {self.replayed}" if self.replayed else "values not checked"
-        )
-        return "; ".join(parts)
+        return "; ".join([*parts, *self._values()])
+
+    def _values(self) -> Iterator[str]:
+        if not self.replayed:
+            yield "values not checked"
+            return
+        missed = sorted(self.keys.keys() - set(self.replayed_keys))
+        keys = f"every key but {listed(missed)}" if missed else "every key"
+        yield f"values replayed in {self.replayed}, with {keys}"
+        if self.compared_with == "itself":
+            verb = "agreed" if self.ok else "was compared"
+            yield f"the kernel only {verb} with itself, as there is no definition"
+        elif self.largest_error and self.ok:
+            yield str(self.largest_error)
+
+
+def _cases_of(kinds: Collection[Shapes]) -> str:
+    shapes = " and ".join(kind for kind in kinds if kind != "special")
+    parts = ["special values"] if "special" in kinds else []
+    return " and ".join([*parts, f"{shapes} shapes"] if shapes else parts)

@@ -15,7 +15,7 @@ from optiling._searching.calls.sizes import SHAPES, Shapes, huge_shape, telling_
 from optiling._searching.engine import steering
 from optiling._searching.engine.shrinking import shrink
 from optiling._searching.engine.steering import Pair, TaskResult
-from optiling._searching.engine.trials import Lane, Problem, Search, TaskLimits, Trial
+from optiling._searching.engine.trials import Depth, Lane, Problem, Search, TaskLimits, Trial
 from optiling._searching.engine.workers import Workers
 
 _ROUND_CASES = 500
@@ -78,6 +78,9 @@ class Campaign:
         self.deep_cases = self.unchecked_cases = 0
         # The first plain or given call that has each problem.
         self.plain: dict[Problem, Trial] = {}
+        # All that were met, of which the plain ones come first.
+        self.trials: list[Trial] = []
+        self._plain_trials = 0
         self._counts: Counter[tuple[Problem, Shapes]] = Counter()
         self._witnesses: dict[tuple[Problem, Shapes], Trial] = {}
         self._sizes: set[int] = set()
@@ -93,6 +96,34 @@ class Campaign:
             for trial in result.trials:
                 self.plain = dict.fromkeys(trial.outcome.problems, trial) | self.plain
                 progress()
+        self._plain_trials = len(self.trials)
+
+    def try_scripts(self, cases: Sequence[tuple[int, Script]]) -> list[Trial]:
+        """Each script in its lane."""
+        results = self._run(steering.try_listed, [([case], False) for case in cases])
+        return [trial for result in results for trial in result.trials]
+
+    def deepen(self, cases: Sequence[tuple[Trial, Depth]]) -> list[Trial]:
+        """Judges trials again, more deeply. Only one with special values is a further case."""
+        size, trials = self.effort.cases_per_task, []
+        plain = {trial[:2] for trial in self.trials[: self._plain_trials]}
+        calls = [
+            (self._search, self.limits, cases[at : at + size]) for at in range(0, len(cases), size)
+        ]
+        for result in self._workers.map(steering.deepen, calls):
+            self.complete &= result.complete
+            trials += result.trials
+        for trial in trials:
+            outcome = trial.outcome
+            added = [problem for problem, detail in outcome.problems.items() if detail.deep]
+            if trial.shapes != "special":
+                self.deep_cases += outcome.deep
+                self._note(trial, added)
+                if trial[:2] in plain:
+                    self.plain = dict.fromkeys(added, trial) | self.plain
+            elif outcome.deep:
+                self._count(trial)
+        return trials
 
     def search(self, cases: int, seed: int, progress: Progress) -> None:
         """The listed shapes, then rounds of random cases and of steering from them."""
@@ -171,6 +202,7 @@ class Campaign:
     def _count(self, trial: Trial) -> None:
         outcome = trial.outcome
         self.limits = self.limits.after(trial)
+        self.trials.append(trial)
         self.cases[trial.shapes] += 1
         self._sizes.add(trial.elements)
         self.deep_cases += outcome.deep
@@ -179,7 +211,10 @@ class Campaign:
             self.keys[outcome.key] += 1
             self.tiled[trial.shapes] += 1
             self.signatures.add(outcome.signature)
-        for problem in outcome.problems:
+        self._note(trial, outcome.problems)
+
+    def _note(self, trial: Trial, problems: Iterable[Problem]) -> None:
+        for problem in problems:
             group = problem, trial.shapes
             self._counts[group] += 1
             self._witnesses[group] = min(

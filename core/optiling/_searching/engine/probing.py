@@ -1,10 +1,9 @@
 """Trying a case for `sweep`: tiling it, checking it and, if it is small, replaying it."""
 
-from attrs import frozen
+from attrs import evolve, field, frozen
 
-from optiling._checking import extras
 from optiling._checking.check import judge
-from optiling._checking.replay import MAX_BYTES, replayed
+from optiling._checking.choosing import Choice
 from optiling._checking.subject import CheckSubject, subject_of
 from optiling._model.errors import (
     BuildFailed,
@@ -14,15 +13,13 @@ from optiling._model.errors import (
     TilingRefused,
 )
 from optiling._model.platform import Platform
-from optiling._searching.engine.trials import Detail, Outcome, Problem, wording
+from optiling._searching.engine.replaying import Replayed, replay_case
+from optiling._searching.engine.trials import Depth, Detail, Outcome, Problem, wording
 from optiling._searching.target import Target
 from optiling.sampling import Example
-from optiling.schedule import Schedule
 from optiling.schedule._findings import Finding
 from optiling.schedule._report import Report
 
-# A description is replayed in Python, one copy at a time.
-_REPLAYED_COPIES = 512
 _KINDS = {"error": "fault", "warning": "warning"}
 
 
@@ -50,7 +47,7 @@ class TileProbe:
 
     target: Target
 
-    def __call__(self, platform: Platform, example: Example, deep: bool) -> Outcome:
+    def __call__(self, platform: Platform, example: Example, deep: Depth) -> Outcome:
         try:
             return Outcome(self.target.explain(platform, example).tiling.tiling_key)
         except (TilingRefused, PluginError) as error:
@@ -64,8 +61,11 @@ class CheckProbe:
     target: Target
     # Whether the SoCs are our choice, and not the caller's.
     any_soc: bool = False
+    choice: Choice = field(factory=Choice, kw_only=True)
+    # Whether a wrong value gets its writers named and its arrays saved.
+    explains: bool = field(default=False, kw_only=True)
 
-    def __call__(self, platform: Platform, example: Example, deep: bool) -> Outcome:
+    def __call__(self, platform: Platform, example: Example, deep: Depth) -> Outcome:
         target, (inputs, attrs, outputs) = self.target, example
         case = target.op, inputs, outputs, attrs
         try:
@@ -90,41 +90,38 @@ class CheckProbe:
         for reason in report.unchecked:
             kind = "note" if reason in notes and report.status != "unchecked" else "unchecked"
             problems.setdefault(Problem(kind, "", wording(reason)), Detail(reason))
-        wrong = _replay(subject, report, schedule) if deep and report.status == "ok" else None
-        problems |= {each: detail._replace(deep=True) for each, detail in (wrong or {}).items()}
         steps = {
             "block dim": subject.tiling.block_dim,
             "tiles": report.traffic and report.traffic.tiles,
         }
         slow = any(finding.rule == "not-finished" for finding in report.findings)
         read = report.traffic.read_bytes if report.traffic else None
-        deep = wrong is not None
-        return Outcome(key, problems, steps, report.margins, signature, deep, slow, read)
+        outcome = Outcome(key, problems, steps, report.margins, signature, False, slow, read)
+        if not (deep and report.status == "ok"):
+            return outcome
+        replay = replay_case(subject, report, schedule, self.choice, self.explains)
+        return _with_replay(outcome, subject, replay, deep)
 
 
-def _replay(
-    subject: CheckSubject, report: Report, schedule: Schedule | None
-) -> dict[Problem, Detail] | None:
-    """The faults in the values, or `None` if these cannot be compared."""
-    kernel = subject.kernel
-    if not (kernel and (kernel.trace or kernel.definition or subject.tiler.reference)):
-        return None
-    if kernel.describe and not (report.traffic and report.traffic.copies <= _REPLAYED_COPIES):
-        return None
-    if schedule and schedule.invented == "integers":  # drawn indices could show no sure fault
-        return None
-    try:
-        extras.require("replay", "numpy", "ml_dtypes")
-        report = replayed(subject, report, schedule, 0, MAX_BYTES)
-    except BuildFailed:
-        return None
-    except PluginError as error:
-        return failure_of(error)
-    except OptilingError:  # NumPy is missing, or the case is too large
-        return None
-    found = _findings(subject, report)
-    faults = {problem: found[problem] for problem in found if problem.kind == "fault"}
-    return None if report.status == "unchecked" else faults
+def _with_replay(outcome: Outcome, subject: CheckSubject, replay: Replayed, deep: Depth) -> Outcome:
+    """The outcome of a check, with the problems that only the values show."""
+    report, crash, gap = replay
+    found = {Problem("unchecked", "", wording(gap)): Detail(gap)} if gap else {}
+    if crash:
+        found, outcome = failure_of(crash), evolve(outcome, deep=True)
+    elif report is not None:
+        found = _findings(subject, report)
+        compared_with, error = report.compared_with, report.largest_error
+        outcome = evolve(outcome, deep=True, compared_with=compared_with, largest_error=error)
+    # Each kind of special values may show another fault.
+    kind = "" if deep is True else str(deep)
+    added = {
+        problem._replace(mark=problem.mark + kind): detail._replace(deep=deep)
+        for problem, detail in found.items()
+        if problem not in outcome.problems
+        if problem.kind != "warning" or problem.rule == "wrong-value"
+    }
+    return evolve(outcome, problems={**outcome.problems, **added})
 
 
 def _findings(subject: CheckSubject, report: Report) -> dict[Problem, Detail]:

@@ -12,6 +12,7 @@ from optiling._searching.calls.forms import Script
 from optiling._searching.calls.sizes import HUGE_ELEMENTS, elements_of, is_same
 from optiling._searching.engine.trials import (
     COSTLY_ELEMENTS,
+    Depth,
     Picks,
     Search,
     TaskLimits,
@@ -80,7 +81,7 @@ class _Walker:
     ) -> Trial | None:
         if self._limits.excludes(example) and not always:
             return None
-        deep = deep and elements_of(example) <= self.search.deep_elements
+        deep = deep and elements_of(example) < self.search.deep_elements
         trial = self.search.run(lane, picks, example, deep, always)
         if trial:
             self._trials.append(trial)
@@ -106,6 +107,16 @@ def try_listed(
     for lane, script in cases:
         walker.attempt(lane, script, deep=True, always=given)
     return walker.result()
+
+
+def deepen(search: Search, limits: TaskLimits, cases: Sequence[tuple[Trial, Depth]]) -> TaskResult:
+    """These trials once more, with the deeper judgement."""
+    trials = []
+    for trial, depth in cases:
+        if is_past(limits.deadline):
+            return TaskResult(trials, [], False)
+        trials += filter(None, [search.run(*trial[:3], depth)])
+    return TaskResult(trials, [], True)
 
 
 def explore(search: Search, limits: TaskLimits, seed: str, count: int) -> TaskResult:

@@ -21,13 +21,17 @@ from optiling._registry.hooks import blaming
 from optiling._registry.tiler import Tiler
 from optiling._searching.calls.forms import Form, Script
 from optiling._searching.calls.sizes import Shapes, elements_of, shapes_of
+from optiling._searching.calls.specials import Special
 from optiling._searching.target import Target
 from optiling.sampling import Example, Sampler, _Pick
 from optiling.schedule import Site
+from optiling.schedule._report import LargestError
 
 # The size of random cases where each element costs time. Listed shapes go beyond it.
 COSTLY_ELEMENTS = 2**18
 Picks = tuple[_Pick, ...]
+# Whether a case gets the deeper judgement, which may be on special values.
+Depth = bool | Special
 
 
 class Problem(NamedTuple):
@@ -48,7 +52,7 @@ class Detail(NamedTuple):
     # The two values of each thing in which two sides differ.
     pairs: Mapping[str, tuple[Any, Any]] | None = None
     # Whether only the deeper judgement shows it.
-    deep: bool = False
+    deep: Depth = False
     earlier: Site | None = None
 
     @property
@@ -80,13 +84,16 @@ class Outcome:
     # Whether the tiler or the kernel ran into its time limit.
     slow: bool = False
     read_bytes: int | None = None
+    # Of a replay, as in a `Report`.
+    compared_with: str | None = None
+    largest_error: LargestError | None = None
 
     def has(self, *kinds: str) -> bool:
         return any(problem.kind in kinds for problem in self.problems)
 
 
 # Tries a case on a platform. Its last argument asks for the deeper judgement.
-Probe = Callable[[Platform, Example, bool], Outcome]
+Probe = Callable[[Platform, Example, Depth], Outcome]
 
 
 @frozen
@@ -133,7 +140,7 @@ class Trial(NamedTuple):
 class Search:
     """Makes the cases of some lanes and gives them to a probe. It can be sent to a worker.
 
-    Some cases of up to `deep_elements` get the probe's deeper judgement.
+    Some cases of fewer than `deep_elements` get the probe's deeper judgement.
     """
 
     def __init__(self, lanes: Sequence[Lane], probe: Probe, deep_elements: int = 0) -> None:
@@ -173,11 +180,15 @@ class Search:
         number: int,
         picks: Picks,
         example: Example,
-        deep: bool = False,
+        deep: Depth = False,
         always: bool = False,
     ) -> Trial | None:
         """Tries a case. Unless `always`, one that is illegal gives `None`."""
         lane = self.lanes[number]
+        if isinstance(deep, Special):
+            if (special := deep.added_to(example)) is None:
+                return None
+            example = special
         outcome = self.probe(lane.platform, example, deep)
         if outcome.key is None and not self.is_legal(number, example):
             return Trial(number, picks, example, outcome, 0, "ordinary") if always else None

@@ -1,0 +1,185 @@
+"""Which cases of a sweep are replayed, and which are made for that."""
+
+import itertools
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from attrs import evolve
+
+from optiling._checking import extras
+from optiling._checking.choosing import Choice, require_fit
+from optiling._model.errors import OptilingError
+from optiling._searching.calls.forms import Script
+from optiling._searching.calls.sizes import elements_of, tensors_of
+from optiling._searching.calls.specials import specials_of
+from optiling._searching.engine.campaign import Campaign, Found
+from optiling._searching.engine.probing import CheckProbe, TileProbe
+from optiling._searching.engine.trials import Search, Trial
+from optiling.kernel import Kernel
+from optiling.schedule._report import LargestError
+
+_SMALL_ELEMENTS, _MOST_ELEMENTS = 2**15, 2**22
+# Special values go into a case of about this size, for each of so many kinds of call.
+_SPECIAL_ELEMENTS, _SPECIAL_CALLS = 2**13, 12
+# Past 2^16: ragged, and for a tiler that refuses that, aligned. The other axes are short.
+_LONG_EXTENTS, _SHORT_EXTENTS, _LONG_CALLS = (70_001, 70_144), (3, 8, 1, 32), 2
+_EXPLAINED_RULES = ("wrong-value", "tiling-dependent")
+
+
+class _Budget(NamedTuple):
+    """How many cases are replayed, how large each may be, and how large all together."""
+
+    cases: int
+    largest: int
+    elements: int
+
+
+_DESCRIBED = _Budget(100, _SMALL_ELEMENTS, _MOST_ELEMENTS)
+# It takes four runs to compare a kernel with itself.
+_AGAINST_ITSELF = _Budget(32, _SMALL_ELEMENTS, _MOST_ELEMENTS)
+_DEFINED = _Budget(100, _MOST_ELEMENTS, 3 * _MOST_ELEMENTS)
+
+
+class Replays(NamedTuple):
+    """The keys whose values were compared, with what, and the largest error that passed."""
+
+    replayed_keys: tuple[int, ...] = ()
+    compared_with: Literal["definition", "itself"] | None = None
+    largest_error: LargestError | None = None
+
+
+def defined_kernel(search: Search, choice: Choice) -> Kernel | None:
+    """A real kernel that has a definition. One that does not fit ends the sweep at its start."""
+    if choice != Choice():
+        extras.require("replay", "numpy", "ml_dtypes")
+    lanes = {lane.platform: lane for lane in search.lanes}.values()
+    kernels = [kernel for lane in lanes for kernel in lane.target.kernels(lane.platform)]
+    if choice != Choice() and not kernels:
+        raise OptilingError(f"{search.lanes[0].target.op} has no kernel to hold to a definition")
+    defined = [(kernel, own) for kernel in kernels if (own := choice.for_kernel(kernel))]
+    for kernel, definition in defined:
+        require_fit(definition.compute, kernel.prototype or search.tiler(0).prototype)
+    return next((kernel for kernel, _ in defined if kernel.run), None)
+
+
+def replay_cases(campaign: Campaign, search: Search, defined: Kernel | None) -> Replays:
+    """Replays some of the cases that passed. With a `defined` kernel it also makes further ones."""
+    passed = [trial for trial in campaign.trials if _has_passed(trial)]
+    is_real = any(lane.costly for lane in search.lanes)
+    budget = _DEFINED if defined else _AGAINST_ITSELF if is_real else _DESCRIBED
+    chosen = list(_within(budget, passed, is_real))
+    if defined:
+        chosen += filter(_has_passed, campaign.try_scripts([*_long_scripts(search, passed)]))
+    replays = campaign.deepen([(trial, True) for trial in chosen])
+    compared = [trial for trial in replays if trial.outcome.deep]
+    if defined:
+        campaign.deepen(
+            [
+                (trial, special)
+                for trial in _for_special_values(compared)
+                for special in specials_of(defined.special_values)
+            ]
+        )
+    outcomes = [trial.outcome for trial in compared]
+    errors = [each.largest_error for each in outcomes if each.largest_error]
+    kinds = {each.compared_with for each in outcomes}
+    return Replays(
+        tuple(sorted({each.key for each in outcomes if isinstance(each.key, int)})),
+        "itself" if "itself" in kinds else "definition" if kinds else None,
+        max(errors, key=lambda each: each.relative, default=None),
+    )
+
+
+def explained(search: Search, found: Found) -> Found:
+    """A wrong value with its writers and its saved arrays, which only the smallest case needs."""
+    problem, trial, probe = found.problem, found.trial, search.probe
+    if problem.rule not in _EXPLAINED_RULES or not isinstance(probe, CheckProbe):
+        return found
+    explaining = Search(search.lanes, evolve(probe, explains=True))
+    again = explaining.run(*trial[:3], trial.outcome.problems[problem].deep)
+    return found._replace(trial=again) if again and problem in again.outcome.problems else found
+
+
+def _has_passed(trial: Trial) -> bool:
+    outcome = trial.outcome
+    return outcome.key is not None and not (
+        outcome.slow or outcome.has("fault", "crash", "unbuilt")
+    )
+
+
+def _kind_of_call(trial: Trial) -> Hashable:
+    """What may lead a kernel another way, apart from the shapes."""
+    example, outcome = trial.example, trial.outcome
+    absent = tuple(slot is None for slot in example.inputs)
+    return outcome.key, outcome.signature, absent, repr(example.attrs)
+
+
+def _grouped(trials: Iterable[Trial], key: Callable[[Trial], Hashable]) -> list[list[Trial]]:
+    groups: dict[Hashable, list[Trial]] = {}
+    for trial in trials:
+        groups.setdefault(key(trial), []).append(trial)
+    return list(groups.values())
+
+
+def _in_turn(groups: Iterable[Iterable[Trial]]) -> Iterator[Trial]:
+    return filter(None, itertools.chain(*itertools.zip_longest(*groups)))
+
+
+def _within(budget: _Budget, trials: Sequence[Trial], is_real: bool) -> Iterator[Trial]:
+    """A case of each key of a real kernel, and then in turn of each kind of call."""
+    distinct = list({(trial.lane, trial.script): trial for trial in trials}.values())
+    taken = set()
+    affordable = (each for each in distinct if is_real and 0 < each.elements <= _MOST_ELEMENTS)
+    for group in _grouped(affordable, lambda trial: trial.outcome.key):
+        first = min(group, key=lambda trial: max(trial.elements, _SMALL_ELEMENTS))
+        taken.add(id(first))
+        yield first
+    kinds = _grouped((each for each in distinct if each.elements <= budget.largest), _kind_of_call)
+    cases, elements = budget.cases, budget.elements
+    for trial in _in_turn(kinds):
+        # Small cases take their time by number, and large ones by size.
+        cost = trial.elements if trial.elements > _SMALL_ELEMENTS else 0
+        if cases and cost <= elements and id(trial) not in taken:
+            cases, elements = cases - 1, elements - cost
+            yield trial
+
+
+def _for_special_values(compared: Sequence[Trial]) -> list[Trial]:
+    """A case of each kind of call whose ordinary values are right, in turn of each key."""
+    picked = [
+        min(group, key=lambda trial: abs(math.log2(trial.elements / _SPECIAL_ELEMENTS)))
+        for group in _grouped(
+            (each for each in compared if each.shapes == "ordinary"), _kind_of_call
+        )
+        if all(map(_has_passed, group))
+    ]
+    by_key = _grouped(picked, lambda trial: (trial.outcome.key, trial.outcome.signature))
+    return list(itertools.islice(_in_turn(by_key), _SPECIAL_CALLS))
+
+
+def _long_scripts(search: Search, passed: Sequence[Trial]) -> Iterator[tuple[int, Script]]:
+    """For each axis, a case that is past 2^16 along it, if the tiler takes one."""
+    tiling = Search(search.lanes, TileProbe(search.lanes[0].target))
+    ordinary = (trial for trial in passed if trial.shapes == "ordinary")
+    forms = _grouped(ordinary, lambda trial: search.lanes[trial.lane].origin)
+    for group in forms[:_LONG_CALLS]:
+        # Wide types show small errors. Of equals, the first is the plain call.
+        base = max(group, key=lambda trial: max(t.dtype.bits for t in tensors_of(trial.example)))
+        for at in base.extents:
+            for short, long in itertools.product(_SHORT_EXTENTS, _LONG_EXTENTS):
+                others = {each: min(short, base.script[each]) for each in base.extents}
+                script = base.changed(others | {at: long})
+                if _is_long_and_tiled(tiling, base.lane, script):
+                    yield base.lane, script
+                    break
+
+
+def _is_long_and_tiled(tiling: Search, lane: int, script: Script) -> bool:
+    generated = tiling.generate(lane, script)
+    if generated is None or elements_of(generated[1]) > _MOST_ELEMENTS:
+        return False
+    if not any(extent > 2**16 for tensor in tensors_of(generated[1]) for extent in tensor.shape):
+        return False
+    trial = tiling.run(lane, *generated)
+    return trial is not None and trial.outcome.key is not None

@@ -1,6 +1,6 @@
 """Operators that come from a path, and what a loader of such paths needs."""
 
-from optiling._model.errors import BuildFailed, OutputsNeeded, TilerCrashed
+from optiling._model.errors import BuildFailed, OutputsNeeded, TilerCrashed, Unsupported
 from optiling._registry.sources import Source
 
-__all__ = ["BuildFailed", "OutputsNeeded", "Source", "TilerCrashed"]
+__all__ = ["BuildFailed", "OutputsNeeded", "Source", "TilerCrashed", "Unsupported"]

@@ -10,11 +10,11 @@ from optiling._checking.entry_rules import entry_findings
 from optiling._checking.subject import CheckSubject, subject_of
 from optiling._describing.reading import read
 from optiling._model import socs
-from optiling._model.errors import PluginError, TilingRefused, brief
+from optiling._model.errors import PluginError, TilingRefused, Unsupported, brief
 from optiling._model.result import Tiling
 from optiling._registry.hooks import blaming
 from optiling._registry.registry import Registry
-from optiling.schedule import Schedule, Thresholds
+from optiling.schedule import Finding, Schedule, Thresholds
 from optiling.schedule._judge import with_findings
 from optiling.schedule._limits import MAX_BLOCK_DIM
 from optiling.schedule._report import Report
@@ -35,7 +35,7 @@ def check(
     """Judges a tiling against its kernel: ours or, if given, `result`.
 
     It checks where data moves, and not what is computed. Figures past `thresholds` are faults.
-    A refused input raises, as in `tile`.
+    A refused input raises, as in `tile`, and so does a tiler that is `Unsupported`.
     """
     if not isinstance(thresholds, Thresholds | None):
         raise TilingRefused(f"thresholds is {brief(thresholds)}; accepted: a schedule.Thresholds")
@@ -51,7 +51,11 @@ def judge(
     entry = list(entry_findings(kernel, tiling, platform)) if kernel else []
     can_start = not any(finding.severity == "error" for finding in entry)
     launches = kernel and can_start and 0 < tiling.block_dim <= MAX_BLOCK_DIM
-    schedule = _schedule_of(subject) if launches else None
+    try:
+        schedule = _schedule_of(subject) if launches else None
+    except Unsupported as error:
+        schedule = None
+        entry.append(Finding("unchecked", f"not checked: {error.__cause__ or error}"))
     if schedule and entry:
         schedule, entry = evolve(schedule, findings=(*entry, *schedule.findings)), []
     report = schedules.judge(

@@ -21,6 +21,7 @@ from optiling._cli.running import (
     soc_option,
     source_options,
     stacked,
+    is_tolerated,
     status_of,
     tiler_option,
 )
@@ -166,6 +167,8 @@ def run_cases(
             line = outcome(case)
         except (TilingRefused, PluginError) as error:
             line = {"status": status_of(error), "message": str(error), **failed}
+            if not is_tolerated(error):
+                seen.add("error")
         except (OptilingError, OSError):
             raise
         except Exception as error:  # our own bug, which must not cost the other cases

@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from optiling._cli.completion import complete_soc
-from optiling._model.errors import OptilingError, PluginError, TilingRefused
+from optiling._model.errors import OptilingError, PluginError, TilingRefused, Unsupported
 from optiling._registry.registry import Registry, default_registry
 from optiling._registry.sources import Source
 
@@ -108,8 +108,20 @@ def complain(text: object) -> None:
     print(printable(text), file=sys.stderr)
 
 
+def _is_gap(error: OptilingError) -> bool:
+    """Whether a command that gives verdicts, and so has `--strict`, could not tell."""
+    return isinstance(error, Unsupported) and "strict" in click.get_current_context().params
+
+
+def is_tolerated(error: OptilingError) -> bool:
+    """Whether the command passes in spite of this error."""
+    return _is_gap(error) and not click.get_current_context().params["strict"]
+
+
 def status_of(error: OptilingError) -> str:
-    """`refused` or `error`. Under `--debug` it also shows where a plugin broke."""
+    """`unchecked`, `refused` or `error`. Under `--debug` it also shows where a plugin broke."""
+    if _is_gap(error):
+        return "unchecked"
     if isinstance(error, TilingRefused):
         return "refused"
     if click.get_current_context().meta.get(_DEBUG):
@@ -148,7 +160,8 @@ class Command(click.Command):
                 ctx.exit(2)
             except OptilingError as error:
                 complain(f"{status_of(error)}: {error}")
-                ctx.exit(1 if isinstance(error, TilingRefused | PluginError) else 2)
+                failure = 1 if isinstance(error, TilingRefused | PluginError) else 2
+                ctx.exit(0 if is_tolerated(error) else failure)
 
 
 def _drop_unwritable_output() -> None:

@@ -13,6 +13,7 @@ from optiling._cli.running import (
     Command,
     complain,
     encoding_option,
+    is_tolerated,
     json_option,
     progress,
     say,
@@ -21,7 +22,7 @@ from optiling._cli.running import (
     tiler_option,
 )
 from optiling._cli.search_options import as_json_line, search_options
-from optiling._model.errors import OptilingError, PluginError, TilingRefused
+from optiling._model.errors import OptilingError, PluginError, TilingRefused, Unsupported
 from optiling._registry.catalog import folded
 from optiling._registry.registry import Registry
 
@@ -54,7 +55,10 @@ def sweep(
     if not (op or registry.sources):
         raise click.UsageError("give an operator, or --from PATH to sweep all that it holds")
     socs = options["socs"] or [None]
-    ops = [op] if op else sorted({name for soc in socs for name in registry.held(soc)})
+    try:
+        ops = [op] if op else sorted({name for soc in socs for name in registry.held(soc)})
+    except Unsupported as error:
+        return int(not _passes_without_report(None, error, as_json))
     if not ops:
         raise OptilingError("the paths hold no operator for this SoC")
     examples = None
@@ -75,14 +79,20 @@ def sweep(
                     name, registry=registry, progress=advance, examples=own, **options
                 )
         except (TilingRefused, PluginError) as error:
-            passed, status = False, status_of(error)
-            complain(f"{status}: {error}")
-            if as_json:
-                print(json.dumps({"status": status, "op": name, "message": str(error)}))
+            passed &= _passes_without_report(name, error, as_json)
         else:
             say(as_json_line(report, status=report.status) if as_json else report)
             passed &= report.strictly_ok if strict else report.ok
     return int(not passed)
+
+
+def _passes_without_report(op: str | None, error: OptilingError, as_json: bool) -> bool:
+    """Says why a sweep has no report."""
+    status = status_of(error)
+    complain(f"{status}: {error}")
+    if as_json:
+        print(json.dumps({"status": status, "op": op, "message": str(error)}))
+    return is_tolerated(error)
 
 
 COMMANDS = (sweep, compare, scan)

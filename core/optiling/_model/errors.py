@@ -31,6 +31,13 @@ class BuildFailed(PluginError):
     """The code at a path could not be compiled or linked."""
 
 
+class Unsupported(BuildFailed):
+    """The code needs a part of CANN that its loader lacks, and may well be sound.
+
+    `check` and `sweep` call that `unchecked`, where any other `BuildFailed` is a failure.
+    """
+
+
 class TilerCrashed(PluginError):
     """A native tiler died or hung, at `file` and `line` if these are known.
 
@@ -51,7 +58,7 @@ class OptilingWarning(UserWarning):
 # Tracebacks and pickles name them as users import them.
 for _each in (OptilingError, TilingRefused, Declined, PluginError, OptilingWarning):
     _each.__module__ = "optiling"
-for _error in (OutputsNeeded, BuildFailed, TilerCrashed):
+for _error in (OutputsNeeded, BuildFailed, Unsupported, TilerCrashed):
     _error.__module__ = "optiling.loading"
 
 

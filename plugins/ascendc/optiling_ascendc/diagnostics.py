@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +34,9 @@ _CANDIDATE = (
 )
 _MISSING_HEADER = r"error: '?(.+?)(?:: No such file or directory|' file not found)"
 _MISSING_MEMBER = r"no member named '(.+?)'(?! in namespace)"
+_SCOPE_OF_NAME = (
+    r"(?:is not a member of|in namespace|' in) '(.+?)'|^'(.+?)' (?:\{aka .*\} )?has no member"
+)
 _MISSING_NAME = (
     r"(?:no (?:member|template|type) named|undeclared identifier|unknown type name) '(.+?)'"
     r"|'([^']+)' (?:was not declared|has not been declared|is not a member of"
@@ -41,17 +44,6 @@ _MISSING_NAME = (
 )
 _UNDEFINED = r"(?m)undefined (?:reference to [`']|symbol: )(.+?)'?$"
 
-MATMUL, CUBE, COMMUNICATION = "matmul library", "cube instructions", "communication library"
-# Parts of CANN whose results cannot be had without CANN, by the names that give them away.
-_OUT_OF_REACH = {
-    MATMUL: r"TCubeTiling|matmul_tiling|Matmul(Api)?Tiling|MatmulConfig|\bmatmul[/_]|\bcatlass/"
-    r"|^(matmul|Matmul(Impl|Type|CallBackFunc|ApiStaticTiling)?|REGIST_MATMUL_OBJ|CubeFormat"
-    r"|Get(MM|MDL|Normal)Config|CFG_(MDL|NORM)|Catlass)$",
-    CUBE: r"^(Mmad|Fixpipe|LoadData([23][dD])?)(Params\w*|With[A-Z]\w+)?$",
-    COMMUNICATION: r"Mc2\w*Tiling|\bhccl[/_.]|\bHccl([A-Z]|$)|^GetHcclContext$|\b(acl)?shmem[_.]",
-    "high-level API": r"Get\w+Tmp(Buffer\w*)?Size|(Soft[Mm]ax|LayerNorm|RmsNorm|Top[Kk])\w*Tiling",
-    "atvoss templates": r"\batvoss/|\b(Elewise|EleBase|Broadcast)\w*Tiling|ReduceOp[A-Z]",
-}
 _SHOWN = 3
 _LONGEST_LINE = 300
 
@@ -91,15 +83,27 @@ class _Error(NamedTuple):
         return next((place for place in places if place.is_written_by_user), places[0])
 
 
+class Missing(NamedTuple):
+    """A `name` or header that the compiler did not find, and the user's `place` that needs it.
+
+    `scope` is the namespace or class that it was looked for in, if the source names one.
+    """
+
+    name: str
+    scope: str
+    is_member: bool
+    place: str
+
+
 def missing_header(output: str) -> str | None:
     """The header that the compiler could not find, as the source spells it."""
     found = re.search(_MISSING_HEADER, output)
     return found[1] if found else None
 
 
-def missing_parts(output: str) -> Iterator[tuple[str, str]]:
-    """Each missing name or header that belongs to a part of CANN that we lack, and that part."""
-    return filter(None, map(_missing_part, _errors(output)))
+def missing_names(output: str) -> list[Missing | None]:
+    """What each error misses, or `None` for an error of another kind."""
+    return [*map(_missing, _errors(output))]
 
 
 def first_error_file(output: str) -> Path | None:
@@ -193,31 +197,28 @@ def _missing_name(error: _Error) -> str | None:
     return found[found.lastindex or 0] if found else None
 
 
-def _missing_part(error: _Error) -> tuple[str, str] | None:
+def _missing(error: _Error) -> Missing | None:
     name = missing_header(f"error: {error.text}") or _missing_name(error)
-    if not name or re.search(_MISSING_MEMBER, error.text):
+    if not name:
         return None
-    if "'matmul_tiling'" in error.text:
-        return name, MATMUL
-    for part, pattern in _OUT_OF_REACH.items():
-        if re.search(pattern, name):
-            return _member_of(name, error.trail[0]) if name == "matmul" else name, part
-    return None
+    found = re.search(_SCOPE_OF_NAME, error.text)
+    scope = found[found.lastindex or 0] if found else ""
+    if not scope and (member := _member_of(name, error.trail[0])):
+        name, scope = member, name
+    is_member = bool(re.search(_MISSING_MEMBER, error.text))
+    return Missing(name, scope, is_member, f"{error.place.file}:{error.place.line}")
 
 
-def _member_of(namespace: str, place: _Place) -> str:
+def _member_of(namespace: str, place: _Place) -> str | None:
     """What a line takes from a namespace, since the compiler names only the namespace."""
     from optiling_ascendc.syntax import read
 
     code = read(place.file)
     uses = (at for at in code.find(namespace, "::") if code.line(at) == place.line)
-    return next((code.word(at + 2) for at in uses), namespace)
+    return next((code.word(at + 2) for at in uses), None)
 
 
 def _hint(error: _Error) -> str | None:
-    if missing := _missing_part(error):
-        name, part = missing
-        return f"{name} belongs to CANN's {part}, which optiling lacks and does not guess."
     if header := missing_header(f"error: {error.text}"):
         return (
             f"If {header} is yours, give its folder with -I or under `include_dirs` in"

@@ -7,7 +7,7 @@ import pytest
 
 from host_support import B1, MATRIX, PR, copy_of, line_of, registry_of, replace, write
 from optiling import OptilingWarning, Tensor
-from optiling.loading import BuildFailed, OutputsNeeded
+from optiling.loading import BuildFailed, OutputsNeeded, Unsupported
 from optiling_ascendc import diagnostics
 
 pytestmark = pytest.mark.compiles
@@ -108,9 +108,6 @@ def test_settings_outside_the_project_supply_what_is_missing(tmp_path):
         ("int x = ;", "expected primary-expression"),
         ("int x = ge::Rare();", "If Rare is CANN's.*force_include"),
         ('#include "graph/rare.h"', "If graph/rare.h is yours, give its folder with -I"),
-        ("TCubeTiling cube;", "TCubeTiling belongs to CANN's matmul library"),
-        ("Mc2InitTiling init;", "Mc2InitTiling belongs to CANN's communication library"),
-        ("BroadcastBaseTiling base;", "BroadcastBaseTiling belongs to CANN's atvoss"),
         ("int x = GetBroadcastTilingInfo();", "If GetBroadcastTilingInfo is CANN's"),
         ('int x = Ops::Base::GetUbSize("");', "GetPlatformInfo"),
     ],
@@ -121,6 +118,7 @@ def test_a_compiler_error_is_a_few_lines_with_the_users_place(tmp_path, code, me
         key_of(source.parent)
     assert f"{source}:{line_of(source, code)}" in str(raised.value)
     assert len(str(raised.value).splitlines()) <= 4
+    assert not isinstance(raised.value, Unsupported)
 
 
 def test_an_undefined_function_is_named(tmp_path):
@@ -140,7 +138,7 @@ def test_one_broken_operator_leaves_the_others(tmp_path):
     write(project / "op_host/gemm.cpp", "TCubeTiling cube; int SetTiling; OP_ADD(Gemm);")
     registry = registry_of(project)
     assert registry.tile("ScaleRows", [MATRIX], soc=B1).tiling_key == 1
-    with pytest.raises(BuildFailed, match="matmul library"):
+    with pytest.raises(Unsupported, match="matmul library"):
         registry.tile("Gemm", [MATRIX], soc=B1)
 
 

@@ -92,7 +92,7 @@ def _require_a_legal_call(
 ) -> None:
     """A sweep that never got past the refusals has found nothing, which must not look like `ok`."""
     op = search.lanes[0].target.op
-    if campaign.keys or campaign.has("crash", "unbuilt") or not campaign.complete:
+    if campaign.keys or campaign.has("crash", "unbuilt", "unchecked") or not campaign.complete:
         return
     if (given or guessed) and campaign.plain:
         problem, trial = next(iter(campaign.plain.items()))

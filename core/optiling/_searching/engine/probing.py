@@ -12,6 +12,7 @@ from optiling._model.errors import (
     PluginError,
     TilerCrashed,
     TilingRefused,
+    Unsupported,
 )
 from optiling._model.platform import Platform
 from optiling._searching.engine.trials import Detail, Outcome, Problem, wording
@@ -40,6 +41,7 @@ def failure_of(error: OptilingError) -> dict[Problem, Detail]:
     file, line = getattr(error, "file", None), getattr(error, "line", None)
     kind = "refused" if isinstance(error, TilingRefused) else "crash"
     kind = "unbuilt" if isinstance(error, BuildFailed) else kind
+    kind = "unchecked" if isinstance(error, Unsupported) else kind
     mark = f"{file}:{line}" if file else wording(error)
     return {Problem(kind, "", mark): Detail(str(error), file, line)}
 

@@ -13,6 +13,7 @@ from optiling_ascendc.syntax import Code, Invocation
 _HEADERS_OF_OTHER_PURPOSE = (
     *("acl/", "aclnn", "opdev/", "torch", "ATen/", "pybind11/", "gtest/", "kernel_operator.h"),
 )
+_INFERENCES = ("InferShape", "InferDataType")
 
 
 class Finder:
@@ -32,12 +33,20 @@ class Finder:
         project = self._project
         if not project.serves(path, self._arch):
             return False
-        if _registrations(path) or path in project.settings.sources:
+        if path in project.settings.sources:
             return True
+        if _registrations(path):
+            return not self._only_falls_back(path)
         beside = any(path.is_relative_to(project.root / name) for name in GRAPH_FOLDERS)
         headers = syntax.read(path).includes()
         has_other_purpose = any(name.startswith(_HEADERS_OF_OTHER_PURPOSE) for name in headers)
         return not (beside or path.name.startswith("aclnn") or has_other_purpose)
+
+    def _only_falls_back(self, path: Path) -> bool:
+        """Whether it registers nothing but a way to run the operator through aclnn."""
+        code = syntax.read(path)
+        is_needed = self.is_essential(path) or any(map(code.mentions, _INFERENCES))
+        return code.mentions("OpExecuteFunc") and not is_needed
 
     def is_essential(self, path: Path) -> bool:
         """Whether a source defines an operator, or decides what its tiling is."""

@@ -41,7 +41,7 @@ _TABLE: _Table = [
     (
         "",
         ("tiling/",),
-        "tiling_api platform/platform_ascendc broadcast/broadcast_tiling sort/sort_tiling_intf",
+        "platform/platform_ascendc broadcast/broadcast_tiling sort/sort_tiling_intf",
     ),
     (
         "",
@@ -52,7 +52,9 @@ _TABLE: _Table = [
         fmod_tiling xor_tiling""",
     ),
     ("", ("",), "utils/extern_math_util graph/graph"),
-    ("", ("",), "securec kernel_tiling/kernel_tiling platform_ascendc ge/ge_api_error_codes"),
+    ("", ("",), "securec platform_ascendc ge/ge_api_error_codes"),
+    ("#include <optiling_host/library_tilings.h>\n", ("tiling/",), "tiling_api"),
+    ("#include <optiling_common/library_tilings.h>\n", ("kernel_tiling/",), "kernel_tiling"),
     ("#include <optiling_host/graph_proto.h>\n", ("graph/",), "operator_reg"),
     (
         "#include <optiling_host/template_key.h>\n",

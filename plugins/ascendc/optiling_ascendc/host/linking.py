@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from optiling import PluginError
-from optiling.loading import BuildFailed
-from optiling_ascendc import compiler, diagnostics
+from optiling.loading import BuildFailed, Unsupported
+from optiling_ascendc import compiler, diagnostics, gaps
 from optiling_ascendc.diagnostics import CompileError
 from optiling_ascendc.host import dwarf, replies, wire
 from optiling_ascendc.host.finder import Finder
@@ -25,6 +25,15 @@ def write_program(
     project: Project, arch: int | None, program: Path, description: Path
 ) -> list[Path]:
     """Writes the two files. Returns the paths that they depend on."""
+    try:
+        return _with_either_headers(project, arch, program, description)
+    except CompileError as error:
+        raise gaps.for_host(error) from None
+
+
+def _with_either_headers(
+    project: Project, arch: int | None, program: Path, description: Path
+) -> list[Path]:
     try:
         return _Build(project, arch, ours_first=False).write(program, description)
     except CompileError as error:
@@ -60,7 +69,7 @@ class _Build:
         if self._failures and not any(_is_whole(op) for op in described["operators"]):
             raise next(iter(self._failures.values()))
         skipped = [
-            error
+            gaps.for_host(error)
             for path, error in self._failures.items()
             if path in self._own and not self._finder.is_essential(path)
         ]
@@ -90,14 +99,16 @@ class _Build:
             else:
                 self._failures[source] = outcome
 
-    def _operators_that_failed(self) -> dict[str, str]:
+    def _operators_that_failed(self) -> dict[str, dict[str, object]]:
         """An operator in one file may fail alone. The loss of any other tiling code is fatal."""
-        unbuilt: dict[str, str] = {}
+        unbuilt: dict[str, dict[str, object]] = {}
         for source, error in self._failures.items():
             operators = self._finder.whole_operators(source)
             if self._finder.is_essential(source) and not operators:
                 raise error
-            unbuilt |= dict.fromkeys(operators, str(error))
+            cause = gaps.for_host(error)
+            failure = {"message": str(cause), "is_gap": isinstance(cause, Unsupported)}
+            unbuilt |= dict.fromkeys(operators, failure)
         return unbuilt
 
     def _read(self) -> list[Path]:
@@ -112,6 +123,8 @@ class _Build:
         try:
             reply = worker.ask(wire.DESCRIBE)
             replies.raise_fault(reply, program, "registering the operators")
+        except Unsupported:
+            raise
         except PluginError as error:
             raise BuildFailed(str(error)) from error
         finally:

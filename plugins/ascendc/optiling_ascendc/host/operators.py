@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from attrs import field, frozen
 
 from optiling import Layout, OptilingWarning, Platform, Prototype, Tiler, impl_op_optiling, socs
-from optiling.loading import BuildFailed
+from optiling.loading import BuildFailed, Unsupported
 from optiling_ascendc.host.definition import JsonObject, OpDefinition, config_family
 from optiling_ascendc.host.functions import Functions, Runner
 from optiling_ascendc.host.program import HostProgram, host_program
@@ -223,11 +223,11 @@ def _start(prototype: Prototype, platform: Platform, source: str = "") -> Tiler:
     )
 
 
-def _unbuilt(op: str, message: str, platform: Platform) -> HostOperator:
+def _unbuilt(op: str, failure: JsonObject, platform: Platform) -> HostOperator:
     """Stands for an operator that does not compile, so that the project's others can be used."""
 
     def fail(_: Any) -> NoReturn:
-        raise BuildFailed(message)
+        raise (Unsupported if failure["is_gap"] else BuildFailed)(failure["message"])
 
     prototype = Prototype(op, inputs=[], outputs=[], dtypes=[[]], infer_shapes=fail)
     return HostOperator(_start(prototype, platform).tiling_parse(fail).tiling(fail), platform)

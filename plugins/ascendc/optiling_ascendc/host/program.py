@@ -29,6 +29,7 @@ def host_program(project: Project, arch: int | None) -> HostProgram:
         with building(project.root.name):
             inputs = write_program(project, arch, into / "worker", into / "description.json")
         ours = [*_PACKAGE.glob("*.py"), *_PACKAGE.glob("host/*.py"), *_PACKAGE.glob("host/**/*.h")]
+        ours += _PACKAGE.glob("lacking/host.txt")
         return [*inputs, *ours]
 
     # Architectures that have the same sources share one entry.

@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 from optiling import TilingRefused
-from optiling.loading import BuildFailed, TilerCrashed
+from optiling.loading import BuildFailed, TilerCrashed, Unsupported
 from optiling_ascendc import diagnostics, symbols
 from optiling_ascendc.host.worker import WorkerReply
 
@@ -33,6 +33,13 @@ _LIMITS = {
         "the built-in SoCs lack that entry, so give CANN's platform .ini file as the SoC",
     ),
 }
+_STATUSES = {
+    0xFFFFFFFF: "GRAPH_FAILED",
+    50331649: "GRAPH_PARAM_INVALID",
+    50331644: "GRAPH_PARAM_OUT_OF_RANGE",
+    50331538: "GRAPH_NULL_PTR",
+}
+_PRINTED_LINES = 3
 
 
 class TilerHung(TilerCrashed):
@@ -53,7 +60,7 @@ def raise_fault(reply: WorkerReply, program: Path, who: str, advice: str = "") -
     where = f" at {file}:{line}" if file else ""
     message = "; ".join(filter(None, [f"{who} {what.format(detail)}{where}", own_advice, advice]))
     if kind in _LIMITS:
-        raise BuildFailed(message)
+        raise Unsupported(message)
     if needs := absent(reply):  # the call is at fault, as CANN would have given these
         raise TilingRefused(f"{needs} (without that, {message})")
     raise (TilerHung if kind == "time" else TilerCrashed)(message, file=file, line=line)
@@ -66,10 +73,17 @@ def failure(reply: WorkerReply) -> str:
         + (f" ({os.path.basename(error['file'])}:{error['line']})" if error["file"] else "")
         for error in reply["notes"]["errors"]
     ]
-    status = {0xFFFFFFFF: "GRAPH_FAILED", 50331649: "GRAPH_PARAM_INVALID"}
-    silent = f"{reply['failed']} returned {status.get(reply['status'], reply['status'])}"
-    message = "; ".join(list(dict.fromkeys(errors))[:3]) or f"{silent}, and logged no error"
+    message = "; ".join(list(dict.fromkeys(errors))[:3]) or _unlogged(reply)
     return "; ".join(filter(None, [message, absent(reply)]))
+
+
+def _unlogged(reply: WorkerReply) -> str:
+    """A project with log macros of its own often prints the reason."""
+    returned = f"{reply['failed']} returned {_STATUSES.get(reply['status'], reply['status'])}"
+    lines = [*filter(None, map(str.strip, reply["printed"].splitlines()))][-_PRINTED_LINES:]
+    if lines:
+        return f"{returned}, after printing: {' | '.join(line[-300:] for line in lines)}"
+    return f"{returned}, and logged no error"
 
 
 def absent(reply: WorkerReply) -> str:

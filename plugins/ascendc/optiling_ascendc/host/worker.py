@@ -7,6 +7,7 @@ import select
 import signal
 import subprocess
 import threading
+import time
 import weakref
 from pathlib import Path
 from typing import Any
@@ -19,17 +20,20 @@ WorkerReply = dict[str, Any]
 # The worker stops itself at the limit, or at 4 times that on the wall clock. This is for one that
 # has turned its timers off.
 _PATIENCE_FACTOR, _PATIENCE_SECONDS = 5, 1
+_KEPT_OUTPUT_BYTES = 2048
 _decode = json.JSONDecoder(strict=False).decode
 
 
 class _Process:
-    """A running worker and its two pipes. It ends when this object, or this process, does."""
+    """A running worker and its pipes. It ends when this object, or this process, does."""
 
     def __init__(self, program: Path, settings: Settings) -> None:
         their_requests, self._requests = os.pipe()
         self._replies, their_replies = os.pipe()
         limits = round(settings.time_limit_seconds * 1000), round(settings.memory_limit_mb)
-        output = 2 if settings.show_output else subprocess.DEVNULL
+        self._output, their_output = os.pipe()
+        output = 2 if settings.show_output else their_output
+        self._pipes = self._requests, self._replies, self._output
         try:
             self.popen = subprocess.Popen(
                 [program, *map(str, (their_requests, their_replies, *limits))],
@@ -40,19 +44,21 @@ class _Process:
                 start_new_session=True,  # so that one signal ends all that it has started
             )
         except OSError as error:
-            _close(self._requests, self._replies)
+            _close(*self._pipes)
             raise PluginError(f"cannot start {program}: {error.strerror}; load it again") from None
         finally:
-            _close(their_requests, their_replies)
-        self.stop = weakref.finalize(self, _stop, self.popen, self._requests, self._replies)
+            _close(their_requests, their_replies, their_output)
+        self.stop = weakref.finalize(self, _stop, self.popen, *self._pipes)
         self._patience = settings.time_limit_seconds * _PATIENCE_FACTOR + _PATIENCE_SECONDS
         self._poll = select.poll()
         self._poll.register(self._replies, select.POLLIN)
+        # Polled second, so that all that was printed before a reply is seen with it.
+        self._poll.register(self._output, select.POLLIN)
 
     def disown(self) -> None:
         """After a fork: the worker stays the parent's, and must see when the parent has gone."""
         if self.stop.detach():
-            _close(self._requests, self._replies)
+            _close(*self._pipes)
             self.popen.returncode = 0
 
     def exchange(self, request: bytes) -> WorkerReply:
@@ -60,15 +66,27 @@ class _Process:
         with contextlib.suppress(BrokenPipeError):  # its last words may still be in the other pipe
             while unsent:
                 unsent = unsent[os.write(self._requests, unsent) :]
-        frame = bytearray()
+        frame, printed = bytearray(), b""
+        deadline = time.monotonic() + self._patience
         while len(frame) < 8 + int.from_bytes(frame[:8], "little"):
-            if not self._poll.poll(self._patience * 1000):
+            seconds = deadline - time.monotonic()
+            if seconds <= 0 or not (ready := dict(self._poll.poll(seconds * 1000))):
                 raise TimeoutError
-            if not (more := os.read(self._replies, 2**16)):
-                raise EOFError
-            frame += more
+            if self._output in ready:
+                printed = (printed + self._read_output())[-_KEPT_OUTPUT_BYTES:]
+            if self._replies in ready:
+                if not (more := os.read(self._replies, 2**16)):
+                    raise EOFError
+                frame += more
         reply: WorkerReply = _decode(frame[8:].decode(errors="replace"))
+        if "failed" in reply:
+            reply["printed"] = printed.decode(errors="replace")
         return reply
+
+    def _read_output(self) -> bytes:
+        if not (more := os.read(self._output, 2**16)):
+            self._poll.unregister(self._output)
+        return more
 
 
 def _close(*descriptors: int) -> None:
@@ -76,13 +94,13 @@ def _close(*descriptors: int) -> None:
         os.close(descriptor)
 
 
-def _stop(popen: "subprocess.Popen[bytes]", requests: int, replies: int) -> None:
+def _stop(popen: "subprocess.Popen[bytes]", requests: int, replies: int, output: int) -> None:
     """Lets an idle worker end by itself, since it then reaps its child. The rest is killed."""
     os.close(requests)
     hang_up = select.poll()
     hang_up.register(replies, 0)
     hang_up.poll(100)
-    os.close(replies)
+    _close(replies, output)
     with contextlib.suppress(OSError):
         os.killpg(popen.pid, signal.SIGKILL)
     popen.wait()

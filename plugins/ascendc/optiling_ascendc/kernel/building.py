@@ -59,7 +59,7 @@ class KernelSource:
         self._outcomes: dict[object, Program | OptilingError | NoKernel] = {}
         self._lock = threading.Lock()
 
-    def once(self, key: object, make: Callable[[], Program]) -> Program:
+    def once(self, key: object, arch: int | None, make: Callable[[], Program]) -> Program:
         """What `make` gives or raises, the first time that this key is asked for."""
         with self._lock:
             outcome = self._outcomes.get(key)
@@ -68,7 +68,7 @@ class KernelSource:
                     with building(self.name):
                         outcome = make()
                 except CompileError as error:
-                    outcome = task_types.refusal_for(error) or error
+                    outcome = task_types.explained(error, arch)
                 except (OptilingError, NoKernel) as error:
                     outcome = error
                 self._outcomes[key] = outcome

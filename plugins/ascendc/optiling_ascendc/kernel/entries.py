@@ -20,7 +20,7 @@ class _PlainEntry:
         self._source, self._name, self.platform = source, name, platform
 
     def program(self, hooks: bool) -> Program:
-        return self._source.once(hooks, lambda: self._build(hooks))
+        return self._source.once(hooks, self.platform.npu_arch, lambda: self._build(hooks))
 
     def _build(self, hooks: bool) -> Program:
         text = self._source.scan("", self.platform.npu_arch)

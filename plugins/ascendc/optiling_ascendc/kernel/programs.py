@@ -35,8 +35,9 @@ class Programs:
     def get(self, subject: Subject, hooks: bool) -> Program:
         """The program for a launch. With `hooks`, it records raw loads and stores too."""
         tiling, operands = subject.tiling, tuple(_operands(subject.call))
-        key = subject.platform.npu_arch, operands, tiling.tiling_key, tiling.layout, hooks
-        return self._source.once(key, lambda: self._build(subject, operands, hooks))
+        arch = subject.platform.npu_arch
+        key = arch, operands, tiling.tiling_key, tiling.layout, hooks
+        return self._source.once(key, arch, lambda: self._build(subject, operands, hooks))
 
     def _build(
         self, subject: Subject, operands: tuple[tuple[str, DType, str], ...], hooks: bool

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from optiling import TilingRefused
 from optiling.schedule import physical_ub_bytes, scratch_address
-from optiling_ascendc.kernel import process, protocol
+from optiling_ascendc.kernel import task_types, process, protocol
 from optiling_ascendc.kernel.building import Program
 from optiling_ascendc.kernel.launch import Launch
 from optiling_ascendc.kernel.planning import Invention, Plan
@@ -46,10 +46,7 @@ def run_once(launch: Launch, mode: Mode) -> Record:
         elif record.outcome == "needs-clocks":
             has_clocks = True
         elif record.outcome == "refused":
-            raise TilingRefused(
-                f"the kernel uses {record.gaps('refused')[0]}, so it runs on the cube cores; only"
-                " vector kernels can be traced"
-            )
+            raise task_types.refusal(record.gaps("refused")[0])
         else:
             return record
 

@@ -1,8 +1,10 @@
 """Which cores a kernel is launched on, and the refusal of one that needs more than vector cores."""
 
 from optiling import TilingRefused
-from optiling_ascendc import diagnostics, syntax
+from optiling.loading import Unsupported
+from optiling_ascendc import gaps, syntax
 from optiling_ascendc.diagnostics import CompileError
+from optiling_ascendc.kernel.names import NEWER_ARCH
 from optiling_ascendc.kernel.scan import Entry, Preprocessed
 
 # By the numbers of the ASCENDC_TPL_ macros.
@@ -21,10 +23,14 @@ _TEMPLATE_CODES: dict[int | None, str] = {
 _QUALIFIERS = {"__cube__": "AIC_ONLY", "__vector__": "AIV_ONLY"}
 _ON_CUBE_CORES = "runs on the cube cores"
 _CONSEQUENCES = {
-    diagnostics.MATMUL: _ON_CUBE_CORES,
-    diagnostics.CUBE: _ON_CUBE_CORES,
-    diagnostics.COMMUNICATION: "communicates between cores or chips",
+    gaps.MATMUL: f"{_ON_CUBE_CORES} (matmul)",
+    gaps.CUBE: _ON_CUBE_CORES,
+    gaps.COMMUNICATION: "communicates between cores or chips",
 }
+
+
+class _NeedsOtherCores(Unsupported, TilingRefused):
+    """A gap for `check` and `sweep`, and a refusal for `run`."""
 
 
 def task_type_of(key: int, text: Preprocessed, entry: Entry, selected: str | None) -> str | None:
@@ -61,18 +67,19 @@ def _has_cube_cores(task_type: str) -> bool:
 
 def require_vector_cores(task_type: str | None) -> None:
     if task_type and _has_cube_cores(task_type):
-        raise _refusal(f"KERNEL_TYPE_{task_type}", _ON_CUBE_CORES)
+        raise refusal(f"KERNEL_TYPE_{task_type}")
 
 
-def refusal_for(error: CompileError) -> TilingRefused | None:
-    """The refusal, if a build failed for lack of CANN's cube or communication parts."""
-    for name, part in diagnostics.missing_parts(error.output):
-        if part in _CONSEQUENCES:
-            return _refusal(name, _CONSEQUENCES[part])
-    return None
+def explained(error: CompileError, arch: int | None) -> CompileError | Unsupported:
+    """The error to raise for a kernel that does not compile."""
+    gap = gaps.gap_in(error, ["kernel", "kernel_3510"] if arch == NEWER_ARCH else ["kernel"])
+    if gap and gap.part in _CONSEQUENCES:
+        return refusal(gap.missing.name, _CONSEQUENCES[gap.part])
+    return gap.error() if gap else error
 
 
-def _refusal(name: str, consequence: str) -> TilingRefused:
-    return TilingRefused(
+def refusal(name: str, consequence: str = _ON_CUBE_CORES) -> Unsupported:
+    """For a kernel that needs more than the vector cores of one chip."""
+    return _NeedsOtherCores(
         f"the kernel uses {name}, so it {consequence}; only vector kernels can be traced"
     )

@@ -51,6 +51,7 @@ _TOOLKIT = re.compile(
 _REPOSITORY_UTILITIES = re.compile(
     r"(op_kernel|(\.\./)+inc)/(platform_util|math_util|platform|kernel_utils)\.h"
 )
+_MATMUL_HEADER = re.compile(r"(lib|adv_api)/(matmul/)?matmul(_intf)?\.h")
 _SIBLING = re.compile(r"\.\./(\w+)/(.+)")
 
 
@@ -126,6 +127,8 @@ def missing_headers(project: Project, sources: list[Path]) -> headers.Supplied:
             return f'#include "{CPP}/api/repository_utilities.h"\n'
         if sibling := next(_siblings(project, name), None):
             return sibling
+        if _MATMUL_HEADER.fullmatch(name):  # vector kernels often keep a `using namespace matmul`
+            return "namespace matmul {}\n"
         return "" if _TOOLKIT.fullmatch(name) else search.find(name)
 
     return headers.supply(sources, project.include_dirs, supplier)

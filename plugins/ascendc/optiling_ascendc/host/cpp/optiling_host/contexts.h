@@ -9,12 +9,18 @@
 #include <cstdint>
 #include <vector>
 
+#include "errors.h"
 #include "platform.h"
 #include "tensor.h"
 #include "tiling_data.h"
 #include "types.h"
 
 namespace gert {
+
+struct Dim3 {
+  Dim3(uint32_t x = 1, uint32_t y = 1, uint32_t z = 1) : x(x), y(y), z(z) {}
+  uint32_t x, y, z;
+};
 
 class AnchorInstanceInfo {
  public:
@@ -207,6 +213,16 @@ class TilingContext : public ExtendedKernelContext {
   OPTILING_HOST_RESULT(int32_t, SetTilingCond, GetTilingCond, tiling_cond)
   OPTILING_HOST_RESULT(bool, SetNeedAtomic, NeedAtomic, need_atomic)
 #undef OPTILING_HOST_RESULT
+
+  // A tiling has no place for these, so to set one ends the call.
+  ge::graphStatus SetSimtBlockDim(const Dim3& /*threads*/) {
+    optiling_host::Unsupported("SetSimtBlockDim, the launch of a pure SIMT kernel");
+  }
+  ge::graphStatus SetSimtGridDim(const Dim3& /*blocks*/) {
+    optiling_host::Unsupported("SetSimtGridDim, the launch of a pure SIMT kernel");
+  }
+  const Dim3* GetSimtBlockDim() const { return nullptr; }
+  const Dim3* GetSimtGridDim() const { return nullptr; }
 
  private:
   friend struct optiling_host::Access;

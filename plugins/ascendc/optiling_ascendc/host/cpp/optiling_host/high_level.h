@@ -14,6 +14,7 @@ namespace AscendC {
 constexpr int32_t BLOCK_CUBE = 16;
 
 enum class ReducePattern { AR, RA, R, ARA, ARAR, ARARA, RAR, RARA };
+enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 enum class SortType { RADIX_SORT, MERGE_SORT };
 struct SortConfig {
   SortType type = SortType::RADIX_SORT;
@@ -63,6 +64,33 @@ OPTILING_HOST_EACH(Sum, Mean, Sort, Concat)
 OPTILING_HOST_EACH(TopK, BroadCast, Select, SelectWithBytesMask)
 OPTILING_HOST_EACH(AscendQuant, AscendDequant, AscendAntiQuant, DropOut)
 OPTILING_HOST_EACH(Pad, UnPad, Arange, ArithProgression)
+OPTILING_HOST_EACH(BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor)
+OPTILING_HOST_EACH(LogicalAnd, LogicalAnds, LogicalOr, LogicalOrs)
+OPTILING_HOST_EACH(LogicalNot, LogicalXor, IsInf, IsNan)
+OPTILING_HOST_EACH(Fma, Rint, SinCos, Where)
+OPTILING_HOST_EACH(Quantize, Dequantize, AntiQuantize, TransData)
+OPTILING_HOST_EACH(Transpose, ConfusionTranspose, WelfordUpdate, WelfordFinalize)
+OPTILING_HOST_EACH(SoftMaxFlash, SoftMaxFlashV3, LayerNormGradBeta, IsFinite)
+OPTILING_HOST_FORMULAS(BatchNorm)
+OPTILING_HOST_FORMULAS(DeepNorm)
+OPTILING_HOST_FORMULAS(GroupNorm)
+
+// The functions that fill the structs of library_tilings.h, or read them.
+OPTILING_HOST_FORMULA(SoftMaxTilingFunc)
+OPTILING_HOST_FORMULA(SoftMaxFlashTilingFunc)
+OPTILING_HOST_FORMULA(SoftMaxFlashV2TilingFunc)
+OPTILING_HOST_FORMULA(SoftMaxFlashV3TilingFunc)
+OPTILING_HOST_FORMULA(SoftMaxGradTilingFunc)
+OPTILING_HOST_FORMULA(LogSoftMaxTilingFunc)
+OPTILING_HOST_FORMULA(IsBasicBlockInSoftMax)
+OPTILING_HOST_FORMULA(GetLayerNormNDTilingInfo)
+OPTILING_HOST_FORMULA(GetLayerNormNDTillingInfo)
+OPTILING_HOST_FORMULA(GetRmsNormTilingInfo)
+OPTILING_HOST_FORMULA(TopKTilingFunc)
+OPTILING_HOST_FORMULA(PadTilingFunc)
+OPTILING_HOST_FORMULA(UnPadTilingFunc)
+OPTILING_HOST_FORMULA(GetTransposeTilingInfo)
+OPTILING_HOST_FORMULA(GetConfusionTransposeTilingInfo)
 
 #undef OPTILING_HOST_EACH
 #undef OPTILING_HOST_FORMULAS

@@ -51,14 +51,17 @@ constexpr optiling_host::IfInteger<T> LastPow2(T n) {
   return power;
 }
 
+// As in CANN, an infinity equals every number of its sign.
 template <typename T>
 bool IsFloatEqual(T left, T right) {
+  if (std::isnan(left) || std::isnan(right)) return false;
+  if (std::isinf(left) || std::isinf(right)) return std::signbit(left) == std::signbit(right);
   return std::fabs(left - right) <= std::numeric_limits<T>::epsilon();
 }
 
 struct SplitResult {
   int64_t splitCount = 0;
-  int64_t splitFactor = 0;
+  int64_t splitFactor = 0;  // 0 where a split by a factor gives one part.
   int64_t splitTailFactor = 0;  // Never 0: a whole last part counts as the tail.
 };
 

@@ -107,8 +107,12 @@ enum class SocVersion {
   ASCEND910_95 = 4,
   ASCEND910_55 = 5,
   AS31XM1 = 5,
-  // No platform gives these, and their numbers are not CANN's.
-  ASCEND910_93 = 1000,
+  // These numbers are not CANN's. Of these, a platform gives only the first.
+  ASCEND350 = 1000,
+  ASCEND910_93,
+  ASCEND310,
+  ASCEND610Lite,
+  MC62,
   KIRINX90,
   KIRIN9030,
   MC62CM12A,

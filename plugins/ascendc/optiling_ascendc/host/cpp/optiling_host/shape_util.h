@@ -23,7 +23,7 @@ bool IsUnknownShape(const gert::Shape& shape);
 ge::graphStatus SetUnknownRank(gert::Shape& shape);
 ge::graphStatus SetUnknownShape(int64_t rank, gert::Shape& shape);
 
-// NumPy's rule.
+// NumPy's rule. An unknown extent yields to any other but 1, and an unknown rank spreads.
 bool BroadcastShape(const gert::Shape* left, const gert::Shape* right, gert::Shape* result);
 bool BroadcastShape(const std::vector<const gert::Shape*>& shapes, gert::Shape* result);
 
@@ -70,11 +70,12 @@ ge::graphStatus ReduceDimsWithoutKeepDims(const gert::Shape* shape, const T* axe
 }
 
 template <typename T>
-void GetValueToShape(const gert::Tensor* tensor, gert::Shape& shape) {
+bool GetValueToShape(const gert::Tensor* tensor, gert::Shape& shape) {
   const T* values = tensor->GetData<T>();
   shape.SetScalar();
-  for (int64_t i = 0; values != nullptr && i < tensor->GetShapeSize(); ++i)
-    shape.AppendDim(values[i]);
+  if (values == nullptr) return false;
+  for (int64_t i = 0; i < tensor->GetShapeSize(); ++i) shape.AppendDim(values[i]);
+  return true;
 }
 
 // These two take an instance index, and the tiling or the inference context.

@@ -106,6 +106,7 @@ class TilingDef {
  public:
   void SaveToBuffer(void* buffer, size_t capacity) const;
   size_t GetDataSize() const { return (end_ + 7) / 8 * 8; }
+  const char* GetTilingClassName() const { return class_name_; }
   // From now on the setters write straight to `buffer`.
   void SetDataPtr(void* buffer);
 

@@ -18,6 +18,11 @@ bool ReadAs(const gert::Tensor& tensor, std::vector<int64_t>& values) {
   return data != nullptr;
 }
 
+Ops::Base::SplitResult Split(int64_t length, int64_t factor) {
+  const int64_t count = Ops::Base::CeilDiv(length, factor);
+  return {count, factor, length - (count - 1) * factor};
+}
+
 }  // namespace
 
 bool ReadIntegers(const gert::Tensor* tensor, std::vector<int64_t>& values) {
@@ -63,14 +68,15 @@ namespace Ops::Base {
 
 bool SplitIntoEqualByFactor(int64_t length, int64_t factor, SplitResult& result) {
   if (length <= 0 || factor <= 0) return false;
-  result.splitFactor = std::min(factor, length);
-  result.splitCount = CeilDiv(length, result.splitFactor);
-  result.splitTailFactor = length - (result.splitCount - 1) * result.splitFactor;
+  result = optiling_host::Split(length, factor);
+  if (result.splitCount == 1) result.splitFactor = 0;
   return true;
 }
 
 bool SplitIntoEqualByParts(int64_t length, int64_t parts, SplitResult& result) {
-  return parts > 0 && SplitIntoEqualByFactor(length, CeilDiv(length, parts), result);
+  if (length <= 0 || parts <= 0) return false;
+  result = optiling_host::Split(length, CeilDiv(length, parts));
+  return true;
 }
 
 std::string ToString(ge::DataType dtype) { return ge::TypeUtils::DataTypeToSerialString(dtype); }
@@ -114,13 +120,15 @@ bool BroadcastShape(const std::vector<const gert::Shape*>& shapes, gert::Shape* 
     return false;
   gert::Shape joint;
   for (const gert::Shape* shape : shapes) {
+    if (IsUnknownRank(*shape)) return SetUnknownRank(*result) == ge::GRAPH_SUCCESS;
     while (joint.GetDimNum() < shape->GetDimNum()) joint.AppendDim(1);
   }
   for (const gert::Shape* shape : shapes) {
     for (size_t i = 0; i < shape->GetDimNum(); ++i) {
       int64_t& extent = joint[joint.GetDimNum() - shape->GetDimNum() + i];
-      if (extent == 1) extent = shape->GetDim(i);
-      if (shape->GetDim(i) != 1 && shape->GetDim(i) != extent) {
+      const int64_t other = shape->GetDim(i);
+      if (extent == 1 || (extent == ge::UNKNOWN_DIM && other != 1)) extent = other;
+      if (other != 1 && other != ge::UNKNOWN_DIM && other != extent) {
         optiling_host::LogError("", 0, "the shapes %s do not broadcast", ToString(shapes).c_str());
         return false;
       }

@@ -161,6 +161,7 @@ SocVersion PlatformAscendC::GetSocVersion() const {
       {"Ascend910", SocVersion::ASCEND910},     {"Ascend910B", SocVersion::ASCEND910B},
       {"Ascend910_93", SocVersion::ASCEND910B}, {"Ascend310P", SocVersion::ASCEND310P},
       {"Ascend310B", SocVersion::ASCEND310B},   {"Ascend950", SocVersion::ASCEND950},
+      {"Ascend350", SocVersion::ASCEND350},
   };
   for (const auto& [family, version] : kVersions) {
     if (TheChip().family == family) return version;

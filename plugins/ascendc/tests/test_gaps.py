@@ -1,0 +1,109 @@
+"""What we lack of CANN is `unchecked`, and what we have of its host side is exact."""
+
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import optiling
+from host_support import B1, MATRIX, copy_of, line_of, registry_of, replace
+from optiling import Tensor, TilingRefused
+from optiling._cli import main
+from optiling.loading import Unsupported
+from optiling_ascendc import gaps, syntax
+
+PACKAGE = Path(gaps.__file__).parent
+
+
+@pytest.mark.parametrize(
+    ("name", "folders"),
+    [
+        ("host", ["host/cpp/optiling_host", "cpp"]),
+        ("kernel", ["kernel/cpp/api", "kernel/cpp/isa/rows", "cpp"]),
+        ("kernel_3510", ["kernel/cpp/api", "kernel/cpp/isa/rows"]),
+    ],
+)
+def test_no_name_that_we_have_is_listed_as_lacking(name, folders):
+    """Otherwise its wrong use, such as without its namespace, would not fail."""
+    files = [path for folder in folders for path in (PACKAGE / folder).rglob("*.*")]
+    parts = [part for path in files for part in syntax.read(path).with_directives()]
+    assert {word for part in parts for word in part.words} & gaps.lacking(name) == set()
+
+
+def with_code(folder, code):
+    source = copy_of("scale_rows", folder) / "op_host/scale_rows.cpp"
+    replace(source, "#define SCALE_ROWS_KEY 1", f"{code}\n#define SCALE_ROWS_KEY 1")
+    return source
+
+
+@pytest.mark.compiles
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("TCubeTiling cube;", "TCubeTiling belongs to CANN's matmul library"),
+        ("matmul_tiling::DataType type;", "DataType belongs to CANN's matmul library"),
+        ('#include "op_cache_tiling.h"', "op_cache_tiling.h belongs to CANN's matmul library"),
+        ("Mc2InitTiling init;", "Mc2InitTiling belongs to CANN's communication library"),
+        ("BroadcastBaseTiling base;", "BroadcastBaseTiling belongs to CANN's atvoss"),
+        ("GroupNormTiling norm;", "GroupNormTiling is CANN's, and optiling lacks it"),
+    ],
+)
+def test_a_host_that_needs_what_we_lack_is_unsupported(tmp_path, code, message):
+    source = with_code(tmp_path, code)
+    with pytest.raises(Unsupported, match=f"{source}:{line_of(source, code)}: {message}"):
+        registry_of(source.parent).tile("ScaleRows", [MATRIX], soc=B1)
+
+
+def outcome(*words):
+    result = CliRunner().invoke(main, [*map(str, words), "--soc", B1, "--json"])
+    lines = [line for line in result.output.splitlines() if line.startswith("{")]
+    return [json.loads(line)["status"] for line in lines], result.exit_code
+
+
+@pytest.mark.compiles
+def test_commands_that_give_verdicts_call_a_gap_unchecked(tmp_path):
+    path = with_code(tmp_path, "TCubeTiling cube;").parent
+    case = ["ScaleRows", "float16:8x8", "--from", path]
+    assert outcome("check", *case) == (["unchecked"], 0)
+    assert outcome("check", *case, "--strict") == (["unchecked"], 1)
+    assert outcome("sweep", "--from", path) == (["unchecked"], 0)
+    assert outcome("sweep", "ScaleRows", "--from", path, "--strict") == (["unchecked"], 1)
+    assert outcome("tile", *case) == (["error"], 1)
+    replace(path / "scale_rows.cpp", "TCubeTiling", "TCubeTilling")
+    assert outcome("check", *case) == (["error"], 1)
+
+
+@pytest.mark.compiles
+class TestTheAnswersProject:
+    @pytest.fixture(scope="class")
+    def registry(self):
+        return registry_of("answers")
+
+    def test_the_helpers_answer_as_in_cann(self, registry):
+        fields = registry.tile("Answers", [MATRIX], soc="Ascend350_354f").fields
+        assert fields["is_350"] == 1
+        assert fields["infinities"] == 0b011  # with itself, with 1, and with its negative
+        assert (fields["one_factor"], fields["one_tail"], fields["many_factor"]) == (0, 100, 30)
+        assert [*fields["broadcast"]] == [5, -1, 7, -2]
+
+    def test_an_unused_struct_of_the_library_keeps_its_room(self, registry):
+        data = registry.tile("Answers", [MATRIX], soc=B1).tiling_data
+        assert len(data) == 9 * 8 + 64 + 48 + 8
+        assert data[-8:] == (77).to_bytes(8, "little")
+
+    def test_a_refusal_has_the_last_printed_lines(self, registry):
+        with pytest.raises(TilingRefused) as raised:
+            registry.tile("Answers", [Tensor((3,), "float16")], soc=B1)
+        ending = "GRAPH_PARAM_OUT_OF_RANGE, after printing: step 99998 | step 99999 | rank 1 is low"
+        assert str(raised.value).endswith(ending)
+
+    def test_a_formula_that_one_dtype_needs_leaves_a_sweep_unchecked(self, registry):
+        examples = [optiling.sampling.Example([Tensor((8, 8), t)]) for t in ("float16", "int64")]
+        report = optiling.sweep("Answers", registry=registry, socs=B1, cases=4, examples=examples)
+        assert [each.kind for each in report.failures if each.kind != "refused"] == []
+        assert any("SoftMaxTilingFunc" in gap.reason for gap in report.gaps)
+        report = optiling.sweep(
+            "Answers", registry=registry, socs=B1, cases=4, examples=examples[1:]
+        )
+        assert report.status == "unchecked"

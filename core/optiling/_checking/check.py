@@ -14,7 +14,8 @@ from optiling._model.errors import PluginError, TilingRefused, Unsupported, brie
 from optiling._model.result import Tiling
 from optiling._registry.hooks import blaming
 from optiling._registry.registry import Registry
-from optiling.schedule import Finding, Schedule, Thresholds
+from optiling.schedule import Schedule, Thresholds
+from optiling.schedule._findings import Finding
 from optiling.schedule._judge import with_findings
 from optiling.schedule._limits import MAX_BLOCK_DIM
 from optiling.schedule._report import Report

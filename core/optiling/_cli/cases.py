@@ -16,12 +16,12 @@ from optiling._cli.completion import complete_op
 from optiling._cli.running import (
     complain,
     encoding_option,
+    is_tolerated,
     progress,
     say,
     soc_option,
     source_options,
     stacked,
-    is_tolerated,
     status_of,
     tiler_option,
 )

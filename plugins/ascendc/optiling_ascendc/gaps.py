@@ -67,7 +67,9 @@ def gap_in(error: CompileError, lists: Sequence[str]) -> Gap | None:
 
 def _part_of(missing: Missing) -> str | None:
     names = [] if missing.is_member else [missing.name, *missing.scope.split("::")]
-    found = (part for part, pattern in _PARTS.items() for name in names if re.fullmatch(pattern, name))
+    found = (
+        part for part, pattern in _PARTS.items() for name in names if re.fullmatch(pattern, name)
+    )
     return next(found, None)
 
 

@@ -75,7 +75,11 @@ def toolchain(project: Project, ours_first: bool, arch: int | None = None) -> To
     flags = _flags(project)
     steps = (lambda: compiler.precompile(CPP / "optiling_host/prelude.h", Options(flags)), _runtime)
     prelude, runtime = compiler.in_parallel(lambda step: step(), steps)
-    ours = cache.written(include_files() | (repository_files() if ours_first else {})), CPP, COMMON_CPP
+    ours = (
+        cache.written(include_files() | (repository_files() if ours_first else {})),
+        CPP,
+        COMMON_CPP,
+    )
     include_dirs = (*ours, *project.include_dirs) if ours_first else (*project.include_dirs, *ours)
     forced = project.settings.force_include
     options = Options(flags, include_dirs, project.defines, prelude, forced)

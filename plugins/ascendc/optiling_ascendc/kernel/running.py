@@ -6,9 +6,8 @@ import tempfile
 import weakref
 from typing import NamedTuple
 
-from optiling import TilingRefused
 from optiling.schedule import physical_ub_bytes, scratch_address
-from optiling_ascendc.kernel import task_types, process, protocol
+from optiling_ascendc.kernel import process, protocol, task_types
 from optiling_ascendc.kernel.building import Program
 from optiling_ascendc.kernel.launch import Launch
 from optiling_ascendc.kernel.planning import Invention, Plan

@@ -61,7 +61,7 @@ bool IsFloatEqual(T left, T right) {
 
 struct SplitResult {
   int64_t splitCount = 0;
-  int64_t splitFactor = 0;  // 0 where a split by a factor gives one part.
+  int64_t splitFactor = 0;      // 0 where a split by a factor gives one part.
   int64_t splitTailFactor = 0;  // Never 0: a whole last part counts as the tail.
 };
 

@@ -1,4 +1,4 @@
-"""Tells a build that fails for lack of a part of CANN from one that fails for the user's mistake."""
+"""Tells a build that fails for lack of a part of CANN from one with a mistake of the user's."""
 
 import functools
 import re

@@ -173,8 +173,7 @@ def test_a_kernel_that_needs_what_we_lack_is_unchecked(tmp_path, before, body, m
 @pytest.mark.compiles
 def test_a_vector_kernel_may_name_the_libraries_that_it_does_not_use(tmp_path):
     before = '#include "lib/matmul_intf.h"\nusing namespace matmul;'
-    sizes = "static_assert(sizeof(SoftMaxTiling) == 64 && sizeof(RmsNormTiling) == 48);"
-    assert kernel(tmp_path, sizes + COPY, before)().status == "ok"
+    assert kernel(tmp_path, COPY, before)().status == "ok"
 
 
 @pytest.mark.compiles

@@ -7,7 +7,6 @@ from optiling import DType, Layout, TilingRefused
 from optiling.layouts import Scalar
 from optiling.loading import BuildFailed
 from optiling_ascendc import syntax
-from optiling_ascendc.compiler import COMMON_CPP
 from optiling_ascendc.kernel.device_code import DEVICE_QUALIFIERS
 from optiling_ascendc.kernel.scan import Entry, Preprocessed
 from optiling_ascendc.kernel.toolchain import dtype_macro
@@ -103,14 +102,7 @@ def missing_structs(text: Preprocessed, layouts: Iterable[Layout]) -> str:
     for layout in layouts:
         if not text.defines(layout.c_type):
             found |= {each.c_type: each for each in _with_members(layout)}
-    wanted = (each for name, each in found.items() if name not in _library_structs())
-    return "".join(_struct(each) for each in wanted if not text.defines(each.c_type))
-
-
-def _library_structs() -> list[str]:
-    """Those of the high-level API, which kernel_operator.h defines."""
-    table = syntax.read(COMMON_CPP / "optiling_common/library_tilings.def")
-    return [str(call.arguments[0]) for call in table.calls("OPTILING_STRUCT")]
+    return "".join(_struct(each) for each in found.values() if not text.defines(each.c_type))
 
 
 def _with_members(layout: Layout) -> Iterator[Layout]:

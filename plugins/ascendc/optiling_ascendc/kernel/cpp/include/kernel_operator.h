@@ -9,7 +9,6 @@
 
 // A first pass only preprocesses the kernel, to find its entry and the declaration of its keys.
 #ifndef OPTILING_SCAN
-#include "../../../cpp/optiling_common/library_tilings.h"
 #include "../api/copies.h"
 #include "../api/debug.h"
 #include "../api/entry.h"

@@ -16,6 +16,7 @@ from optiling._cli.completion import complete_op
 from optiling._cli.running import (
     complain,
     encoding_option,
+    is_tolerated,
     progress,
     say,
     soc_option,
@@ -167,6 +168,8 @@ def run_cases(
             line = outcome(case)
         except (TilingRefused, PluginError) as error:
             line = {"status": status_of(error), "message": str(error), **failed}
+            if not is_tolerated(error):
+                seen.add("error")
         except (OptilingError, OSError):
             raise
         except Exception as error:  # our own bug, which must not cost the other cases

@@ -6,9 +6,8 @@ import tempfile
 import weakref
 from typing import NamedTuple
 
-from optiling import TilingRefused
 from optiling.schedule import Region, physical_ub_bytes, scratch_address
-from optiling_ascendc.kernel import process, protocol
+from optiling_ascendc.kernel import process, protocol, task_types
 from optiling_ascendc.kernel.building import Program
 from optiling_ascendc.kernel.launch import Launch
 from optiling_ascendc.kernel.planning import Invention, Plan
@@ -50,10 +49,7 @@ def run_once(launch: Launch, mode: Mode) -> Record:
         elif record.outcome == "needs-clocks":
             has_clocks = True
         elif record.outcome == "refused":
-            raise TilingRefused(
-                f"the kernel uses {record.gaps('refused')[0]}, so it runs on the cube cores; only"
-                " vector kernels can be traced"
-            )
+            raise task_types.refusal(record.gaps("refused")[0])
         else:
             return record
 

@@ -27,14 +27,20 @@ class Example(NamedTuple):
 
 
 class ShippedCall(NamedTuple):
-    """A call that a project holds to be legal, and its `origin`, such as a file and a line."""
+    """A call that a project ships, and its `origin`, such as a file and a line.
+
+    `expect` is as in a case file; without it, the call is to be tiled. `platform` is the chip on
+    which that holds, where a test invents one.
+    """
 
     example: Example
     origin: str = ""
+    expect: Mapping[str, Any] | None = None
+    platform: Platform | None = None
 
 
 class Shipped(NamedTuple):
-    """The legal `calls` that a project ships. `gaps` say which files gave none, and why."""
+    """The `calls` that a project ships. `gaps` say which files gave none, and why."""
 
     calls: Sequence[ShippedCall] = ()
     gaps: Sequence[str] = ()
@@ -57,6 +63,10 @@ class CallSource:
     def shipped(self, platform: Platform) -> Shipped:
         """The calls for this chip that the project ships and expects to succeed."""
         return Shipped()
+
+    def tested(self, platform: Platform) -> Shipped:
+        """Those calls, and the ones that the project expects its tiler to refuse."""
+        return self.shipped(platform)
 
     def dtype_rows(self, platform: Platform) -> Sequence[Sequence[DType | None]] | None:
         """The dtypes of the inputs and outputs that the chip has binaries for, if that is known.

@@ -2,7 +2,7 @@
 
 import click
 
-from optiling._cli import authoring, checking, executing, listing, searching, tiling
+from optiling._cli import authoring, checking, executing, listing, searching, shipped, tiling
 from optiling._cli.running import debug_option
 
 
@@ -22,7 +22,7 @@ def main() -> None:
 
 
 for command in (
-    *(tiling.tile, tiling.verify),
+    *(tiling.tile, tiling.verify, shipped.cases),
     *checking.COMMANDS,
     executing.run,
     *searching.COMMANDS,

@@ -6,10 +6,11 @@ import runpy
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from optiling import Platform, TilingRefused
-from optiling.sampling import CallSource, Example, Sampler
+from optiling import Platform, Tiler, TilingRefused
+from optiling.sampling import CallSource, Example, Sampler, Shipped
 from optiling_ascendc.host.sources import candidates
 from optiling_ascendc.project import Project
+from optiling_ascendc.shipped import aclnn, binaries
 
 # A line's comment, which is skipped, or a short string that is no header and no sentence.
 _COMMENT_OR_WORD = re.compile(r'//.*|"([\w-]{1,32})"|"(?:\\.|[^"\\\n])*"')
@@ -18,10 +19,10 @@ _USES_A_TEXT = re.compile(r'[=!]=\s*"|"\s*[=!]=|cmp\s*\(|compare\s*\(|[{=]\s*"|^
 
 
 class ProjectCalls(CallSource):
-    """The calls of `op`, which is one of the project's `ops`."""
+    """The calls of a tiler's operator, which is one of the project's `ops`."""
 
-    def __init__(self, project: Project, op: str, ops: Sequence[str]) -> None:
-        self._project, self._op, self._ops = project, op, ops
+    def __init__(self, project: Project, tiler: Tiler, ops: Sequence[str]) -> None:
+        self._project, self._tiler, self._op, self._ops = project, tiler, tiler.prototype.op, ops
 
     def generator(self) -> Callable[[Sampler], Example] | None:
         return self._generator
@@ -48,6 +49,21 @@ class ProjectCalls(CallSource):
             if _folded(op) == _folded(self._op):
                 own.append((table, place))
         return own
+
+    def tested(self, platform: Platform) -> Shipped:
+        from optiling_ascendc.shipped.calls import shipped_calls
+
+        return shipped_calls(self._project, self._tiler, platform)
+
+    def shipped(self, platform: Platform) -> Shipped:
+        calls, gaps = self.tested(platform)
+        return Shipped([c for c in calls if not c.expect or c.expect["status"] == "ok"], gaps)
+
+    def dtype_rows(self, platform: Platform) -> list[binaries.Row] | None:
+        return binaries.dtype_rows(self._project, self._tiler.prototype, platform)
+
+    def guards_empty(self) -> bool:
+        return aclnn.guards_empty(self._project)
 
     def texts(self, platform: Platform) -> list[str]:
         project = self._project

@@ -20,6 +20,5 @@ def load_source(source: Source, platform: Platform | None) -> list[Tiler | Kerne
         return None
     hosts = host_operators(project, platform)
     ops = list(dict.fromkeys(host.tiler.prototype.op for host in hosts))
-    sources = {op: ProjectCalls(project, op, ops) for op in ops}
-    tilers = [host.tiler.calls_from(sources[host.tiler.prototype.op]) for host in hosts]
+    tilers = [host.tiler.calls_from(ProjectCalls(project, host.tiler, ops)) for host in hosts]
     return [*tilers, *project_kernels(project, hosts, platform)]

@@ -57,6 +57,8 @@ def read_operands(row: Row, role: str, shapes: Any, constants: int = 0) -> list[
         formats = "output_ori_formats"
     _set_each(row, formats, "format", groups, "ND", len(groups))
     _set_ori_shapes(row, f"{role}_ori_shapes", groups)
+    if role == "input":
+        _set_ranges(row, groups)
     for tensor in itertools.chain(*groups):
         tensor["dtype"] = _DTYPES.get(str(tensor.get("dtype")).lower(), tensor.get("dtype"))
     return [
@@ -82,6 +84,30 @@ def _set_ori_shapes(row: Row, column: str, groups: list[Group]) -> None:
     for group, given in zip(groups, shape_list(values), strict=False):
         for tensor, shape in zip(group, given if _is_nested(given) else [given], strict=False):
             tensor["ori_shape"] = known_shape(shape)
+
+
+def _set_ranges(row: Row, groups: list[Group]) -> None:
+    """Ranges only guide the making up of values, so one that cannot be used is passed over."""
+    try:
+        ranges = row.value("input_data_ranges")
+    except TilingRefused:
+        return
+    if not (isinstance(ranges, list) and ranges):
+        return
+    ranges = shape_list(ranges)
+    present = [group for group in groups if group]
+    if len(ranges) == 1:
+        ranges *= len(groups)
+    for group, given in zip(
+        present if len(ranges) == len(present) else groups, ranges, strict=False
+    ):
+        for tensor, each in zip(
+            group, given if _is_nested(given) else [given] * len(group), strict=False
+        ):
+            # Single values to try may follow the two bounds.
+            bounds = each[:2] if isinstance(each, list) else []
+            if len(bounds) == 2 and all(type(b) in (int, float) and abs(b) < 1e308 for b in bounds):
+                tensor["value_range"] = sorted(bounds)
 
 
 def _set_each(

@@ -14,7 +14,7 @@ from optiling_ascendc.diagnostics import CompileError
 from optiling_ascendc.host import dwarf, replies, wire
 from optiling_ascendc.host.finder import Finder
 from optiling_ascendc.host.sources import candidates
-from optiling_ascendc.host.toolchain import toolchain
+from optiling_ascendc.host.toolchain import blames_shared_header, toolchain
 from optiling_ascendc.host.worker import Worker
 from optiling_ascendc.project import Project
 
@@ -28,11 +28,9 @@ def write_program(
     try:
         return _Build(project, arch, ours_first=False).write(program, description)
     except CompileError as error:
-        # A checkout's common headers use more of CANN than its operators do, and we have
-        # stand-ins for the usual ones.
-        file = diagnostics.first_error_file(error.output)
-        if not (file and any(map(file.is_relative_to, project.shared_headers))):
+        if not blames_shared_header(project, error):
             raise
+        file = diagnostics.first_error_file(error.output)
         warning = f"optiling's headers are used before the checkout's, as {file} does not compile"
         with contextlib.suppress(CompileError):
             inputs = _Build(project, arch, ours_first=True).write(program, description, warning)

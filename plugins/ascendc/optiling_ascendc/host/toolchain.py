@@ -1,5 +1,6 @@
 """Our own parts of every host build: the headers, their precompiled form, and the runtime."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,11 +55,23 @@ def _flags(project: Project) -> tuple[str, ...]:
     return (*_CODE_FLAGS, *_CHECK_FLAGS, *(_BOUNDS_FLAGS if project.settings.bounds_checks else ()))
 
 
+def compile_together(sources: Sequence[Path], include_dirs: tuple[Path, ...]) -> Path:
+    """One object of our own sources, each of which would parse the same headers again."""
+    whole = cache.written({"runtime.cpp": "".join(f'#include "{path}"\n' for path in sources)})
+    return compiler.compile_object(whole / "runtime.cpp", Options(_CODE_FLAGS, include_dirs))
+
+
+def blames_shared_header(project: Project, error: CompileError) -> bool:
+    """Whether a build failed in the checkout's common headers.
+
+    Those use more of CANN than its operators do, and we have stand-ins for the usual ones.
+    """
+    file = diagnostics.first_error_file(error.output)
+    return bool(file and any(map(file.is_relative_to, project.shared_headers)))
+
+
 def _runtime() -> Path:
-    # One translation unit, since each of the sources would parse the same headers again.
-    names = sorted(path.name for path in (CPP / "runtime").glob("*.cpp"))
-    whole = cache.written({"runtime.cpp": "".join(f"#include <runtime/{n}>\n" for n in names)})
-    return compiler.compile_object(whole / "runtime.cpp", Options(_CODE_FLAGS, (CPP, COMMON_CPP)))
+    return compile_together(sorted((CPP / "runtime").glob("*.cpp")), (CPP, COMMON_CPP))
 
 
 def _link_flags(runtime: Path) -> tuple[str, ...]:

@@ -210,6 +210,7 @@ class TilingContext : public ExtendedKernelContext {
 
  private:
   friend struct optiling_host::Access;
+  friend class TilingContextFaker;
   static const StorageShape* ShapeOf(const Tensor* tensor) {
     return tensor == nullptr ? nullptr : &tensor->GetShape();
   }

@@ -48,6 +48,11 @@ class PlatFormInfos {
     return GetPlatformRes(section, values);
   }
   std::map<std::string, std::vector<std::string>> GetAICoreIntrinsicDtype() const;
+
+  // For unit tests, which describe a chip of their own.
+  bool Init() { return true; }
+  void SetCoreNumByCoreType(const std::string& /*core_type*/) {}
+  void SetPlatformRes(const std::string& section, const std::map<std::string, std::string>& values);
 };
 
 struct PlatformInfo {

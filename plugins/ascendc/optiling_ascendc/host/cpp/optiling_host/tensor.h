@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <limits>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -96,8 +97,13 @@ class StorageShape {
   Shape storage_;
 };
 
+struct ExpandDimsType {};
+
 class StorageFormat {
  public:
+  StorageFormat() = default;
+  StorageFormat(ge::Format origin, ge::Format storage, ExpandDimsType /*rule*/)
+      : origin_(origin), storage_(storage) {}
   ge::Format GetOriginFormat() const { return origin_; }
   ge::Format GetStorageFormat() const { return storage_; }
   void SetOriginFormat(ge::Format format) { origin_ = format; }
@@ -131,8 +137,21 @@ class TensorPlacementUtils {
   static bool IsOnDevice(TensorPlacement place) { return !IsOnHost(place); }
 };
 
+struct TensorData {
+  TensorData(void* address = nullptr, std::nullptr_t /*manager*/ = nullptr) : address(address) {}
+  void* address;
+};
+
 class Tensor : public CompileTimeTensorDesc {
  public:
+  Tensor() = default;
+  // These three are for unit tests.
+  Tensor(const StorageShape& shape, const StorageFormat& format, TensorPlacement placement,
+         ge::DataType dtype, void* address);
+  static std::unique_ptr<uint8_t[]> CreateFollowing(int64_t elements, ge::DataType dtype,
+                                                    size_t& total_bytes);
+  void SetData(const TensorData& data) { data_ = data.address; }
+
   const StorageShape& GetShape() const { return shape_; }
   StorageShape& GetShape() { return shape_; }
   const Shape& GetOriginShape() const { return shape_.GetOriginShape(); }
@@ -178,6 +197,11 @@ using ShapeRange = Range<Shape>;
 
 class ContinuousVector {
  public:
+  // For unit tests, whose list of workspaces nothing writes to.
+  template <typename T>
+  static std::unique_ptr<uint8_t[]> Create(size_t /*capacity*/) {
+    return std::make_unique<uint8_t[]>(sizeof(ContinuousVector));
+  }
   size_t GetSize() const { return size_; }
   size_t GetCapacity() const { return size_; }
   const void* GetData() const { return data_; }

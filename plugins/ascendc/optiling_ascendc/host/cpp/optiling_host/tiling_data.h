@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -63,6 +64,7 @@ namespace gert {
 
 class TilingData {
  public:
+  static std::unique_ptr<uint8_t[]> CreateCap(size_t capacity);  // For unit tests.
   void* GetData() { return data_; }
   const void* GetData() const { return data_; }
   size_t GetCapacity() const { return capacity_; }
@@ -91,6 +93,7 @@ class TilingData {
 
  private:
   friend struct optiling_host::Access;
+  friend class TilingContextFaker;
   uint8_t* data_ = nullptr;
   size_t capacity_ = 0;
   size_t size_ = 0;

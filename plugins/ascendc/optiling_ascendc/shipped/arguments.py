@@ -1,0 +1,78 @@
+"""From a recorded call, which goes by position, to the arguments of an operator's prototype."""
+
+import itertools
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+from optiling import Attr, DType, Operand, Prototype, Tensor, TilingRefused
+from optiling.layouts import format_name
+from optiling.sampling import Example
+from optiling_ascendc.shipped.recording import Event
+from optiling_ascendc.tensors import STRUCT_CODES
+
+
+def example_of(call: Event, prototype: Prototype) -> Example:
+    """Refuses what no caller could give, such as a negative extent."""
+    attrs = zip(prototype.attrs, call["attrs"], strict=False)
+    return Example(
+        _slots(prototype.inputs, **call["inputs"]),
+        {attr.name: _attr(attr, value) for attr, value in attrs},
+        _slots(prototype.outputs, **call["outputs"]),
+    )
+
+
+def _slots(
+    operands: Sequence[Operand], tensors: list[Event | None], counts: list[int]
+) -> list[Any]:
+    rest, slots = iter(tensors), list[Any]()
+    stated = [*(counts or _even_counts(operands, len(tensors))), *[1] * len(operands)]
+    for operand, count in zip(operands, stated, strict=False):
+        own = [_tensor(each) for each in itertools.islice(rest, count) if each]
+        # Without counts, an input with no axes is how a test leaves an optional one out.
+        if not own or (operand.optional and not counts and not own[0].shape):
+            slots.append(None)
+        else:
+            slots.append(own if operand.dynamic else own[0])
+    return slots
+
+
+def _even_counts(operands: Sequence[Operand], tensors: int) -> list[int]:
+    """The lists share the tensors that the other operands leave."""
+    lists = sum(operand.dynamic for operand in operands)
+    length = max((tensors - len(operands)) // max(lists, 1) + 1, 1)
+    return [length if operand.dynamic else 1 for operand in operands]
+
+
+def _tensor(given: Event) -> Tensor:
+    dtype = DType.from_code(given["dtype"])
+    # Many tests fill in only one of the two shapes: the one that their tiler reads.
+    shape, ori_shape = given["shape"] or given["ori_shape"], given["ori_shape"] or given["shape"]
+    return Tensor(
+        shape,
+        dtype,
+        _values(given["bytes"], dtype),
+        format=format_name(given["format"]),
+        ori_shape=None if ori_shape == shape else ori_shape,
+        ori_format=format_name(given["ori_format"])
+        if given["ori_format"] != given["format"]
+        else None,
+    )
+
+
+def _values(data: list[int] | None, dtype: DType) -> list[Any] | None:
+    if data is None:
+        return None
+    if dtype is DType.BFLOAT16:
+        halves = (half for (half,) in struct.iter_unpack("2s", bytes(data)))
+        return [struct.unpack("<f", bytes(2) + half)[0] for half in halves]
+    if dtype not in STRUCT_CODES:
+        raise TilingRefused(f"values of {dtype} cannot be given")
+    return [value for (value,) in struct.iter_unpack(f"<{STRUCT_CODES[dtype]}", bytes(data))]
+
+
+def _attr(attr: Attr, value: Any) -> Any:
+    """The frameworks check no types, and a flag's bytes read the same as 0 or 1 do."""
+    if attr.type in (bool, int) and value in (0, 1):
+        return attr.type(value)
+    return value

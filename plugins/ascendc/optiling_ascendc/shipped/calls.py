@@ -1,0 +1,129 @@
+"""The calls of a project's unit tests and TTK files, for one operator and chip."""
+
+import collections
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from optiling import (
+    Call,
+    OptilingError,
+    OptilingWarning,
+    Platform,
+    PluginError,
+    Prototype,
+    Registry,
+    Tiler,
+    TilingRefused,
+    read_cases,
+)
+from optiling.sampling import Example, Shipped, ShippedCall
+from optiling_ascendc import compiler
+from optiling_ascendc.project import Project
+from optiling_ascendc.shipped import chips, files
+from optiling_ascendc.shipped.arguments import example_of
+from optiling_ascendc.shipped.recording import Event, record
+
+_NO_KEY = 2**64 - 1  # what a test gives where it does not want the key compared
+
+
+def shipped_calls(project: Project, tiler: Tiler, platform: Platform) -> Shipped:
+    """Every call that the project tests, with what it expects, including refusals."""
+    found = _Found(project, tiler.prototype, platform)
+    found.add_unit_tests()
+    for path in files.ttk_files(project, platform.npu_arch):
+        found.add_ttk_file(path, tiler)
+    return Shipped(found.calls, [*found.gaps, *found.left_out()])
+
+
+class _Found:
+    def __init__(self, project: Project, prototype: Prototype, platform: Platform) -> None:
+        self._project, self._prototype, self._platform = project, prototype, platform
+        self.calls: list[ShippedCall] = []
+        self.gaps: list[str] = []
+        self._reasons: dict[str, list[str]] = collections.defaultdict(list)
+
+    def left_out(self) -> Iterator[str]:
+        """A line for each file with calls that cannot be used."""
+        for file, (first, *others) in self._reasons.items():
+            count = f"{len(others) + 1} calls are left out, such as" if others else "left out is"
+            yield f"{file}: {count} {first}"
+
+    def add_unit_tests(self) -> None:
+        project, arch = self._project, self._platform.npu_arch
+        sources = files.unit_tests(project, arch)
+        marks = {source: files.archs_of(project, source) for source in sources}
+        sources = [source for source in sources if not marks[source] or arch in marks[source]]
+        recordings = compiler.in_parallel(lambda source: record(project, source, arch), sources)
+        calls = []
+        for source, recording in zip(sources, recordings, strict=True):
+            file = self._shown(source)
+            self.gaps += [f"{file}: {gap}" for gap in recording.gaps]
+            if not (recording.calls or recording.gaps):
+                self.gaps.append(f"{file}: none of its tests calls the tiler")
+            for call in recording.calls:
+                archs = chips.archs_named(call["chip_names"]) or marks[source] & {arch}
+                if call["op"] == self._prototype.op:
+                    calls.append(call | {"file": file, "archs": archs})
+        for call in chips.for_chip(calls, self._platform):
+            try:
+                self.calls.append(self._tested(call))
+            except (TilingRefused, PluginError) as error:
+                if call["is_tiled"] is not False:
+                    self._reasons[call["file"]].append(f"{call['test']}: {error}")
+
+    def _tested(self, call: Event) -> ShippedCall:
+        if call["is_tiled"] is None:
+            raise TilingRefused("it does not say whether the tiler should succeed")
+        example = example_of(call, self._prototype)
+        expect: dict[str, Any] = {"status": "ok" if call["is_tiled"] else "refused"}
+        if call["is_tiled"]:
+            example = self._accepted(example)
+            # A case cannot ask for determinism, which may change the key.
+            if call["key"] not in (None, _NO_KEY) and not call["is_deterministic"]:
+                expect["tiling_key"] = call["key"]
+        chip = chips.invented_chip(call, self._platform)
+        return ShippedCall(example, f"{call['file']}: {call['test']}", expect, chip)
+
+    def _accepted(self, example: Example) -> Example:
+        """The call if the definition allows it, or else with the outputs that are inferred.
+
+        Tests reach the tiler directly, so nothing has checked what the tiler does not read.
+        """
+        inputs, attrs, outputs = example
+        try:
+            Call(self._prototype, inputs, outputs, attrs, self._platform)
+        except TilingRefused as refusal:
+            try:
+                inferred = Call(self._prototype, inputs, None, attrs, self._platform).outputs
+            except TilingRefused:
+                raise refusal from None
+            return Example(inputs, attrs, inferred)
+        return example
+
+    def add_ttk_file(self, path: Path, tiler: Tiler) -> None:
+        file, registry = self._shown(path), Registry(discover=False)
+        registry.register(tiler)
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", OptilingWarning)  # nobody has asked for this file
+                cases = list(read_cases(path, soc=self._platform, registry=registry))
+        except OptilingError as error:
+            self.gaps.append(str(error).replace(str(path), file))
+            return
+        for case in cases:
+            try:
+                given = case.arguments()
+                call = Call(
+                    self._prototype, given["inputs"], case.outputs, case.attrs, self._platform
+                )
+            except (TilingRefused, PluginError) as error:
+                cause = str(error).removeprefix(f"line {case.line}: ")
+                self._reasons[file].append(f"line {case.line}: {cause}")
+            else:
+                example = Example(call.inputs, case.attrs, call.given_outputs)
+                self.calls.append(ShippedCall(example, f"{file}: line {case.line}"))
+
+    def _shown(self, path: Path) -> str:
+        return str(path.relative_to(self._project.root))

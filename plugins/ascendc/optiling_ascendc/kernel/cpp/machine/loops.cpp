@@ -80,7 +80,8 @@ void CountSteps() {
   if (loops.steps > machine->launch.step_limit) {
     End(Outcome::kLimit);
   }
-  const auto sampled = static_cast<int64_t>(loops.sample.stack.size() + loops.sample.globals.size());
+  const auto sampled =
+      static_cast<int64_t>(loops.sample.stack.size() + loops.sample.globals.size());
   pulse.steps_left = pulse.steps_given = std::max(kStepsBetweenSamples, sampled);
 }
 
@@ -98,7 +99,7 @@ void Yield() {
     looping.turns = 0;
     pulse.watched = nullptr;
     Block([seen = loops.progress] { return machine->loops.progress != seen; }, "", sample.site);
-    loops.waited_at = sample.site;
+    loops.waited_at = looping.sites;
   }
   Watch(loops.sample = std::move(sample));
   pulse.steps_given += kStepsBetweenSamples - pulse.steps_left;

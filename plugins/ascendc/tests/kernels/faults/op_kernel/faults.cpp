@@ -127,7 +127,7 @@ class Faults {
 
   void too_many_repeats() {
     const int32_t repeats = faulty_ ? 256 : 255;
-    Abs(tile_, tile_, 64, repeats, {1, 1, 0, 0});  // too_many_repeats
+    Duplicate(tile_, 0.0F, 64, repeats, 1, 0);  // too_many_repeats
     Move();
   }
 
@@ -264,7 +264,7 @@ class Faults {
   void zero_step() {
     const uint32_t step = faulty_ ? 0 : kTile;
     for (uint64_t at = start_; at < start_ + share_; at += step) {
-      DataCopy(tile_, x_[at], step);  // zero_step
+      DataCopy(tile_, x_[at], step);
       DataCopy(y_[at], tile_, step);
     }
   }

@@ -169,6 +169,10 @@ class Tensor : public CompileTimeTensorDesc {
   const T* GetData() const {
     return static_cast<const T*>(GetAddr());
   }
+  template <typename T>
+  T* GetData() {
+    return static_cast<T*>(const_cast<void*>(GetAddr()));
+  }
 
  private:
   friend struct optiling_host::Access;

@@ -28,7 +28,12 @@ class OutputsNeeded(TilingRefused):
 
 
 class BuildFailed(PluginError):
-    """The code at a path could not be compiled or linked."""
+    """The code at a path could not be compiled or linked.
+
+    A loader may set `operators` to all names that the path can hold. Others then stay usable.
+    """
+
+    operators: tuple[str, ...] = ()
 
 
 class Unsupported(BuildFailed):

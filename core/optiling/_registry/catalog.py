@@ -9,6 +9,7 @@ import pluggy
 from attrs import evolve
 
 from optiling._model.errors import (
+    BuildFailed,
     OptilingError,
     OptilingWarning,
     PluginError,
@@ -53,6 +54,15 @@ class _Loaded:
         if isinstance(outcome, OptilingError):
             raise outcome.with_traceback(None)
         return outcome
+
+    def for_op(self, op: object, platform: Platform | None) -> list[Registration]:
+        """The same, but a failed build counts only if it may have held this operator."""
+        try:
+            return self.on(platform)
+        except BuildFailed as error:
+            if op is None or not error.operators or folded(op) in map(folded, error.operators):
+                raise
+            return []
 
     def _load(self, platform: Platform | None) -> list[Registration]:
         try:
@@ -128,13 +138,13 @@ class Catalog:
             else:
                 self.registered[type(entry), op_of(entry), entry.name] = entry
 
-    def from_paths(self, platform: Platform | None) -> list[list[Registration]]:
-        return [loaded.on(platform) for loaded in self.paths.values()]
+    def from_paths(self, platform: Platform | None, op: object = None) -> list[list[Registration]]:
+        return [loaded.for_op(op, platform) for loaded in self.paths.values()]
 
-    def providers(self, platform: Platform | None) -> dict[str, list[str]]:
+    def providers(self, platform: Platform | None, wanted: object = None) -> dict[str, list[str]]:
         """Each operator's name, with who provides it. Entry points are not imported."""
         found: dict[str, list[str]] = {}
-        held = [each for group in self.from_paths(platform) for each in group]
+        held = [each for group in self.from_paths(platform, wanted) for each in group]
         for op, provider in (
             *((each.prototype.op, each.provider) for each in held if isinstance(each, Tiler)),
             *sorted((op, o.provider) for op, all in self.installed.operators.items() for o in all),
@@ -154,7 +164,7 @@ class Catalog:
         """The operator's own spelling. Letter case and underscores matter only to break a tie."""
         if isinstance(given, str) and given in self.installed.operators and not self.paths:
             return given
-        names = self.providers(platform)
+        names = self.providers(platform, given)
         held = self._of_paths(names)
         for choices in (held, names):
             if isinstance(given, str) and given in choices:
@@ -162,6 +172,7 @@ class Catalog:
             alike = [name for name in choices if folded(name) == folded(given)]
             if len(alike) == 1:
                 return alike[0]
+        self.from_paths(platform)  # a failed build says more than an unknown name does
         hint = "; ".join(["'optiling list' shows those installed", *self.installed.unreadable])
         if self.paths:
             paths = listed(loaded.provider for loaded in self.paths.values())
@@ -187,7 +198,7 @@ class Catalog:
                 for each in offer.use(functools.partial(self._accept, op, offer.provider))
             ]
         others = [*_expanded(self._imported[op], platform), *self.registered.values()]
-        return [_belonging(op, group) for group in (*self.from_paths(platform), others)]
+        return [_belonging(op, group) for group in (*self.from_paths(platform, op), others)]
 
     def _accept(self, op: str, provider: str, given: Any) -> list[Registration | _Loaded]:
         entries = list(registrations(given, provider))

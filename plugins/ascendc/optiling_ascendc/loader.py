@@ -2,12 +2,11 @@
 
 from optiling import Platform, Tiler, hookimpl
 from optiling.kernel import Kernel
-from optiling.loading import Source
+from optiling.loading import BuildFailed, Source
 from optiling_ascendc.calls import ProjectCalls
 from optiling_ascendc.host.operators import host_operators
 from optiling_ascendc.kernel.kernels import project_kernels
 from optiling_ascendc.project import find_project
-
 
 ACCEPTS = "a folder with op_host/ or op_kernel/, or its optiling.toml"
 
@@ -18,7 +17,13 @@ def load_source(source: Source, platform: Platform | None) -> list[Tiler | Kerne
     project = find_project(source)
     if project is None:
         return None
-    hosts = host_operators(project, platform)
+    try:
+        hosts = host_operators(project, platform)
+    except BuildFailed as error:
+        from optiling_ascendc.host.finder import operator_names
+
+        error.operators = operator_names(project)
+        raise
     ops = list(dict.fromkeys(host.tiler.prototype.op for host in hosts))
     tilers = [host.tiler.calls_from(ProjectCalls(project, host.tiler, ops)) for host in hosts]
     return [*tilers, *project_kernels(project, hosts, platform)]

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 import numpy as np
+
 from bench import BYTES, Bench
 
 _CPP_TYPES = {"float32": "float", "float16": "half"}

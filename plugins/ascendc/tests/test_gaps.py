@@ -7,11 +7,13 @@ import pytest
 from click.testing import CliRunner
 
 import optiling
-from host_support import B1, MATRIX, copy_of, line_of, registry_of, replace
+from host_support import B1, MATRIX, PROJECTS, copy_of, line_of, registry_of, replace
 from optiling import Tensor, TilingRefused
 from optiling._cli import main
-from optiling.loading import Unsupported
+from optiling.loading import Source, Unsupported
 from optiling_ascendc import gaps, syntax
+from optiling_ascendc.host.finder import operator_names
+from optiling_ascendc.project import find_project
 
 PACKAGE = Path(gaps.__file__).parent
 
@@ -55,6 +57,26 @@ def test_a_host_that_needs_what_we_lack_is_unsupported(tmp_path, code, message):
         registry_of(source.parent).tile("ScaleRows", [MATRIX], soc=B1)
 
 
+@pytest.mark.compiles
+def test_a_project_that_does_not_build_leaves_other_operators_usable(tmp_path):
+    registry = registry_of(with_code(tmp_path, "TCubeTiling cube;").parent)
+    registry.register(Source(PROJECTS / "scale_rows"))
+    registry.register(Source(PROJECTS / "answers"))
+    assert registry.tile("Answers", [MATRIX], soc=B1).fields["is_350"] == 0
+    # The second path must not answer in place of the first.
+    for op in ("scale_rows", "Unknown"):
+        with pytest.raises(Unsupported, match="TCubeTiling"):
+            registry.load(op, soc=B1)
+
+
+def test_operators_that_a_macro_may_define_are_not_named(tmp_path):
+    source = with_code(tmp_path, "")
+    project = find_project(Source(source.parent))
+    assert operator_names(project) == ("ScaleRows",)
+    replace(source, "OP_ADD(ScaleRows);", "OP_ADD(ScaleRows);\n#define ADD(op) OP_ADD(op)")
+    assert operator_names(project) == ()
+
+
 def outcome(*words):
     result = CliRunner().invoke(main, [*map(str, words), "--soc", B1, "--json"])
     lines = [line for line in result.output.splitlines() if line.startswith("{")]
@@ -76,7 +98,7 @@ def test_commands_that_give_verdicts_call_a_gap_unchecked(tmp_path):
 
 @pytest.mark.compiles
 class TestTheAnswersProject:
-    @pytest.fixture(scope="class")
+    @pytest.fixture
     def registry(self):
         return registry_of("answers")
 

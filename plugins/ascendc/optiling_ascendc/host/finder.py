@@ -99,6 +99,14 @@ class Finder:
                 yield from sorted(paths, key=lambda path: not project.serves(path, self._arch))
 
 
+def operator_names(project: Project) -> tuple[str, ...]:
+    """The operators that the sources define. Empty if a macro may hide some."""
+    sources = candidates(project)
+    names = [op for path in sources for op in _defined(path)]
+    written_out = [call for path in sources for call in syntax.read(path).calls("OP_ADD")]
+    return tuple(names) if len(names) == len(written_out) else ()
+
+
 def _host_of(path: Path) -> Path:
     return next((folder for folder in path.parents if folder.name == "op_host"), path.parent)
 

@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 import numpy as np
-
 from bench import BYTES, Bench
 
 _CPP_TYPES = {"float32": "float", "float16": "half"}

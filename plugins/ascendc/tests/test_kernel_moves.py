@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from instruction_cases import Limit, Suite, Value, counted, lanes_of
 
 pytestmark = pytest.mark.filterwarnings("error")

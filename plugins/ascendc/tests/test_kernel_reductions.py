@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from instruction_cases import Limit, Suite, Value, counted, lanes_of
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -208,7 +207,7 @@ LIMITS = {
     "start of blocks": Limit(
         "misaligned", "BlockReduceSum(D[?], A, 1, 128, 1, 1, 8)", 4, 8, dtype="float16"
     ),
-    "empty pairs are written": Limit(OVER, "PairReduceSum(?, A, 1, 2, 1, 1, 8)", TINY, "D", 3510),
+    "empty pairs are written": Limit(OVER, f"PairReduceSum(?, A, 1, 2, 1, 1, 8)", TINY, "D", 3510),
     "in place": Limit("operand-overlap", "WholeReduceSum(A[?], A, 64, 4, 1, 1, 8)", 64, 0),
     "repeats": Limit("integer-wrap", "WholeReduceSum(D, A, 8, ?, 1, 1, 0)", 256, 255),
     "stride": Limit(LIMIT, "WholeReduceSum(D, A, 8, 1, 1, 1, ?)", 65536, 65535),

@@ -10,7 +10,6 @@ from optiling._model.prototype import Operand, Prototype, Signature
 from optiling._searching.calls import conventions
 from optiling._searching.calls.conventions import OUTPUT_RELATIONS, RELATIONS
 from optiling._searching.calls.recipes import ABSENT, VALUES, AttrStyle, Recipe, when_present
-from optiling._searching.calls.sizes import PLAIN_SHAPES
 
 _ATTR_STYLES: tuple[AttrStyle, ...] = ("by name", "image", "one")
 _RANKS = (2, 1, 4, 3, 5)
@@ -33,10 +32,7 @@ def candidates(prototype: Prototype, row: Signature) -> Iterator[Recipe]:
     # At rank 1 a `bias` has the shape of its input, which works but leaves only a single row.
     early = itertools.product(relations[: 1 + has_names], _ATTR_STYLES[:1], _RANKS[:1])
     for inputs, style, rank in (*early, *itertools.product(relations, styles, _RANKS)):
-        plain = PLAIN_SHAPES[rank]
-        recipe = Recipe(
-            plain=plain, ranks=(rank,), inputs=inputs, outputs=outputs, attr_style=style
-        )
+        recipe = Recipe(rank=rank, inputs=inputs, outputs=outputs, attr_style=style)
         yield recipe
         for changed in _one_changed(outputs, results) if rank == _RANKS[0] else ():
             yield evolve(recipe, outputs=changed)

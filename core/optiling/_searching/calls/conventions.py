@@ -1,12 +1,19 @@
-"""What the name of an input or attribute usually says about its shape or value."""
+"""What the name of an input or attribute usually says about its shape or value.
+
+No other file of the search looks at a name.
+"""
 
 import re
 from collections.abc import Callable
 
-from optiling._model.shapes import Shape
+from optiling._model.attributes import Attr
+from optiling._model.dtypes import DType
+from optiling._model.prototype import Prototype
+from optiling._searching.calls.expressions import product
+from optiling._searching.calls.pattern import Dims
 
 # How an operand's shape follows from the main one.
-RELATIONS: dict[str, Callable[[Shape], Shape]] = {
+RELATIONS: dict[str, Callable[[Dims], Dims]] = {
     "same": lambda shape: shape,
     "one": lambda shape: (1,),
     "last": lambda shape: shape[-1:],
@@ -16,9 +23,9 @@ RELATIONS: dict[str, Callable[[Shape], Shape]] = {
     "groups": lambda shape: shape[:2],
 }
 # An output may also be two inputs, joined.
-OUTPUT_RELATIONS: dict[str, Callable[[Shape], Shape]] = RELATIONS | {
-    "two on top": lambda shape: (2 * shape[0], *shape[1:]) if shape else (2,),
-    "two abreast": lambda shape: (*shape[:-1], 2 * shape[-1]) if shape else (2,),
+OUTPUT_RELATIONS: dict[str, Callable[[Dims], Dims]] = RELATIONS | {
+    "two on top": lambda shape: (product([2, *shape[:1]]), *shape[1:]),
+    "two abreast": lambda shape: (*shape[:-1], product([2, *shape[-1:]])),
 }
 _RELATION_BY_WORD = {
     "one": "lr rate alpha epsilon eps min max lower upper momentum rho decay power beta1 beta2"
@@ -29,16 +36,20 @@ _RELATION_BY_WORD = {
     "leading": "target label labels",
 }
 
+# The name of the length of a guessed call's lists.
+LIST_LENGTH = "tensors"
 # How a list of integers follows from the main shape. A single integer is the list's last.
-SERIES: dict[str, Callable[[Shape], list[int]]] = {
-    "one": lambda shape: [1],
-    "zero": lambda shape: [0],
-    "axis": lambda shape: [max(len(shape) - 1, 0)],
-    "order": lambda shape: [*reversed(range(len(shape)))],
-    "pads": lambda shape: [0] * 2 * len(shape),
-    "zeros": lambda shape: [0] * len(shape),
-    "ones": lambda shape: [1] * len(shape),
-    "extents": list,
+SERIES: dict[str, Callable[[Dims], Dims]] = {
+    "one": lambda shape: (1,),
+    "zero": lambda shape: (0,),
+    "axis": lambda shape: (max(len(shape) - 1, 0),),
+    "order": lambda shape: (*reversed(range(len(shape))),),
+    "pads": lambda shape: (0,) * 2 * len(shape),
+    "zeros": lambda shape: (0,) * len(shape),
+    "ones": lambda shape: (1,) * len(shape),
+    "extents": lambda shape: shape,
+    "elements": lambda shape: (product(shape),),
+    "members": lambda shape: (LIST_LENGTH,),
 }
 # The first match counts, so `kernel_size` is a window and `end_mask` a mask.
 _SERIES_BY_WORD = {
@@ -62,12 +73,28 @@ def series_for(name: str) -> str | None:
     return _lookup(name, _SERIES_BY_WORD)
 
 
+def series_of_input(prototype: Prototype, name: str) -> str | None:
+    # With no tensor before it, `dims` is a shape to fill and not a choice of axes.
+    if name == "dims" == prototype.inputs[0].name:
+        return "extents"
+    return "elements" if name == "num" else series_for(name)
+
+
+def series_of_attr(prototype: Prototype, attr: Attr) -> str | None:
+    if attr.type is int and attr.name == "N" and any(each.dynamic for each in prototype.inputs):
+        return "members"
+    if attr.type is int and attr.name in ("num", "steps") and not prototype.inputs:
+        return "elements"
+    return "one" if attr.name in ("N", "num") else series_for(attr.name)
+
+
 def text_for(name: str) -> str:
     return _lookup(name, _TEXT_BY_WORD) or ""
 
 
-def names_a_dtype(name: str) -> bool:
-    return name == "to" or not {"dtype", "type"}.isdisjoint(_words(name))
+def holds_a_dtype(attr: Attr) -> bool:
+    is_named = attr.name == "to" or not {"dtype", "type"}.isdisjoint(_words(attr.name))
+    return attr.type is DType or (attr.type is int and is_named)
 
 
 def _words(name: str) -> list[str]:
@@ -75,5 +102,6 @@ def _words(name: str) -> list[str]:
 
 
 def _lookup(name: str, table: dict[str, str]) -> str | None:
-    words = set(_words(name))
+    """A number at the end of a word, as in `start1`, counts only where the table has it."""
+    words = {form for word in _words(name) for form in (word, word.rstrip("0123456789"))}
     return next((key for key, known in table.items() if words & set(known.split())), None)

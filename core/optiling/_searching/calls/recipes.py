@@ -1,166 +1,138 @@
-"""Calls made from the prototype alone."""
+"""Patterns made from the prototype alone."""
 
-import math
-from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterator
+from typing import Any, Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from optiling._model.attributes import Attr
-from optiling._model.call import tensors_in
-from optiling._model.dtypes import DType
-from optiling._model.prototype import Operand, Prototype, Signature, Slot
-from optiling._model.shapes import Shape
-from optiling._model.tensor import Tensor
+from optiling._model.errors import TilingRefused
+from optiling._model.platform import Platform
+from optiling._model.prototype import Operand, Prototype, Signature
 from optiling._searching.calls import conventions
-from optiling._searching.calls.conventions import OUTPUT_RELATIONS, RELATIONS, SERIES
-from optiling._searching.calls.forms import Form, inferred_outputs
-from optiling.sampling import Example, Sampler
+from optiling._searching.calls.conventions import LIST_LENGTH, OUTPUT_RELATIONS, RELATIONS, SERIES
+from optiling._searching.calls.drawing import inferred_outputs, plain_call
+from optiling._searching.calls.pattern import AttrPattern, Dims, Pattern, TensorPattern
+from optiling._searching.calls.sizes import PLAIN_SHAPES
 
 ABSENT, VALUES = "absent", "values"
 # Required attributes follow their names, for all axes or for the last two, or they are all 1.
 # "Filled" is by name, and also gives the optional attributes that have no default.
 AttrStyle = Literal["by name", "image", "one", "filled"]
-_LIST_LENGTHS = (2, 1, 3)
-
-
-class _Draft(NamedTuple):
-    """What all operands of one call share: `length` is that of each list of tensors."""
-
-    shape: Shape
-    row: Signature
-    formats: Sequence[str]
-    length: int
+_FREE_VALUES: dict[object, tuple[Any, ...]] = {
+    bool: (False, True),
+    float: (1.0, 0.0, -1.0, 2.5),
+    int: (0, 1, 2, 3, 4),
+}
 
 
 @frozen(kw_only=True)
-class Recipe(Form):
-    """A call in which each operand's shape has one of `RELATIONS` to the main shape.
+class Recipe:
+    """Calls in which each operand's shape has one of `RELATIONS` to a main shape of this `rank`.
 
     An input may also be `ABSENT`, or have `VALUES`. `outputs` count only where the prototype
     infers none. `roams` varies flags and optional inputs too, and `broadcasts` stretches an input.
     """
 
+    rank: int
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     attr_style: AttrStyle = "by name"
     roams: bool = False
     broadcasts: bool = False
 
-    def call(self, sampler: Sampler, shape: Shape) -> Example:
-        prototype, row = sampler.prototype, sampler.dtypes()
-        draft = _Draft(shape, row, _formats(prototype, row), sampler.choice(_LIST_LENGTHS))
-        roams = bool(sampler.integer(0, self.roams))
-        inputs = list(self._inputs(sampler, draft, roams))
-        attrs = dict(self._attrs(prototype, draft)) | (_free_attrs(sampler) if roams else {})
-        inferred = inferred_outputs(sampler, inputs, attrs)
-        if inferred is None:  # guessed outputs could get an illegal call past the inference
-            return Example(inputs, attrs)
-        outputs = list(self._outputs(prototype, draft, inferred))
-        is_inferred = outputs == inferred or (prototype.infer_dtypes and None not in inferred)
-        # A case's size is read from its operands, so those that exceed the inputs are spelled out.
-        given, result = _size(inputs), _size(outputs)
-        is_implied = is_inferred and any(inputs) and (0 < result <= given or result == given)
-        return Example(inputs, attrs, None if is_implied else outputs)
+    def pattern(self, prototype: Prototype, platform: Platform, row: Signature) -> Pattern:
+        start = {f"n{axis}": size for axis, size in enumerate(PLAIN_SHAPES[self.rank])}
+        shape = tuple(start)
+        pattern = Pattern(
+            prototype=prototype,
+            start=start,
+            inputs={name: (tensor,) for name, tensor in self._inputs(prototype, shape)},
+            attrs=dict(self._attrs(prototype, shape)),
+        )
+        pattern = evolve(pattern, outputs=self._outputs(pattern, platform, row, shape))
+        return evolve(pattern, start={n: size for n, size in start.items() if n in pattern.names})
 
-    def _inputs(self, sampler: Sampler, draft: _Draft, roams: bool) -> Iterator[Slot]:
-        broadcasts = self.broadcasts and self.inputs.count("same") > 1
-        stretched = sampler.choice([None, *range(len(self.inputs) * broadcasts)])
-        axes = sampler.integer(1, 2 ** max(self.ranks) if broadcasts else 1)  # a bit for each
-        for at, operand in enumerate(sampler.prototype.inputs):
-            relation, shape = self.inputs[at], draft.shape
-            if relation == ABSENT and roams and sampler.integer(0, 1):
-                relation = when_present(operand, conventions.relation_for(operand.name))
-            if at == stretched and relation == "same":
-                shape = tuple(1 if axes >> axis & 1 else n for axis, n in enumerate(shape))
-            # With no tensor before it, `dims` is a shape to fill and not a choice of axes.
-            name = "shape" if (at, operand.name) == (0, "dims") else operand.name
-            tensor = _input(name, relation, shape, draft.row[at], draft.formats[at])
-            yield (tensor,) * draft.length if tensor and operand.dynamic else tensor
+    def _inputs(self, prototype: Prototype, shape: Dims) -> Iterator[tuple[str, TensorPattern]]:
+        stretches = self.broadcasts and self.inputs.count("same") > 1
+        for operand, relation in zip(prototype.inputs, self.inputs, strict=True):
+            if relation != ABSENT:
+                tensor = input_pattern(prototype, operand, relation, shape)
+                yield operand.name, evolve(tensor, broadcasts=stretches and relation == "same")
+            elif self.roams:
+                named = when_present(operand, conventions.relation_for(operand.name))
+                tensor = input_pattern(prototype, operand, named, shape)
+                yield operand.name, evolve(tensor, optional=True)
 
     def _outputs(
-        self, prototype: Prototype, draft: _Draft, inferred: Sequence[Slot]
-    ) -> Iterator[Slot]:
-        """The outputs in the row's dtypes, at the inferred shapes or else at guessed ones."""
-        described = zip(prototype.outputs, self.outputs, inferred, strict=True)
-        for at, (operand, relation, slot) in enumerate(described, len(prototype.inputs)):
-            shapes = [tensor.shape for tensor in tensors_in(slot)]
-            shapes = shapes or [OUTPUT_RELATIONS[relation](draft.shape)] * draft.length
-            tensors = tuple(Tensor(s, draft.row[at], format=draft.formats[at]) for s in shapes)
-            yield tensors if operand.dynamic else tensors[0]
+        self, pattern: Pattern, platform: Platform, row: Signature, shape: Dims
+    ) -> dict[str, tuple[TensorPattern, ...]]:
+        """None if all are inferred. Guessed ones could get an illegal call past the inference."""
+        try:
+            inputs, attrs, _ = plain_call(pattern, platform, row)
+        except TilingRefused:
+            return {}
+        inferred = inferred_outputs(pattern.prototype, platform, inputs, attrs)
+        if inferred is None or None not in inferred:
+            return {}
+        outputs: dict[str, tuple[TensorPattern, ...]] = {}
+        for operand, relation, slot in zip(pattern.prototype.outputs, self.outputs, inferred, strict=True):
+            guessed = TensorPattern(shape=OUTPUT_RELATIONS[relation](shape), count=_count(operand))
+            outputs[operand.name] = (guessed if slot is None else TensorPattern(),)
+        return outputs
 
-    def _attrs(self, prototype: Prototype, draft: _Draft) -> Iterator[tuple[str, Any]]:
-        shape, row, _, length = draft
+    def _attrs(self, prototype: Prototype, shape: Dims) -> Iterator[tuple[str, AttrPattern]]:
         count = len(prototype.inputs)
-        output_is_chosen = sum(other[:count] == row[:count] for other in prototype.dtypes) > 1
+        output_is_chosen = len({row[:count] for row in prototype.dtypes}) < len(prototype.dtypes)
         for attr in prototype.attrs:
-            is_dtype = attr.type is DType or (
-                attr.type is int and conventions.names_a_dtype(attr.name)
-            )
+            series = conventions.series_of_attr(prototype, attr)
+            is_dtype = conventions.holds_a_dtype(attr)
             if is_dtype and prototype.outputs and (attr.required or output_is_chosen):
-                yield attr.name, row[count] if attr.type is DType else row[count].code
-            elif attr.type is int and attr.name == "N" and any(o.dynamic for o in prototype.inputs):
-                yield attr.name, length
-            elif attr.type is int and attr.name in ("num", "steps") and not prototype.inputs:
-                yield attr.name, math.prod(shape)
-            elif attr.required or (self.attr_style == "filled" and attr.default is None):
-                yield attr.name, _required_value(attr, shape, self.attr_style)
+                yield attr.name, AttrPattern(dtype_of=prototype.outputs[0].name)
+                continue
+            if series in ("members", "elements"):
+                yield attr.name, AttrPattern(SERIES[series](shape))
+                continue
+            is_given = attr.required or (self.attr_style == "filled" and attr.default is None)
+            choices = [_required_value(attr, series, shape, self.attr_style)] if is_given else []
+            is_tied = attr.type is int and (series or is_dtype or not attr.required)
+            if self.roams:
+                choices += attr.choices or (() if is_tied else _FREE_VALUES.get(attr.type, ()))
+            if choices:
+                yield attr.name, AttrPattern(tuple(dict.fromkeys(choices)), optional=not is_given)
 
 
-def _size(slots: Sequence[Slot]) -> int:
-    return max((tensor.elements for slot in slots for tensor in tensors_in(slot)), default=0)
-
-
-def _required_value(attr: Attr, shape: Shape, style: AttrStyle) -> Any:
+def _required_value(attr: Attr, series: str | None, shape: Dims, style: AttrStyle) -> Any:
     if attr.choices:
         return attr.choices[0]
-    series = conventions.series_for(attr.name) if style != "one" else None
+    series = series if style != "one" else None
     numbers = SERIES[series or "one"](
         shape[-2:] if style == "image" and series != "axis" else shape
     )
     values = {
         int: numbers[-1] if numbers else 1,
         list[int]: numbers,
-        list[list[int]]: [[0, 0]] * len(shape) if series == "pads" else [numbers],
+        list[list[int]]: ((0, 0),) * len(shape) if series == "pads" else (numbers,),
         str: conventions.text_for(attr.name),
         bool: False,
-        list[bool]: [False],
+        list[bool]: (False,),
     }
     return values.get(attr.type, 1)
 
 
-def _free_attrs(sampler: Sampler) -> dict[str, Any]:
-    """Fresh values for the attributes that nothing ties to the shapes or dtypes."""
-    values = sampler.attrs()
-    free = (attr.name for attr in sampler.prototype.attrs if _is_free(attr))
-    return {name: values[name] for name in free if name in values}
-
-
-def _is_free(attr: Attr) -> bool:
-    if attr.choices or attr.type is not int:
-        return bool(attr.choices) or attr.type in (bool, float)
-    name = attr.name
-    return not (
-        name in ("N", "num") or conventions.series_for(name) or conventions.names_a_dtype(name)
-    )
-
-
-def _formats(prototype: Prototype, row: Signature) -> Sequence[str]:
-    """The plainest formats that go with these dtypes."""
-    operands = (*prototype.inputs, *prototype.outputs)
-    paired = [formats for signature, formats in prototype.formats if signature == row]
-    each = ["ND" if "ND" in operand.formats else operand.formats[0] for operand in operands]
-    return max(paired, key=lambda formats: formats.count("ND")) if paired else each
-
-
-def _input(name: str, relation: str, shape: Shape, dtype: DType, format: str) -> Tensor | None:
-    if relation == ABSENT:
-        return None
+def input_pattern(
+    prototype: Prototype, operand: Operand, relation: str, shape: Dims
+) -> TensorPattern:
     if relation != VALUES:
-        return Tensor(RELATIONS[relation](shape), dtype, format=format)
-    series = conventions.series_for(name) or "one"
-    values = [math.prod(shape)] if name == "num" else SERIES[series](shape)
-    return Tensor((len(shape), 2) if series == "pads" else (len(values),), dtype, values)
+        return TensorPattern(shape=RELATIONS[relation](shape), count=_count(operand))
+    series = conventions.series_of_input(prototype, operand.name) or "one"
+    values = SERIES[series](shape)
+    own = (len(shape), 2) if series == "pads" else (len(values),)
+    return TensorPattern(shape=own, values=values, count=_count(operand))
+
+
+def _count(operand: Operand) -> int | str:
+    return LIST_LENGTH if operand.dynamic else 1
 
 
 def when_present(operand: Operand, relation: str) -> str:

@@ -1,11 +1,12 @@
-"""How large a case is, and the shapes that every guessed call is tried at."""
+"""How large a case is, and the sizes that every pattern is tried at."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from optiling._model.platform import Platform
 from optiling._model.shapes import Shape
 from optiling._model.tensor import Tensor, as_tensor
+from optiling._searching.calls.expressions import Sizes
 from optiling.sampling import Example
 
 Shapes = Literal["ordinary", "empty", "huge"]
@@ -50,7 +51,7 @@ def elements_of(example: Example) -> int:
 def shapes_of(example: Example) -> Shapes:
     # An empty list of axes does not make a case empty, unless such lists are all that it has.
     tensors = list(tensors_of(example))
-    data = [tensor for tensor in tensors if tensor.const_value is None] or tensors
+    data = [tensor for tensor in tensors if tensor.const_value is None or tensor.value_range] or tensors
     if any(tensor.elements == 0 for tensor in data):
         return "empty"
     if any(tensor.elements * tensor.dtype.bits >= 8 * HUGE_BYTES for tensor in data):
@@ -58,26 +59,34 @@ def shapes_of(example: Example) -> Shapes:
     return "ordinary"
 
 
-def telling_shapes(rank: int, platform: Platform) -> list[Shape]:
-    """The shapes at which real tilers and kernels most often fail."""
+def telling_sizes(axes: Sequence[str], platform: Platform) -> list[Sizes]:
+    """The sizes at which real tilers and kernels most often fail."""
     cores = max(platform.vector_cores, 1)
     matrices = (
         (1, 1),
         (0, 256),
         (max(cores // 8, 1), 256),  # fewer rows than cores
-        (3, 17),
-        (2 * cores + 1, 333),
         (4100, 40),  # more rows than one copy has bursts
         (2, platform.ub_bytes + 8),  # a row longer than the UB
         (1024, 1024),  # full tiles
-        (2053, 1031),  # full tiles, and a ragged one
     )
-    return [_with_rank(rank, *matrix) for matrix in matrices] if rank else []
+    sizes = [_as_matrix(axes, *matrix) for matrix in matrices] + ragged_sizes(axes, platform)
+    # Each further axis takes its turn as the long one.
+    sizes += [dict.fromkeys(axes, 3) | {axis: 64 * cores + 5} for axis in axes[:-2]]
+    sizes += [dict.fromkeys(axes, 2 * cores + 1)] if len(axes) > 2 else []
+    return sizes if axes else []
 
 
-def huge_shape(rank: int) -> Shape:
-    return _with_rank(rank, HUGE_ELEMENTS // _HUGE_ROW, _HUGE_ROW)
+def ragged_sizes(axes: Sequence[str], platform: Platform) -> list[Sizes]:
+    """Sizes that fill no whole block: on one core, on all, and in several tiles."""
+    matrices = (3, 17), (2 * max(platform.vector_cores, 1) + 1, 333), (2053, 1031)
+    return [_as_matrix(axes, *matrix) for matrix in matrices] if axes else []
 
 
-def _with_rank(rank: int, rows: int, columns: int) -> Shape:
-    return (rows * columns,) if rank == 1 else (*[1] * (rank - 2), rows, columns)
+def huge_sizes(axes: Sequence[str]) -> Sizes:
+    return _as_matrix(axes, HUGE_ELEMENTS // _HUGE_ROW, _HUGE_ROW)
+
+
+def _as_matrix(axes: Sequence[str], rows: int, columns: int) -> Sizes:
+    last = (rows * columns,) if len(axes) == 1 else (columns, rows)
+    return dict.fromkeys(axes, 1) | dict(zip(reversed(axes), last, strict=False))

@@ -69,6 +69,10 @@ class CallSource:
         """Whether a layer above the tiler tests for empty tensors, so that it may get none."""
         return False
 
+    def prepares_outputs(self) -> bool:
+        """Whether a layer above the tiler may fill the outputs before the launch."""
+        return False
+
     def texts(self, platform: Platform) -> Sequence[str]:
         """The strings that the tiler's source compares with, which attributes may take."""
         return ()
@@ -77,6 +81,7 @@ class CallSource:
 class _Pick(NamedTuple):
     value: int
     low: int
+    high: int
     is_extent: bool
 
 
@@ -125,7 +130,7 @@ class Sampler:
     def extent(self, low: int = 0, high: int = _MAX_ELEMENTS) -> int:
         """The length of an axis, most often just beside a size at which tilers change course."""
         room = high if self._room is None else min(high, self._room)
-        value = self._pick(low, high, True, lambda rng: self._aim(rng, room))
+        value = self._pick(low, high, True, lambda rng: self._aim(rng, low, room))
         if self._room is not None:
             self._room = max(self._room // max(value, 1), 1)
         return value
@@ -150,10 +155,10 @@ class Sampler:
         else:
             value = low
         value = max(min(value, high), low)
-        self._picks.append(_Pick(value, low, is_extent))
+        self._picks.append(_Pick(value, low, high, is_extent))
         return value
 
-    def _aim(self, rng: "Random", high: int) -> int:
+    def _aim(self, rng: "Random", low: int, high: int) -> int:
         cores = max(self.platform.vector_cores, 1)
         unit = rng.choice((8, 16, 32, 64, 128, 256, 512))
         tile = self.platform.ub_bytes // rng.randint(2, 64) // unit * unit
@@ -170,4 +175,5 @@ class Sampler:
         )
         size: int = rng.choices(sizes, weights)[0]
         size += rng.choice((-1, 0, 0, 1)) if size > 1 else 0
-        return size if size <= high else rng.randint(1, max(min(high, 8), 1))
+        size = size if size <= high else rng.randint(1, max(min(high, 8), 1))
+        return size if size >= low else low + size

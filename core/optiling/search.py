@@ -5,13 +5,16 @@ from optiling._searching.commands.compare import compare
 from optiling._searching.commands.comparison import Comparison, Difference
 from optiling._searching.commands.scan import Point, Scan, scan
 from optiling._searching.commands.sweep import sweep
-from optiling._searching.commands.sweep_report import Failure, Gap, SweepReport
+from optiling._searching.commands.sweep_report import Coverage, Failure, LineRange, SweepReport
+from optiling._searching.sources.plan import Gap
 
 __all__ = [
     "Comparison",
+    "Coverage",
     "Difference",
     "Failure",
     "Gap",
+    "LineRange",
     "Point",
     "Scan",
     "SweepReport",

@@ -9,7 +9,7 @@ from optiling._model.dtypes import DType
 from optiling._model.prototype import Operand, Prototype, Signature
 from optiling._searching.calls import conventions
 from optiling._searching.calls.conventions import OUTPUT_RELATIONS, RELATIONS
-from optiling._searching.calls.recipes import ABSENT, VALUES, AttrStyle, Recipe, when_present
+from optiling._searching.calls.recipes import ABSENT, VALUES, AttrStyle, Recipe, is_unset, when_present
 
 _ATTR_STYLES: tuple[AttrStyle, ...] = ("by name", "image", "one")
 _RANKS = (2, 1, 4, 3, 5)
@@ -27,7 +27,7 @@ def candidates(prototype: Prototype, row: Signature) -> Iterator[Recipe]:
     # The length of a list varies, so its tensors are not joined two at a time.
     results = list(RELATIONS if any(o.dynamic for o in prototype.inputs) else OUTPUT_RELATIONS)
     styles = _ATTR_STYLES if any(attr.required for attr in prototype.attrs) else _ATTR_STYLES[:1]
-    if any(attr.default is None for attr in prototype.attrs):
+    if any(map(is_unset, prototype.attrs)):
         styles += ("filled",)
     # At rank 1 a `bias` has the shape of its input, which works but leaves only a single row.
     early = itertools.product(relations[: 1 + has_names], _ATTR_STYLES[:1], _RANKS[:1])

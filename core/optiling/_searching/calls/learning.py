@@ -29,7 +29,7 @@ from optiling._searching.calls.pattern import (
 from optiling.sampling import Example
 
 # Up to here an extent is as likely to be part of the operator, such as the corners of a box.
-_SMALL = 4
+SMALL = 4
 _FACTORS = (2, 3, 4, 8, 16, 32, 64, 128, 256, 512)
 _INDEX_DTYPES = (DType.INT32, DType.INT64, DType.UINT32, DType.UINT64)
 # The longest list of names that a bound takes the least of.
@@ -120,7 +120,6 @@ class _Learner:
             outputs=_by_operand(outputs, list(map(self._output, outputs))),
             attrs=attrs,
         )
-        extents = {name: each for name, each in self._extents.items() if name in pattern.names}
         start = {name: self._size(name) for name in pattern.axes}
         hunches = [
             (name, formula)
@@ -128,7 +127,7 @@ class _Learner:
             for formula in self._formulas(name, other)
         ]
         suspects = frozenset(filter(self._is_suspect, pattern.axes))
-        return Learned(evolve(pattern, extents=extents, start=start), suspects, tuple(hunches))
+        return Learned(evolve(pattern, start=start).tidied(), suspects, tuple(hunches))
 
     def _members(self, samples: Sequence[Sample]) -> Iterator[_Member]:
         """Extents share a name if they are equal in every sample.
@@ -210,7 +209,7 @@ class _Learner:
                         self._derive(large, f"{factor} * {small}")
         for other, name in itertools.combinations(self._sizes, 2):
             for formula in self._formulas(name, other) if (name, other) not in apart else ():
-                is_neighbour = formula.endswith(("+ 1", "- 1")) and self._size(other) > 2 * _SMALL
+                is_neighbour = formula.endswith(("+ 1", "- 1")) and self._size(other) > 2 * SMALL
                 if len(set(self._sizes[name])) > 1 or is_neighbour:
                     self._derive(name, formula)
 
@@ -231,7 +230,7 @@ class _Learner:
         sizes = self._sizes[name]
         others_vary = any(len(set(each)) > 1 for each in self._sizes.values())
         has_twin = list(self._sizes.values()).count(sizes) > 1
-        return max(sizes) <= _SMALL or has_twin or (others_vary and len(set(sizes)) == 1)
+        return max(sizes) <= SMALL or has_twin or (others_vary and len(set(sizes)) == 1)
 
     def _tensor(self, member: _Member) -> TensorPattern:
         tensor = member.tensor

@@ -157,6 +157,12 @@ class Pattern:
         start = {other: size for other, size in self.start.items() if other != name or low != high}
         return evolve(self, extents={**self.extents, name: Bounds(low, high)}, start=start)
 
+    def tidied(self) -> "Pattern":
+        """The pattern without the bounds and sizes of names that it no longer uses."""
+        extents = {name: each for name, each in self.extents.items() if name in self.names}
+        start = {name: size for name, size in self.start.items() if name in self.names}
+        return evolve(self, extents=extents, start=start)
+
     def with_input(self, name: str, tensor: TensorPattern) -> "Pattern":
         return evolve(self, inputs={**self.inputs, name: (tensor,)})
 

@@ -17,7 +17,7 @@ from optiling._searching.calls.sizes import PLAIN_SHAPES
 
 ABSENT, VALUES = "absent", "values"
 # Required attributes follow their names, for all axes or for the last two, or they are all 1.
-# "Filled" is by name, and also gives the optional attributes that have no default.
+# "Filled" is by name, and also gives the optional attributes whose default is none, or 0.
 AttrStyle = Literal["by name", "image", "one", "filled"]
 _FREE_VALUES: dict[object, tuple[Any, ...]] = {
     bool: (False, True),
@@ -50,8 +50,7 @@ class Recipe:
             inputs={name: (tensor,) for name, tensor in self._inputs(prototype, shape)},
             attrs=dict(self._attrs(prototype, shape)),
         )
-        pattern = evolve(pattern, outputs=self._outputs(pattern, platform, row, shape))
-        return evolve(pattern, start={n: size for n, size in start.items() if n in pattern.names})
+        return evolve(pattern, outputs=self._outputs(pattern, platform, row, shape)).tidied()
 
     def _inputs(self, prototype: Prototype, shape: Dims) -> Iterator[tuple[str, TensorPattern]]:
         stretches = self.broadcasts and self.inputs.count("same") > 1
@@ -93,13 +92,18 @@ class Recipe:
             if series in ("members", "elements"):
                 yield attr.name, AttrPattern(SERIES[series](shape))
                 continue
-            is_given = attr.required or (self.attr_style == "filled" and attr.default is None)
+            is_given = attr.required or (self.attr_style == "filled" and is_unset(attr))
             choices = [_required_value(attr, series, shape, self.attr_style)] if is_given else []
             is_tied = attr.type is int and (series or is_dtype or not attr.required)
             if self.roams:
                 choices += attr.choices or (() if is_tied else _FREE_VALUES.get(attr.type, ()))
             if choices:
                 yield attr.name, AttrPattern(tuple(dict.fromkeys(choices)), optional=not is_given)
+
+
+def is_unset(attr: Attr) -> bool:
+    """Whether its default may stand for no value at all."""
+    return attr.default is None or (attr.type is int and attr.default == 0)
 
 
 def _required_value(attr: Attr, series: str | None, shape: Dims, style: AttrStyle) -> Any:

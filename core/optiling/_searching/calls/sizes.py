@@ -1,14 +1,14 @@
 """How large a case is, and the sizes that every pattern is tried at."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Literal, TypeVar
 
 from optiling._model.platform import Platform
 from optiling._model.shapes import Shape
 from optiling._model.tensor import Tensor, as_tensor
-from optiling._searching.calls.expressions import Sizes
 from optiling.sampling import Example
 
+_Axis = TypeVar("_Axis")
 Shapes = Literal["ordinary", "special", "empty", "huge"]
 SHAPES: tuple[Shapes, ...] = ("ordinary", "special", "empty", "huge")
 HUGE_BYTES = 2**31
@@ -59,7 +59,7 @@ def shapes_of(example: Example) -> Shapes:
     return "special" if any(tensor.special for tensor in data) else "ordinary"
 
 
-def telling_sizes(axes: Sequence[str], platform: Platform) -> list[Sizes]:
+def telling_sizes(axes: Sequence[_Axis], platform: Platform) -> list[dict[_Axis, int]]:
     """The sizes at which real tilers and kernels most often fail."""
     cores = max(platform.vector_cores, 1)
     matrices = (
@@ -77,16 +77,16 @@ def telling_sizes(axes: Sequence[str], platform: Platform) -> list[Sizes]:
     return sizes if axes else []
 
 
-def ragged_sizes(axes: Sequence[str], platform: Platform) -> list[Sizes]:
+def ragged_sizes(axes: Sequence[_Axis], platform: Platform) -> list[dict[_Axis, int]]:
     """Sizes that fill no whole block: on one core, on all, and in several tiles."""
     matrices = (3, 17), (2 * max(platform.vector_cores, 1) + 1, 333), (2053, 1031)
     return [_as_matrix(axes, *matrix) for matrix in matrices] if axes else []
 
 
-def huge_sizes(axes: Sequence[str]) -> Sizes:
+def huge_sizes(axes: Sequence[_Axis]) -> dict[_Axis, int]:
     return _as_matrix(axes, HUGE_ELEMENTS // _HUGE_ROW, _HUGE_ROW)
 
 
-def _as_matrix(axes: Sequence[str], rows: int, columns: int) -> Sizes:
+def _as_matrix(axes: Sequence[_Axis], rows: int, columns: int) -> dict[_Axis, int]:
     last = (rows * columns,) if len(axes) == 1 else (columns, rows)
     return dict.fromkeys(axes, 1) | dict(zip(reversed(axes), last, strict=False))

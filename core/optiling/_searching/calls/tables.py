@@ -15,7 +15,6 @@ from optiling._model.dtypes import DType
 from optiling._model.errors import TilingRefused, brief, listed, unknown
 from optiling._model.formats import parse_format
 from optiling._model.integers import INT64_MAX
-from optiling._model.keyed import known_keys
 from optiling._model.prototype import Operand, Prototype
 from optiling._model.shapes import MAX_RANK
 from optiling._searching.calls.contents import is_integer
@@ -38,7 +37,7 @@ _ONLY_FOR_INPUTS = ("broadcasts", "values", "range", "distinct", "offsets_to")
 def read_pattern(table: Mapping[str, Any], prototype: Prototype, place: str) -> Pattern:
     """The pattern that a table states. A refusal names the `place` and the key."""
     with _under(place):
-        keys = known_keys(table, ("op", "extents", "start", "inputs", "outputs", "attrs"))
+        keys = _keys(table, ("op", "extents", "start", "inputs", "outputs", "attrs"))
         pattern = Pattern(
             prototype=prototype,
             extents=_entries(keys, "extents", _bounds),
@@ -66,6 +65,19 @@ def _under(key: str) -> Iterator[None]:
 
 def _wrong(value: object, accepted: str) -> TilingRefused:
     return TilingRefused(f"it is {brief(value)}; accepted: {accepted}")
+
+
+def _keys(table: Mapping[str, Any], accepted: Sequence[str]) -> dict[str, Any]:
+    """As everywhere in the settings, letter case and hyphens do not matter."""
+    keys = {}
+    for spelled, value in table.items():
+        key = re.sub(r"[-\s]+", "_", spelled.strip().lower())
+        if key not in accepted:
+            raise unknown("key", spelled, accepted)
+        if key in keys:
+            raise TilingRefused(f"the key {key} stands twice")
+        keys[key] = value
+    return keys
 
 
 def _entries(keys: Mapping[str, Any], key: str, read: Callable[[str, Any], Any]) -> dict[str, Any]:
@@ -162,9 +174,11 @@ def _tensor(given: Any, operand: Operand, role: str, count: Expression) -> Tenso
         raise _wrong(given, 'a table such as { shape = ["rows", 64] }')
     accepted = [key for key in _TENSOR_READERS if role == "inputs" or key not in _ONLY_FOR_INPUTS]
     fields = {"count": count}
-    for key, value in known_keys(given, accepted, required=["shape"] if role == "inputs" else []).items():
+    for key, value in _keys(given, accepted).items():
         with _under(key):
             fields[key] = _TENSOR_READERS[key](value)
+    if role == "inputs" and "shape" not in fields:
+        raise TilingRefused('it has no shape; accepted: such as shape = ["rows", 64]')
     tensor = TensorPattern(**fields)  # type: ignore[arg-type]
     contents = [key for key in ("values", "range", "offsets_to") if key in fields]
     if len(contents) > 1:
@@ -184,7 +198,7 @@ def _attr(prototype: Prototype, name: str, given: Any) -> AttrPattern:
     attr = prototype._loose_attr(name)
     if not isinstance(given, Mapping):
         return AttrPattern((_choice(given),))
-    keys = known_keys(given, list(fields_dict(AttrPattern)))
+    keys = _keys(given, list(fields_dict(AttrPattern)))
     choices = _list(keys.get("choices", []), _choice)
     pattern = AttrPattern(choices, _flag(keys.get("optional", False)), keys.get("dtype_of"))
     if bool(choices) == (pattern.dtype_of is not None):

@@ -14,17 +14,13 @@ from optiling._registry.registry import Registry
 from optiling._searching.commands.comparison import Comparison, Difference
 from optiling._searching.commands.pairing import PairProbe
 from optiling._searching.commands.sides import SideName, open_side, translated
-from optiling._searching.commands.sweep_report import Gap
+from optiling._searching.sources.plan import Gap
 from optiling._searching.engine.campaign import Campaign, Clock, Found, no_progress
 from optiling._searching.engine.probing import TileProbe
-from optiling._searching.engine.trials import Lane, Search
+from optiling._searching.engine.trials import Lane, Search, generator_of
 from optiling._searching.engine.workers import Workers
-from optiling._searching.sources.lanes import (
-    Examples,
-    example_lanes,
-    generated_lanes,
-    read_examples,
-)
+from optiling._searching.sources.examples import Examples, example_lanes, read_examples
+from optiling._searching.sources.lanes import Choosing, choose_calls
 from optiling._searching.target import Socs, Target, given_platforms
 
 # Enough for several tiles on each core.
@@ -70,7 +66,7 @@ def compare(
     with Workers(executor, all(side.target.is_reproducible() for side in sides)) as workers:
         campaign = Campaign(search, workers, clock)
         varies = examples is None or cases is not None
-        campaign.try_plain(examples is not None, no_progress if varies else progress or no_progress)
+        campaign.try_plain(no_progress if varies else progress or no_progress)
         if varies:
             count = campaign.effort.cases if cases is None else whole_number(cases, "cases", 0)
             campaign.search(count, seed, progress or no_progress)
@@ -107,13 +103,13 @@ def _generated_lanes(
 ) -> list[Lane]:
     """The cases of each side's generator, or of its guess for the dtypes that are left."""
     lanes: list[Lane] = []
-    by_generator = sorted(targets, key=lambda t: not t.tilers(platforms[0])[0].generator)
+    by_generator = sorted(targets, key=lambda t: not generator_of(t.tilers(platforms[0])[0]))
     for target in by_generator:
         origins = 1 + max((lane.origin for lane in lanes), default=-1)
         known = {(lane.platform, row) for lane in lanes for row in lane.rows}
-        own, _ = generated_lanes(target, platforms, TileProbe(target), clock.search, False)
+        own = choose_calls(target, platforms, Choosing(TileProbe(target), clock.choose)).lanes
         for lane in own:
-            rows = tuple(r for r in lane.rows if not lane.form or (lane.platform, r) not in known)
+            rows = tuple(r for r in lane.rows if lane.source != "guess" or (lane.platform, r) not in known)
             lanes += [evolve(lane, origin=origins + lane.origin, rows=rows)] if rows else []
     return lanes
 

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from optiling._model import html
 from optiling._searching.calls.sizes import Shapes
-from optiling._searching.commands.sweep_report import Gap
+from optiling._searching.sources.plan import Gap
 from optiling.sampling import Example
 from optiling.schedule import Traffic
 

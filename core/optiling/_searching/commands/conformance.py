@@ -13,7 +13,7 @@ from optiling._model.tensor import Tensor
 from optiling._registry.registry import Registry
 from optiling._searching.engine.probing import TileProbe
 from optiling._searching.engine.trials import Search
-from optiling._searching.sources.lanes import generated_lanes
+from optiling._searching.sources.lanes import Choosing, choose_calls
 from optiling._searching.target import Socs, Target, given_platforms
 from optiling.sampling import Example
 
@@ -23,7 +23,7 @@ def violations(registry: Registry, op: str, socs: Socs, cases: int) -> Iterator[
     platforms = given_platforms(socs)
     target = Target.named(registry, op, None, platforms)
     probe, rng, tiled = TileProbe(target), random.Random(0), 0
-    lanes, _ = generated_lanes(target, platforms or target.usual_platforms(), probe, None, False)
+    lanes = choose_calls(target, platforms or target.usual_platforms(), Choosing(probe, None)).lanes
     search = Search(lanes, probe)
     for _ in range(cases):
         generated = search.generate(lane := rng.randrange(len(lanes)), rng)

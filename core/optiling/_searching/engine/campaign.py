@@ -2,7 +2,6 @@
 
 import itertools
 import numbers
-import random
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -10,39 +9,31 @@ from typing import Any, NamedTuple
 
 from optiling._model.errors import TilingRefused, brief
 from optiling._model.prototype import Signature
-from optiling._searching.calls.forms import Form, Script
-from optiling._searching.calls.sizes import SHAPES, Shapes, huge_shape, telling_shapes
-from optiling._searching.engine import steering
+from optiling._searching.calls.sizes import SHAPES, Shapes
+from optiling._searching.engine import agenda, steering
+from optiling._searching.engine.effort import FRUGAL, USUAL
 from optiling._searching.engine.shrinking import shrink
 from optiling._searching.engine.steering import Pair, TaskResult
-from optiling._searching.engine.trials import Depth, Lane, Problem, Search, TaskLimits, Trial
+from optiling._searching.engine.trials import Depth, Problem, Search, TaskLimits, Trial
 from optiling._searching.engine.workers import Workers
+from optiling.schedule import Site
 
 _ROUND_CASES = 500
-# A limit of which no case uses this much gets only one climb for each key.
-_NEAR = 0.25
-_SHRINK_SHARE = 0.2  # of a time limit
+# The rounds in which cases that reached new lines are varied, and how many of them in each.
+_FOLLOWING_ROUNDS, _FOLLOWED_CASES = 3, 12
+# The keys that get a case with several tiles on each core.
+_FILLED_KEYS = 6
+# Of a time limit: the most that choosing the calls may take, and what is kept for shrinking.
+_CHOICE_SHARE, _SHRINK_SHARE = 0.4, 0.2
 
 
 Progress = Callable[[], object]
+# Is told in a few words what a search is doing.
+Watch = Callable[[str], object]
 
 
 def no_progress() -> None:
     pass
-
-
-class Effort(NamedTuple):
-    """How much of each kind of work is done."""
-
-    cases: int
-    cases_per_task: int
-    # For each boundary: a pair of keys, or a step such as the block dim.
-    bisections: int
-    cases_per_climb: int
-
-
-USUAL, FRUGAL = Effort(500, 25, 4, 11), Effort(40, 10, 1, 10)
-_LISTED_CALLS, _HUGE_CALLS = 32, 2
 
 
 class Found(NamedTuple):
@@ -60,6 +51,7 @@ class Clock:
         if not (seconds is None or (isinstance(seconds, numbers.Real) and seconds > 0)):
             raise TilingRefused(f"the time limit is {brief(seconds)}; accepted: seconds above 0")
         start = time.time()
+        self.choose = None if seconds is None else start + seconds * _CHOICE_SHARE
         self.search = None if seconds is None else start + seconds * (1 - _SHRINK_SHARE)
         self.shrink = None if seconds is None else start + seconds
 
@@ -67,15 +59,27 @@ class Clock:
 class Campaign:
     """Runs the tasks of one search, and counts what they meet."""
 
-    def __init__(self, search: Search, workers: Workers, clock: Clock) -> None:
-        self._search, self._workers, self._clock = search, workers, clock
-        self.effort = FRUGAL if any(lane.costly for lane in search.lanes) else USUAL
+    def __init__(
+        self, search: Search, workers: Workers, clock: Clock, watch: Watch | None = None
+    ) -> None:
+        self._search, self._workers, self._clock, self._watch = search, workers, clock, watch
+        self.effort = FRUGAL if any(lane.is_costly for lane in search.lanes) else USUAL
         self.complete, self.limits = True, TaskLimits(clock.search, {})
         self.cases: Counter[Shapes] = Counter()
         self.keys: Counter[Hashable] = Counter()
         self.signatures: set[Signature] = set()
         self.tiled: Counter[Shapes] = Counter()
         self.deep_cases = self.unchecked_cases = 0
+        self.refused: Counter[Shapes] = Counter()
+        # Whether each finished run of an ordinary case wrote to an output.
+        self.writing: set[bool] = set()
+        # The lanes in which the kernel lacked a case's key, and those in which it had one.
+        self.keyless_lanes: set[int] = set()
+        self.launched_lanes: set[int] = set()
+        self.lines: set[Site] = set()
+        self.reached: set[Site] = set()
+        self._to_follow: list[Trial] = []
+        self._fullest: dict[Hashable, Trial] = {}
         # The first plain or given call that has each problem.
         self.plain: dict[Problem, Trial] = {}
         # All that were met, of which the plain ones come first.
@@ -86,11 +90,9 @@ class Campaign:
         self._sizes: set[int] = set()
         self._bisected: Counter[Hashable] = Counter()
 
-    def try_plain(self, examples_given: bool, progress: Progress = no_progress) -> None:
-        """Each form at its own shape, in each row of dtypes."""
-        calls = _calls(self._search.lanes, every_platform=examples_given)
-        cases = [(at, form.script(form.plain, row)) for at, form, row in calls]
-        size = 1 if self.effort is FRUGAL else self.effort.cases_per_task
+    def try_plain(self, progress: Progress = no_progress) -> None:
+        """The calls that were given, and each pattern's first call."""
+        cases, size = list(agenda.plain_cases(self._search.lanes)), self.effort.plain_cases_per_task
         tasks = [(cases[at : at + size], True) for at in range(0, len(cases), size)]
         for result in self._run(steering.try_listed, tasks):
             for trial in result.trials:
@@ -127,7 +129,11 @@ class Campaign:
 
     def search(self, cases: int, seed: int, progress: Progress) -> None:
         """The listed shapes, then rounds of random cases and of steering from them."""
-        self._gather(steering.try_listed, [(each, False) for each in _listed(self._search.lanes)])
+        listed = agenda.telling_cases(self._search.lanes)
+        self._gather(steering.try_listed, [(each, False) for each in listed])
+        if self.effort.scouted_cases and cases:
+            self._gather(steering.scout, [(f"{seed}", self.effort.scouted_cases, set(self.keys))])
+        self._follow_new_lines(f"{seed}")
         for first in range(0, cases, _ROUND_CASES):
             size, stop = self.effort.cases_per_task, min(first + _ROUND_CASES, cases)
             calls = [(f"{seed}/{at}", min(size, stop - at)) for at in range(first, stop, size)]
@@ -139,18 +145,29 @@ class Campaign:
                     progress()
             self._gather(steering.find_boundary, list(self._boundaries(pairs)))
             climbs = (stop - first) // self.effort.cases_per_climb
-            self._gather(steering.climb, _starts(trials, climbs, f"{seed}/{first}"))
-            if first == 0:
+            self._gather(steering.climb, agenda.climb_starts(trials, climbs, f"{seed}/{first}"))
+            if first == 0 and self.effort is FRUGAL:
                 self._gather(steering.enlarge, self._to_enlarge(trials))
+                fullest = itertools.islice(self._fullest.values(), _FILLED_KEYS)
+                self._gather(steering.fill_cores, [(trial,) for trial in fullest])
+            self._follow_new_lines(f"{seed}/{first}")
             if not self.complete:
                 return
 
-    def skipped(self, varied: bool = True) -> Iterator[str]:
+    def _follow_new_lines(self, seed: str) -> None:
+        """What is new is decided here, between the rounds, so that a seed repeats anywhere."""
+        for number in range(_FOLLOWING_ROUNDS):
+            kept, self._to_follow = self._to_follow[:_FOLLOWED_CASES], self._to_follow[_FOLLOWED_CASES:]
+            tasks = [(trial, f"{seed}/{number}/{at}") for at, trial in enumerate(kept)]
+            self._gather(steering.follow, tasks)
+
+    def skipped(self, varied: bool = True, shapes: Sequence[Shapes] = SHAPES) -> Iterator[str]:
         """What was left out: for lack of time or, if cases were to be `varied`, of a way to."""
-        if varied and self.complete and len(self._sizes) == 1 < self.cases.total():
+        if varied and self.complete and len(self._sizes) == 1:
             yield "other sizes, as the call could not be varied; give more with --cases FILE"
-        for shapes, elements in self.limits.too_slow.items():
-            yield f"further {shapes} shapes from {elements} elements up, as such a run did not end"
+        for kind, elements in self.limits.too_slow.items():
+            if kind in shapes:
+                yield f"further {kind} shapes from {elements} elements up, as such a run did not end"
         if not self.complete:
             yield "the cases that were left when the time limit was reached"
 
@@ -167,6 +184,8 @@ class Campaign:
                 groups.append(Found(problem, count, self._witnesses[problem, group[0]]))
         wanted = [each for each in groups if each.problem.kind not in unshrunk]
         calls = [(self._search, each.trial, each.problem, self._clock.shrink) for each in wanted]
+        if self._watch and wanted:
+            self._watch(f"shrinking {len(wanted)} findings")
         shrunk = self._workers.map(shrink, calls)
         found: dict[tuple[Problem, Shapes], Found] = {}
         for problem, count, trial in groups:
@@ -197,6 +216,10 @@ class Campaign:
                 self.complete &= result.complete
                 for trial in result.trials:
                     self._count(trial)
+                    self._keep(trial)
+                if self._watch:
+                    share = f", {len(self.reached)} of {len(self.lines)} lines" if self.lines else ""
+                    self._watch(f"{self.cases.total()} cases{share}")
                 yield result
 
     def _count(self, trial: Trial) -> None:
@@ -207,6 +230,13 @@ class Campaign:
         self._sizes.add(trial.elements)
         self.deep_cases += outcome.deep
         self.unchecked_cases += outcome.has("unchecked")
+        self.refused[trial.shapes] += outcome.has("refused")
+        if outcome.writes is not None and trial.shapes == "ordinary":
+            self.writing.add(outcome.writes)
+        if outcome.lacks_key:
+            self.keyless_lanes.add(trial.lane)
+        elif outcome.key is not None and trial.shapes == "ordinary":
+            self.launched_lanes.add(trial.lane)
         if outcome.key is not None:
             self.keys[outcome.key] += 1
             self.tiled[trial.shapes] += 1
@@ -220,6 +250,18 @@ class Campaign:
             self._witnesses[group] = min(
                 self._witnesses.get(group, trial), trial, key=self._oddness
             )
+
+    def _keep(self, trial: Trial) -> None:
+        """Keeps the cases that are worth varying."""
+        outcome = trial.outcome
+        if trial.picks and trial.shapes == "ordinary" and not outcome.slow:
+            if not outcome.reached <= self.reached:
+                self._to_follow.append(trial)
+            if self.effort is FRUGAL and trial.extents and outcome.steps.get("tiles"):
+                known = self._fullest.get(outcome.key, trial)
+                self._fullest[outcome.key] = max(known, trial, key=lambda each: each.elements)
+        self.lines |= outcome.lines
+        self.reached |= outcome.reached
 
     def _oddness(self, trial: Trial) -> tuple[int, int, int]:
         """The earlier lanes have the usual platforms, and the earlier rows the usual dtypes."""
@@ -241,66 +283,12 @@ class Campaign:
                     break
 
     def _to_enlarge(self, trials: Iterable[Trial]) -> list[tuple[Trial]]:
-        """Where cases are costly, a tiler's own generator is kept from making huge ones."""
+        """Where cases are costly, a generator is kept from making huge ones."""
         lanes = self._search.lanes
         fit = {
             trial.outcome.signature: trial
             for trial in sorted(trials, key=lambda trial: trial.elements)
-            if lanes[trial.lane].costly and not lanes[trial.lane].form
+            if lanes[trial.lane].source == "generator"
             if trial.shapes == "ordinary" and trial.outcome.key is not None
         }
-        return [(trial,) for trial in itertools.islice(fit.values(), _HUGE_CALLS)]
-
-
-def _calls(lanes: Sequence[Lane], every_platform: bool) -> Iterator[tuple[int, Form, int]]:
-    """Each lane's number and form with each row of dtypes, on one platform of an architecture."""
-    seen = set()
-    for at, lane in enumerate(lanes):
-        if lane.form and (every_platform or (lane.origin, lane.platform.npu_arch) not in seen):
-            seen.add((lane.origin, lane.platform.npu_arch))
-            yield from ((at, lane.form, row) for row in range(len(lane.rows)))
-
-
-def _listed(lanes: Sequence[Lane]) -> Iterator[list[tuple[int, Script]]]:
-    """The telling shapes for each form and row of dtypes, and a huge one for the first few."""
-    calls = [(at, form, row) for at, form, row in _calls(lanes, False) if form.plain]
-    for number, (at, form, row) in enumerate(calls[:_LISTED_CALLS]):
-        rank = len(form.plain)
-        shapes = telling_shapes(rank, lanes[at].platform)
-        shapes += [huge_shape(rank)] if number < _HUGE_CALLS or not lanes[at].costly else []
-        yield [(at, form.script(shape, row)) for shape in shapes]
-
-
-def _starts(trials: Iterable[Trial], count: int, seed: str) -> list[tuple[Trial, str, str]]:
-    """Where to climb from: in turn from each kernel and limit, and first from those used most."""
-    niches: dict[Hashable, list[tuple[Trial, str]]] = {}
-    peaks: dict[Hashable, float] = {}
-    for trial in trials:
-        outcome = trial.outcome
-        if trial.shapes != "ordinary" or outcome.has("fault", "crash"):
-            continue
-        for margin, use in outcome.margins.items():
-            if 0 < use <= 1:
-                sizes = tuple(dtype.bits for dtype in outcome.signature)
-                niche: Hashable = outcome.key, sizes, margin
-                niches.setdefault(niche, []).append((trial, margin))
-                peaks[niche] = max(peaks.get(niche, 0), use)
-    rng, queues, far_limits = random.Random(seed), [], set()
-    for niche in sorted(niches, key=peaks.__getitem__, reverse=True):
-        uses = [trial.outcome.margins[margin] for trial, margin in niches[niche]]
-        floor = min(uses)
-        # A case at the peak has nothing to climb, and one on the floor has further to go.
-        ranked = sorted(
-            (use == floor, trial.elements == 1, rng.random(), at)
-            for at, (use, (trial, _)) in enumerate(zip(uses, niches[niche], strict=True))
-            if use < peaks[niche] or floor == use < _NEAR
-        )
-        queue = [niches[niche][each[-1]] for each in ranked]
-        if queue and peaks[niche] < _NEAR:
-            limit = queue[0][0].outcome.key, queue[0][1]
-            queue = [] if limit in far_limits else queue[:1]
-            far_limits.add(limit)
-        queues.append(queue)
-    in_turn = filter(None, itertools.chain(*itertools.zip_longest(*queues)))
-    starts = itertools.islice(in_turn, count)
-    return [(trial, margin, f"{seed}/{at}") for at, (trial, margin) in enumerate(starts)]
+        return [(trial,) for trial in itertools.islice(fit.values(), self.effort.huge_calls)]

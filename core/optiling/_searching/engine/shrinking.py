@@ -2,7 +2,7 @@
 
 import itertools
 
-from optiling._searching.calls.forms import Script
+from optiling._searching.calls.drawing import Script
 from optiling._searching.calls.sizes import is_same
 from optiling._searching.engine.trials import Problem, Search, Trial, is_past
 
@@ -14,7 +14,7 @@ _BUDGET, _ELEMENTS_PER_UNIT, _DEAREST = 64, 2**18, 16
 def shrink(search: Search, trial: Trial, problem: Problem, deadline: float | None) -> Trial:
     """The smallest case found with the same problem. One that is not empty does not become so."""
     shrinker = _Shrinker(search, trial, problem, deadline)
-    if search.lanes[trial.lane].costly:
+    if search.lanes[trial.lane].is_costly:
         shrinker.stride_down()
         # Each try of a huge case takes a real kernel about a second, and gains little.
         if shrinker.best.shapes == "huge":
@@ -65,7 +65,7 @@ class _Shrinker:
     def lower_choices(self) -> None:
         at = 0
         while at < len(self.best.picks):
-            failing, low, _ = self.best.picks[at]
+            failing, low, *_ = self.best.picks[at]
             passing = low - 1
             while failing - passing > 1:
                 value = passing + 1 if passing < low + 1 else (passing + failing) // 2
@@ -89,8 +89,8 @@ class _Shrinker:
             return True
         trial = search.run(lane, picks, example, best.outcome.problems[self._problem].deep)
         if trial and trial.outcome.slow:
-            self._budget -= _BUDGET if search.lanes[lane].costly else _DEAREST
-        elif trial and search.lanes[lane].costly:
+            self._budget -= _BUDGET if search.lanes[lane].is_costly else _DEAREST
+        elif trial and search.lanes[lane].is_costly:
             self._budget -= min(1 + trial.elements // _ELEMENTS_PER_UNIT, _DEAREST)
         if (
             trial is None

@@ -5,13 +5,13 @@ Each depends on its arguments alone, so they may run anywhere and in any order.
 
 import math
 import random
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Sequence, Set
+from typing import Any, NamedTuple
 
-from optiling._searching.calls.forms import Script
-from optiling._searching.calls.sizes import HUGE_ELEMENTS, elements_of, is_same
+from optiling._searching.calls.drawing import Script
+from optiling._searching.calls.sizes import HUGE_ELEMENTS, elements_of, is_same, ragged_sizes, shapes_of
+from optiling._searching.engine.probing import TileProbe
 from optiling._searching.engine.trials import (
-    COSTLY_ELEMENTS,
     Depth,
     Picks,
     Search,
@@ -26,6 +26,19 @@ _NEIGHBOUR_SHARE, _NEIGHBOUR_BITS = 0.5, 24
 _CLIMBS, _STALLS, _MARGIN_BISECTIONS = 10, 1, 8
 # Below this share of a limit, a margin that stays the same is taken for a floor and not a top.
 _FLOOR = 0.5
+_SCOUTED_KEYS = 12
+_FOLLOWED_CHOICES, _FOLLOWED_EXTENTS = 16, 3
+# A core that has one tile at the first size never gets more. At the second it has three.
+_TILED_ELEMENTS, _FILLED_ELEMENTS, _TILES_ON_A_CORE = 2**23, 2**25, 3
+
+
+class Listed(NamedTuple):
+    """The case of a lane's `script`. A `given` call is run in its place, and shrinks from it."""
+
+    lane: int
+    script: Script
+    given: Example | None = None
+    huge: bool = False
 
 
 class Pair(NamedTuple):
@@ -56,27 +69,26 @@ class _Walker:
     def result(self) -> TaskResult:
         return TaskResult(self._trials, self.pairs, self._complete)
 
-    def attempt(
-        self, lane: int, source: random.Random | Script, deep: bool = False, always: bool = False
-    ) -> Trial | None:
-        generated = self._generate(lane, source)
-        return generated and self._run(lane, *generated, deep, always)
+    def draw(
+        self, lane: int, source: random.Random | Script, most: int | None, room: int | None = None
+    ) -> tuple[Picks, Example] | None:
+        return self.search.within(lane, source, most, room) if self.has_time() else None
 
-    def vary(self, trial: Trial, at: int, value: int) -> Trial | None:
-        """The trial with another extent, unless that changes nothing or costs too much."""
-        generated = self._generate(trial.lane, trial.changed({at: value}))
+    def has_time(self) -> bool:
+        self._complete &= not is_past(self._limits.deadline)
+        return self._complete
+
+    def vary(self, trial: Trial, at: int, value: int, most: int | None = None, deep: bool = False) -> Trial | None:
+        """The trial with another choice, unless that changes nothing or costs too much."""
+        generated = self.draw(trial.lane, trial.changed({at: value}), None)
         if generated is None or at >= len(generated[0]) or is_same(generated[1], trial.example):
             return None
-        affordable = max(trial.elements, 16 * COSTLY_ELEMENTS)
-        if self.search.lanes[trial.lane].costly and elements_of(generated[1]) > affordable:
+        most = most or self.search.lanes[trial.lane].effort.most_elements
+        if most and elements_of(generated[1]) > max(trial.elements, most):
             return None
-        return self._run(trial.lane, *generated)
+        return self.run(trial.lane, *generated, deep)
 
-    def _generate(self, lane: int, source: random.Random | Script) -> tuple[Picks, Example] | None:
-        self._complete &= not is_past(self._limits.deadline)
-        return self.search.generate(lane, source) if self._complete else None
-
-    def _run(
+    def run(
         self, lane: int, picks: Picks, example: Example, deep: bool = False, always: bool = False
     ) -> Trial | None:
         if self._limits.excludes(example) and not always:
@@ -99,24 +111,21 @@ class _Walker:
             near, far = (middle, far) if probe and is_near(probe) else (near, middle)
 
 
-def try_listed(
-    search: Search, limits: TaskLimits, cases: Sequence[tuple[int, Script]], given: bool
-) -> TaskResult:
-    """These cases. Those that are `given` by the user or plain count even if they are illegal."""
+def try_listed(search: Search, limits: TaskLimits, cases: Sequence[Listed], plain: bool) -> TaskResult:
+    """These cases. Those that are `plain` count even if they are illegal."""
     walker = _Walker(search, limits)
-    for lane, script in cases:
-        walker.attempt(lane, script, deep=True, always=given)
+    for lane, script, given, huge in cases:
+        most = search.lanes[lane].effort.most_elements
+        most = 2 * HUGE_ELEMENTS if most and huge else most
+        generated = walker.draw(lane, script, None if given else most)
+        if plain and not (generated or given):
+            generated = walker.draw(lane, script, None)
+        if given and walker.has_time():
+            generated = generated[0] if generated else (), given
+        # Bounds may keep a case from being huge, and leave it merely slow.
+        if generated and not (huge and most and shapes_of(generated[1]) != "huge"):
+            walker.run(lane, *generated, deep=True, always=plain)
     return walker.result()
-
-
-def deepen(search: Search, limits: TaskLimits, cases: Sequence[tuple[Trial, Depth]]) -> TaskResult:
-    """These trials once more, with the deeper judgement."""
-    trials = []
-    for trial, depth in cases:
-        if is_past(limits.deadline):
-            return TaskResult(trials, [], False)
-        trials += filter(None, [search.run(*trial[:3], depth)])
-    return TaskResult(trials, [], True)
 
 
 def explore(search: Search, limits: TaskLimits, seed: str, count: int) -> TaskResult:
@@ -124,7 +133,10 @@ def explore(search: Search, limits: TaskLimits, seed: str, count: int) -> TaskRe
     walker, rng = _Walker(search, limits), random.Random(seed)
     deep_left = _DEEP_RANDOM_CASES
     for _ in range(count):
-        trial = walker.attempt(rng.randrange(len(search.lanes)), rng, deep_left > 0)
+        lane = rng.randrange(len(search.lanes))
+        effort = search.lanes[lane].effort
+        generated = walker.draw(lane, rng, effort.most_elements, effort.random_elements)
+        trial = generated and walker.run(lane, *generated, deep=deep_left > 0)
         if trial and trial.outcome.deep and trial.elements > 1:
             deep_left -= 1
         if trial and trial.extents and rng.random() < _NEIGHBOUR_SHARE:
@@ -134,14 +146,82 @@ def explore(search: Search, limits: TaskLimits, seed: str, count: int) -> TaskRe
     return walker.result()
 
 
+def scout(
+    search: Search, limits: TaskLimits, seed: str, count: int, keys: Set[Hashable]
+) -> TaskResult:
+    """Tiles many cases, which is cheap, and tries the smallest of each new key or crash."""
+    walker, rng = _Walker(search, limits), random.Random(f"{seed}/keys")
+    smallest: dict[Hashable, tuple[int, int, Picks, Example]] = {}
+    for _ in range(count):
+        number = rng.randrange(len(search.lanes))
+        lane, most = search.lanes[number], search.lanes[number].effort.most_elements
+        generated = walker.draw(number, rng, most, most)
+        if not generated or shapes_of(generated[1]) != "ordinary" or limits.excludes(generated[1]):
+            continue
+        outcome = TileProbe(lane.target)(lane.platform, generated[1], False)
+        mark = next(iter(outcome.failures), outcome.key)
+        if mark is not None and mark not in keys:
+            case = elements_of(generated[1]), number, *generated
+            smallest[mark] = min(smallest.get(mark, case), case, key=lambda each: each[0])
+        if outcome.slow:
+            break
+    for _, number, picks, example in list(smallest.values())[:_SCOUTED_KEYS]:
+        if walker.has_time():
+            walker.run(number, picks, example, deep=True)
+    return walker.result()
+
+
+def follow(search: Search, limits: TaskLimits, trial: Trial, seed: str) -> TaskResult:
+    """The neighbours of a case that reached new lines: other choices, and ragged sizes."""
+    walker, rng, lane = _Walker(search, limits), random.Random(seed), search.lanes[trial.lane]
+    options = [
+        (at, value)
+        for at, pick in enumerate(trial.picks)
+        if not pick.is_extent
+        for value in range(pick.low, min(pick.high, pick.low + _FOLLOWED_CHOICES) + 1)
+        if value != pick.value
+    ]
+    for at, value in rng.sample(options, min(len(options), _FOLLOWED_CHOICES)):
+        walker.vary(trial, at, value, deep=True)
+    for at in trial.extents[:_FOLLOWED_EXTENTS]:
+        walker.vary(trial, at, trial.script[at] + 1)
+        walker.vary(trial, at, 8 * trial.script[at] + 3)
+    for sizes in ragged_sizes(trial.extents[::-1], lane.platform):
+        if generated := walker.draw(trial.lane, trial.changed(sizes), lane.effort.most_elements):
+            walker.run(trial.lane, *generated, deep=True)
+    return walker.result()
+
+
+def fill_cores(search: Search, limits: TaskLimits, trial: Trial) -> TaskResult:
+    """Gives each core three tiles, where a double buffer is used again, and a ragged tail."""
+    walker = _Walker(search, limits)
+
+    def tiles_on_a_core(case: Trial | None) -> float:
+        steps: Any = case.outcome.steps if case else {}
+        return float(steps["tiles"] / steps["block dim"]) if steps.get("tiles") else 0.0
+
+    for at in trial.extents:
+        odd = walker.vary(trial, at, trial.script[at] | 1, _TILED_ELEMENTS)
+        trial = odd if odd and tiles_on_a_core(odd) else trial
+    for at in reversed(trial.extents):
+        while (tiles := tiles_on_a_core(trial)) < _TILES_ON_A_CORE:
+            most = _FILLED_ELEMENTS if tiles > 1 else _TILED_ELEMENTS
+            factor = min(most // trial.elements, 3 if tiles > 1 else most)
+            longer = walker.vary(trial, at, trial.script[at] * factor - 1 | 1, most) if factor > 1 else None
+            if not (longer and tiles_on_a_core(longer) and longer.elements > trial.elements):
+                break
+            trial = longer
+    return walker.result()
+
+
 def enlarge(search: Search, limits: TaskLimits, trial: Trial) -> TaskResult:
     """The trial with one extent so long that the case is huge."""
     walker = _Walker(search, limits)
     for at in reversed(trial.extents):
         script = trial.changed({at: trial.script[at] * HUGE_ELEMENTS // trial.elements})
-        generated = search.generate(trial.lane, script)
+        generated = walker.draw(trial.lane, script, None)
         if generated and HUGE_ELEMENTS / 2 < elements_of(generated[1]) < HUGE_ELEMENTS * 2:
-            walker.attempt(trial.lane, script)
+            walker.run(trial.lane, *generated)
             break
     return walker.result()
 

@@ -9,26 +9,29 @@ import time
 import uuid
 import weakref
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from attrs import evolve, field, frozen
 
 from optiling._model.call import Call
-from optiling._model.errors import PluginError, TilingRefused
+from optiling._model.errors import PluginError, TilingRefused, brief
 from optiling._model.platform import Platform
 from optiling._model.prototype import Signature
 from optiling._registry.hooks import blaming
 from optiling._registry.tiler import Tiler
-from optiling._searching.calls.forms import Form, Script
+from optiling._searching.calls.drawing import Patterns, Script
 from optiling._searching.calls.sizes import Shapes, elements_of, shapes_of
 from optiling._searching.calls.specials import Special
+from optiling._searching.engine.effort import FRUGAL, Effort
 from optiling._searching.target import Target
 from optiling.sampling import Example, Sampler, _Pick
 from optiling.schedule import Site
 from optiling.schedule._report import LargestError
 
-# The size of random cases where each element costs time. Listed shapes go beyond it.
-COSTLY_ELEMENTS = 2**18
+CallsFrom = Literal["generator", "settings", "examples", "shipped", "guess"]
+# What another size of a tensor could cure. Races and faults of the UB are none of these.
+SIZE_RULES = ("out-of-bounds", "output-unwritten")
+_RACES = ("race", "output-written-twice")
 Picks = tuple[_Pick, ...]
 # Whether a case gets the deeper judgement, which may be on special values.
 Depth = bool | Special
@@ -54,6 +57,7 @@ class Detail(NamedTuple):
     # Whether only the deeper judgement shows it.
     deep: Depth = False
     earlier: Site | None = None
+    element: int | None = None
 
     @property
     def operand(self) -> str:
@@ -84,6 +88,19 @@ class Outcome:
     # Whether the tiler or the kernel ran into its time limit.
     slow: bool = False
     read_bytes: int | None = None
+    # Whether it wrote to an output, if the kernel was followed to its end.
+    writes: bool | None = None
+    # The lines that a real kernel has, and those that ran.
+    lines: frozenset[Site] = frozenset()
+    reached: frozenset[Site] = frozenset()
+
+    @property
+    def lacks_key(self) -> bool:
+        return any(p.kind == "fault" and p.rule == "key-without-kernel" for p in self.problems)
+
+    @property
+    def failures(self) -> dict[Problem, Detail]:
+        return {p: detail for p, detail in self.problems.items() if p.kind in ("fault", "crash")}
     # Of a replay, as in a `Report`.
     compared_with: str | None = None
     largest_error: LargestError | None = None
@@ -96,23 +113,37 @@ class Outcome:
 Probe = Callable[[Platform, Example, Depth], Outcome]
 
 
-@frozen
+@frozen(kw_only=True)
 class Lane:
-    """A source of cases on one platform: a `form` or, without one, the tiler's own generator.
+    """A source of cases on one platform: `patterns` or a generator, and calls that are `given`.
 
     Lanes of one `origin` differ only in their platform. `rows` are the dtypes to use. Findings on
-    the `unjudged` outputs say nothing, as their shapes are not known.
+    the `unjudged` operands say nothing, as their shapes are not known.
     """
 
     target: Target
     platform: Platform
-    origin: int
-    form: Form | None
+    effort: Effort
+    source: CallsFrom
     rows: tuple[Signature, ...]
-    costly: bool
+    origin: int = 0
+    patterns: Patterns | None = None
+    given: tuple[Example, ...] = ()
     unjudged: tuple[str, ...] = ()
-    # The line of the case file that the form is from.
+    # The line of the case file that the given call is from.
     line: int | None = None
+
+    @property
+    def is_costly(self) -> bool:
+        return self.effort == FRUGAL
+
+
+def generator_of(tiler: Tiler) -> Callable[[Sampler], Example] | None:
+    """The tiler's own generator, or the one that its project names."""
+    if tiler.generator or not tiler.call_source:
+        return tiler.generator
+    with blaming(f"loading the case generator of {tiler}"):
+        return tiler.call_source.generator()
 
 
 class Trial(NamedTuple):
@@ -162,18 +193,42 @@ class Search:
             self._tilers[lane] = self.lanes[lane].target.tilers(self.lanes[lane].platform)[0]
         return self._tilers[lane]
 
-    def generate(self, number: int, source: random.Random | Script) -> tuple[Picks, Example] | None:
+    def generate(
+        self, number: int, source: random.Random | Script, room: int | None = None
+    ) -> tuple[Picks, Example] | None:
+        """The case of these choices. Random ones have about `room` elements at most."""
         lane, tiler = self.lanes[number], self.tiler(number)
         sampler = Sampler(tiler.prototype, lane.platform, source)
-        sampler._rows, sampler._room = lane.rows, COSTLY_ELEMENTS if lane.costly else None
-        generate = lane.form.generate if lane.form else tiler.generator
-        assert generate
+        sampler._rows, sampler._room = lane.rows, room
+        generate = generator_of(tiler) if lane.source == "generator" else None
+        if not (generate := lane.patterns.generate if lane.patterns else generate):
+            return None
         try:
             with blaming(f"the case generator of {tiler}"):
                 example = generate(sampler)
+                if not isinstance(example, Example):
+                    raise PluginError(f"it returned {brief(example)}; it must return an Example")
         except TilingRefused:
             return None
         return tuple(sampler._picks), example
+
+    def within(
+        self, number: int, source: random.Random | Script, most: int | None, room: int | None = None
+    ) -> tuple[Picks, Example] | None:
+        """The case, with its longest extents cut down until it has `most` elements or fewer."""
+        generated = self.generate(number, source, room)
+        while most and generated and (elements := elements_of(generated[1])) > most:
+            picks = generated[0]
+            # Halving keeps an odd extent odd, and an aligned one aligned.
+            longer = [p for p in picks if p.is_extent and p.value > max(p.low, 1)]
+            if not longer:
+                return None
+            longest = max(longer, key=lambda pick: pick.value)
+            halvings = max((elements // most).bit_length() // 4, 1)
+            cut = max(longest.value >> halvings | longest.value & 1, 1)
+            script = tuple(cut if pick is longest else pick.value for pick in picks)
+            generated = self.generate(number, script)
+        return generated
 
     def run(
         self,
@@ -223,11 +278,11 @@ def _loaded(identity: str, pickled: bytes) -> Search:
     return Search(*pickle.loads(pickled))
 
 
-def _without_findings_on(outputs: Sequence[str], outcome: Outcome) -> Outcome:
+def _without_findings_on(operands: Sequence[str], outcome: Outcome) -> Outcome:
     kept = {
         problem: detail
         for problem, detail in outcome.problems.items()
-        if detail.operand not in outputs
+        if detail.operand not in operands or problem.rule in _RACES
     }
     return evolve(outcome, problems=kept)
 

@@ -6,15 +6,18 @@ from typing import NamedTuple
 from attrs import evolve
 
 from optiling._model.call import tensors_in
+from optiling._model.errors import TilingRefused
 from optiling._model.prototype import Signature, Slot
-from optiling._model.result import Tiling
 from optiling._searching.calls.candidates import candidates
 from optiling._searching.calls.conventions import relation_for
-from optiling._searching.calls.forms import inferred_outputs
+from optiling._searching.calls.drawing import Patterns, inferred_outputs
+from optiling._searching.calls.pattern import Pattern
 from optiling._searching.calls.recipes import ABSENT, VALUES, Recipe
 from optiling._searching.calls.sizes import PLAIN_SHAPES, tensors_of
-from optiling._searching.engine.trials import Lane, Probe, Problem, Search, Trial, is_past
-from optiling.sampling import Example, Sampler
+from optiling._searching.engine.trials import Problem, Trial, wording
+from optiling._searching.sources.experiments import Experiments
+from optiling._searching.sources.plan import Gap, Plan
+from optiling.sampling import Example
 
 _ROWS_TRIED = 3
 # After so many calls that fail, the fault is taken to be the operator's. A hang counts as several.
@@ -23,35 +26,33 @@ _READ_SHARE = 0.9
 _ILLEGAL, _REFUSED, _CRASHES, _FAULTY, _CLEAN = range(5)
 
 
-class Guess(NamedTuple):
-    """A lane, and the `doubts`: calls that failed, and were taken to be illegal."""
-
-    lane: Lane
-    doubts: list[Trial]
-
-
-def guess(lane: Lane, probe: Probe, deadline: float | None) -> Guess:
-    """Gives a lane the first call whose check is clean, or else the first that gets furthest."""
-    guesser, rows = _Guesser(lane, probe), lane.rows
-    best, first = guesser.best_recipe(rows, deadline)
+def guessed_plan(experiments: Experiments, broadcasts: bool) -> Plan:
+    """A lane from the first call whose check is clean, or else the first that gets furthest."""
+    guesser, lane = _Guesser(experiments), experiments.lane
+    best, first = guesser.best_recipe(lane.rows)
     grade = best.grade
-    recipe = guesser.with_named_inputs(best) if lane.costly and grade == _CLEAN else best.recipe
+    recipe = guesser.with_named_inputs(best) if lane.is_costly and grade == _CLEAN else best.recipe
     doubts = [first] if grade == _CLEAN and first is not best.trial else []
-    ranks = set(recipe.ranks)
+    ranks = {recipe.rank}
     for rank in sorted(PLAIN_SHAPES.keys() - ranks):
-        other = guesser.grade(evolve(recipe, plain=PLAIN_SHAPES[rank], ranks=(rank,)), best.row)
+        other = guesser.grade(evolve(recipe, rank=rank), best.row)
         # A real kernel's tiler often leaves the rank unchecked, and its author knows which it is.
-        if lane.costly and other.grade in (_CRASHES, _FAULTY) and other.grade != grade:
+        if lane.is_costly and other.grade in (_CRASHES, _FAULTY) and other.grade != grade:
             doubts.append(other.trial)
         elif other.grade > _REFUSED or grade <= _REFUSED:
             ranks.add(rank)
-    recipe = evolve(
-        recipe, ranks=tuple(rank for rank in PLAIN_SHAPES if rank in ranks), roams=not lane.costly
+    recipe = evolve(recipe, roams=not lane.is_costly, broadcasts=broadcasts)
+    ordered = [rank for rank in PLAIN_SHAPES if rank in ranks]
+    each = tuple(guesser.pattern(evolve(recipe, rank=rank), best.row) for rank in ordered)
+    gaps = guesser.unjudged(best) if grade == _FAULTY else {}
+    lane = evolve(
+        lane,
+        patterns=Patterns(each, ordered.index(recipe.rank)),
+        rows=tuple(dict.fromkeys([best.row, *lane.rows])),
+        unjudged=tuple(gaps),
     )
-    ordered = (best.row, *(row for row in rows if row != best.row))
-    unjudged = guesser.guessed_outputs(best.trial) if grade == _FAULTY and best.trial else ()
-    lane = evolve(lane, form=recipe, rows=ordered, unjudged=unjudged)
-    return Guess(lane, [trial for trial in doubts if trial])
+    doubted = [(lane, trial) for trial in doubts if trial]
+    return Plan([lane], list(gaps.values()), doubts=doubted, refusals=guesser.refusals())
 
 
 class _Graded(NamedTuple):
@@ -62,15 +63,16 @@ class _Graded(NamedTuple):
 
 
 class _Guesser:
-    def __init__(self, lane: Lane, probe: Probe) -> None:
-        self.lane, self._probe = lane, probe
-        self._prototype = lane.target.tilers(lane.platform)[0].prototype
+    def __init__(self, experiments: Experiments) -> None:
+        self._experiments, self._prototype = experiments, experiments.prototype
         self._known: dict[str, tuple[int, Trial | None]] = {}
+        self._refusals: dict[str, tuple[str, Example]] = {}
         self._faulty = 0
 
-    def best_recipe(
-        self, rows: Sequence[Signature], deadline: float | None
-    ) -> tuple[_Graded, Trial | None]:
+    def pattern(self, recipe: Recipe, row: Signature) -> Pattern:
+        return recipe.pattern(self._prototype, self._experiments.lane.platform, row)
+
+    def best_recipe(self, rows: Sequence[Signature]) -> tuple[_Graded, Trial | None]:
         """The best recipe, and the first trial that was not refused."""
         best, first = None, None
         for row in rows[:_ROWS_TRIED]:
@@ -81,7 +83,7 @@ class _Guesser:
                 if best is None or (graded.grade > best.grade and self._is_fair(graded, best)):
                     best = graded
                 first = first or (graded.trial if graded.grade > _REFUSED else None)
-                if best.grade == _CLEAN or self._faulty >= _MAX_FAULTY or is_past(deadline):
+                if best.grade == _CLEAN or self._faulty >= _MAX_FAULTY or self._experiments.must_end():
                     return best, first
             if best and best.grade > _REFUSED:
                 break
@@ -118,12 +120,13 @@ class _Guesser:
         return trial.outcome.read_bytes is None or trial.outcome.read_bytes >= _READ_SHARE * nbytes
 
     def grade(self, recipe: Recipe, row: Signature) -> _Graded:
-        search = Search([evolve(self.lane, form=recipe, rows=(row,))], self._probe)
-        generated = search.generate(0, recipe.script(recipe.plain))
-        if generated is None:
+        example = self._experiments.call(self.pattern(recipe, row), row)
+        if example is None:
             return _Graded(_ILLEGAL, recipe, row, None)
-        if (call := repr(generated[1])) not in self._known:
-            trial = search.run(0, *generated)
+        if (call := repr(example)) not in self._known:
+            trial = self._experiments.trial(example)
+            if not trial or trial.outcome.has("refused"):
+                self._keep_refusal(example, trial)
             self._known[call] = self._grade_of(trial), trial
             if trial and trial.outcome.has("crash", "fault"):
                 self._faulty += _SLOW_WEIGHT if trial.outcome.slow else 1
@@ -133,8 +136,8 @@ class _Guesser:
     def with_named_inputs(self, clean: _Graded) -> Recipe:
         """Gives inputs the shapes that their names suggest, if neither tiler nor kernel minds."""
 
-        def tiling(trial: Trial) -> Tiling:
-            return self.lane.target.explain(self.lane.platform, trial.example).tiling
+        def tiling(trial: Trial) -> object:
+            return self._experiments.answer(trial.example)
 
         recipe = clean.recipe
         for at, operand in enumerate(self._prototype.inputs):
@@ -145,13 +148,42 @@ class _Guesser:
                     recipe = changed if tiling(trial) == tiling(clean.trial) else recipe
         return recipe
 
-    def guessed_outputs(self, trial: Trial) -> tuple[str, ...]:
-        inferred = zip(self._prototype.outputs, self._inferred(trial), strict=False)
-        return tuple(operand.name for operand, slot in inferred if slot is None)
+    def unjudged(self, faulty: _Graded) -> dict[str, Gap]:
+        """The operands whose guessed shapes may be all that is wrong with a call."""
+        trial, experiments = faulty.trial, self._experiments
+        assert trial
+        gaps = {}
+        if experiments.is_curable(self.pattern(faulty.recipe, faulty.row), faulty.row):
+            lane = experiments.lane
+            command = lane.target.command("check", lane.platform, trial.example)
+            for problem, fault in experiments.size_faults(trial).items():
+                reason = (
+                    f"the bounds of {fault.operand}. The guessed call has {problem.rule}, which"
+                    f" another shape could cure: {fault.message}; give a legal call"
+                )
+                gaps[fault.operand] = Gap(f"{reason} under [[calls]] or with --cases FILE", 0, command)
+        for operand, slot in zip(self._prototype.outputs, self._inferred(trial), strict=False):
+            if slot is None:
+                reason = f"output {operand.name}, whose shape is not inferred"
+                gaps[operand.name] = Gap(f"{reason}; give it with --cases FILE")
+        return gaps
+
+    def _keep_refusal(self, example: Example, trial: Trial | None) -> None:
+        details = trial.outcome.problems.values() if trial else ()
+        message = next((each.message for each in details), None) or self._experiments.answer(example)
+        if isinstance(message, str | TilingRefused):
+            self._refusals.setdefault(wording(message), (str(message), example))
+
+    def refusals(self) -> list[Gap]:
+        lane = self._experiments.lane
+        return [
+            Gap(message, 0, lane.target.command("check", lane.platform, example))
+            for message, example in self._refusals.values()
+        ]
 
     def _inferred(self, trial: Trial) -> list[Slot]:
-        sampler = Sampler(self._prototype, self.lane.platform, ())
-        return inferred_outputs(sampler, trial.example.inputs, trial.example.attrs) or []
+        inputs, attrs, _ = trial.example
+        return inferred_outputs(self._prototype, self._experiments.lane.platform, inputs, attrs) or []
 
     def _grade_of(self, trial: Trial | None) -> int:
         if trial is None:

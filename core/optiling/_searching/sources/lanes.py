@@ -1,105 +1,100 @@
-"""Where a search's cases come from: examples, a generator, or a guess."""
+"""Where a search's cases come from without examples: settings, a generator, tests or a guess."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from attrs import evolve
 
-from optiling._cases.case import Case
-from optiling._cases.files import read_cases
-from optiling._cases.lines import CaseFile
 from optiling._model.dtypes import DType
-from optiling._model.errors import OptilingError, TilingRefused, brief
 from optiling._model.platform import Platform
 from optiling._model.prototype import Signature
-from optiling._model.socs import Soc, platform
-from optiling._registry.catalog import folded
-from optiling._searching.calls.examples import form_of
-from optiling._searching.engine.trials import Lane, Probe
-from optiling._searching.sources.guessing import Guess, guess
+from optiling._registry.hooks import blaming
+from optiling._registry.tiler import Tiler
+from optiling._searching.calls.drawing import Patterns
+from optiling._searching.calls.tables import read_pattern
+from optiling._searching.engine.effort import FRUGAL, USUAL
+from optiling._searching.engine.trials import Lane, Probe, generator_of
+from optiling._searching.sources.experiments import Experiments
+from optiling._searching.sources.guessing import guessed_plan
+from optiling._searching.sources.plan import Plan
+from optiling._searching.sources.shipped import shipped_plan
+from optiling._searching.sources.variants import with_variants
 from optiling._searching.target import Target
-from optiling.sampling import Example
-
-Examples = str | os.PathLike[str] | CaseFile | Iterable[Case | Example]
+from optiling.sampling import CallSource
 
 
-class Given(NamedTuple):
-    """An example, with the SoC and the line that its file gives."""
+class Choosing(NamedTuple):
+    """How the calls are chosen. `checks` says that each case will run the kernel."""
 
-    example: Example
-    soc: Soc = None
-    line: int | None = None
-    expects_refusal: bool = False
-
-
-def read_examples(examples: Examples, target: Target, platforms: Sequence[Platform]) -> list[Given]:
-    """The examples that are calls of the target."""
-    if isinstance(examples, str | os.PathLike):
-        examples = CaseFile(Path(examples))
-    if isinstance(examples, CaseFile):
-        soc, (path, encoding) = platforms[0] if platforms else None, examples
-        examples = read_cases(path, soc=soc, registry=target.registry, encoding=encoding)
-    found, op = [], target.op
-    for each in [examples] if isinstance(examples, Example | Case) else examples:
-        if isinstance(each, Example):
-            found.append(Given(each))
-        elif not isinstance(each, Case):
-            raise TilingRefused(f"the example {brief(each)} is no Case and no Example")
-        elif each.problem and folded(each.op) in ("", folded(op)):
-            raise OptilingError(f"cannot use the examples: {each.problem}")
-        elif folded(each.op) == folded(op):
-            example, status = Example(each.inputs, each.attrs, each.outputs), each.expectation()[0]
-            found.append(Given(example, each.soc, each.line or None, status == "refused"))
-    return found
+    probe: Probe
+    deadline: float | None
+    checks: bool = False
+    all_dtypes: bool = False
+    broadcast: bool = False
 
 
-def example_lanes(
-    target: Target, examples: Sequence[Given], platforms: Sequence[Platform], checks: bool
-) -> list[Lane]:
-    """A lane for each example, on `platforms` or else on its own SoC or the usual ones.
-
-    `checks` says that each case will run the kernel.
-    """
-    lanes = []
-    usual = platforms or (target.usual_platforms() if any(not e.soc for e in examples) else [])
-    for origin, (example, soc, line, _) in enumerate(examples):
-        for chip in usual if platforms or not soc else [platform(soc)]:
-            prototype = target.tilers(chip)[0].prototype
-            form, rows = form_of(example, prototype), prototype.dtypes[:1]
-            costly = checks and target.is_traced(chip)
-            lanes.append(Lane(target, chip, origin, form, rows, costly, line=line))
-    return lanes
-
-
-def generated_lanes(
-    target: Target,
-    platforms: Sequence[Platform],
-    probe: Probe,
-    deadline: float | None,
-    checks: bool,
-    all_dtypes: bool = False,
-) -> tuple[list[Lane], list[Guess]]:
-    """A lane for each platform, from the tiler's generator or from one guess for each tiler."""
-    lanes: list[Lane] = []
-    guesses: dict[object, Guess] = {}
+def choose_calls(target: Target, platforms: Sequence[Platform], how: Choosing) -> Plan:
+    """The lanes of each platform. Platforms with one tiler share their patterns."""
+    plan = Plan()
+    chosen: dict[object, list[Lane]] = {}
     for chip in platforms:
-        tiler, costly = target.tilers(chip)[0], checks and target.is_traced(chip)
+        tiler = target.tilers(chip)[0]
         # A platform that the tiler cannot be loaded for is the caller's mistake, not a finding.
         target.registry.load(target.op, soc=chip, tiler=target.tiler)
-        rows = tiler.prototype.dtypes
-        rows = tuple(by_element_sizes(rows)) if costly and not all_dtypes else rows
-        if tiler.generator:
-            lanes.append(Lane(target, chip, 0, None, rows, costly))
-            continue
-        if (tiler, costly) not in guesses:
-            guesses[tiler, costly] = guess(
-                Lane(target, chip, 0, None, rows, costly), probe, deadline
-            )
-        origin = 1 + list(guesses).index((tiler, costly))
-        lanes.append(evolve(guesses[tiler, costly].lane, platform=chip, origin=origin))
-    return lanes, list(guesses.values())
+        effort = FRUGAL if how.checks and target.is_traced(chip) else USUAL
+        if (tiler, effort) not in chosen:
+            rows = _chip_rows(tiler, chip)
+            blank = Lane(target=target, platform=chip, effort=effort, source="guess", rows=rows)
+            own = _plan_for(tiler, blank, how)
+            first = 1 + sum(map(len, chosen.values()))
+            chosen[tiler, effort] = [
+                # A failure moves between the lanes of one origin, and generators serve any chip.
+                evolve(lane, origin=0 if lane.source == "generator" else origin)
+                for origin, lane in enumerate(own.lanes, first)
+            ]
+            plan.add(evolve(own, lanes=[]))
+        plan.lanes += [evolve(lane, platform=chip) for lane in chosen[tiler, effort]]
+    return plan
+
+
+def _plan_for(tiler: Tiler, blank: Lane, how: Choosing) -> Plan:
+    def affordable(rows: Iterable[Signature]) -> tuple[Signature, ...]:
+        return tuple(by_element_sizes(rows) if blank.is_costly and not how.all_dtypes else rows)
+
+    source, stated = tiler.call_source or CallSource(), Plan()
+    for table, place in source.patterns():
+        pattern = read_pattern(table, tiler.prototype, place)
+        rows = affordable(filter(pattern.fits, blank.rows))
+        rows = rows or affordable(filter(pattern.fits, tiler.prototype.dtypes))
+        stated.lanes.append(evolve(blank, source="settings", patterns=Patterns((pattern,)), rows=rows))
+    if stated.lanes:
+        return stated
+    lane = evolve(blank, rows=affordable(blank.rows))
+    if generator_of(tiler):
+        return Plan([evolve(lane, source="generator")])
+    plan = Plan()
+    if how.checks:
+        with blaming(f"reading the calls that {tiler} ships"):
+            shipped = source.shipped(lane.platform)
+        experiments = Experiments(evolve(lane, source="shipped"), how.probe, how.deadline)
+        plan = shipped_plan(experiments, shipped, blank.rows)
+    if not (how.checks and any(each.patterns for each in plan.lanes)):
+        experiments = Experiments(lane, how.probe, how.deadline)
+        plan.add(guessed_plan(experiments, how.broadcast))
+    if lane.is_costly:
+        plan.add(with_variants(experiments, plan.lanes, source.texts(lane.platform)))
+    return plan
+
+
+def _chip_rows(tiler: Tiler, chip: Platform) -> tuple[Signature, ...]:
+    """The rows of dtypes that the chip has binaries for. If none is known, all are taken."""
+    built = tiler.call_source.dtype_rows(chip) if tiler.call_source else None
+    rows = tuple(
+        row
+        for row in tiler.prototype.dtypes
+        if any(all(d in (None, own) for d, own in zip(each, row, strict=False)) for each in built or ())
+    )
+    return rows or tiler.prototype.dtypes
 
 
 def by_element_sizes(rows: Iterable[Signature]) -> Iterator[Signature]:

@@ -1,0 +1,111 @@
+"""Asking the tiler and the kernel about single calls, while the patterns are being chosen."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from attrs import evolve
+
+from optiling._model.errors import OptilingError, PluginError, TilingRefused, listed
+from optiling._model.prototype import Signature
+from optiling._model.result import Tiling
+from optiling._searching.calls.drawing import plain_call
+from optiling._searching.calls.expressions import Sizes
+from optiling._searching.calls.pattern import Pattern
+from optiling._searching.calls.sizes import elements_of
+from optiling._searching.engine.probing import has_hung
+from optiling._searching.engine.trials import SIZE_RULES, Detail, Lane, Probe, Problem, Search, Trial, is_past
+from optiling._searching.sources.plan import Gap
+from optiling.sampling import Example
+
+
+class Experiments:
+    """Tries calls on a lane's platform, each only once."""
+
+    def __init__(self, lane: Lane, probe: Probe, deadline: float | None) -> None:
+        self.lane, self._search, self._deadline = lane, Search([lane], probe), deadline
+        self.prototype = self._search.tiler(0).prototype
+        self._trials: dict[str, Trial | None] = {}
+        self._has_hung = False
+
+    def must_end(self) -> bool:
+        """Whether the time is up, or a call has hung, which each further one might do too."""
+        return self._has_hung or is_past(self._deadline)
+
+    def call(self, pattern: Pattern, row: Signature, sizes: Sizes | None = None) -> Example | None:
+        try:
+            return plain_call(pattern, self.lane.platform, row, sizes)
+        except TilingRefused:
+            return None
+
+    def answer(self, example: Example | None) -> Tiling | OptilingError:
+        """What the tiler says, which costs little."""
+        try:
+            if example is None:
+                raise TilingRefused("the pattern has no such call")
+            return self.lane.target.explain(self.lane.platform, example).tiling
+        except (TilingRefused, PluginError) as error:
+            self._has_hung |= has_hung(error)
+            return error
+
+    def trial(self, example: Example | None) -> Trial | None:
+        """The whole check of a call. It is `None` if the prototype refuses it."""
+        if example and (key := repr(example)) not in self._trials:
+            self._trials[key] = self._search.run(0, (), example)
+        return self._trials[repr(example)] if example else None
+
+    def passed_over(self, trial: Trial, what: str) -> Gap:
+        rules = listed(each.rule or each.kind for each in trial.outcome.failures)
+        reason = (
+            f"{what}, which fails ({rules}) and was taken to be illegal;"
+            " if it is legal, give it with --cases FILE"
+        )
+        return Gap(reason, 0, self.lane.target.command("check", self.lane.platform, trial.example))
+
+    def size_faults(self, trial: Trial | None) -> dict[Problem, Detail]:
+        """The faults that say only that an operand is too small or too large for the kernel."""
+        operands = [each.name for each in (*self.prototype.inputs, *self.prototype.outputs)]
+        failures = trial.outcome.failures.items() if trial else ()
+        return {p: d for p, d in failures if p.rule in SIZE_RULES and d.operand in operands}
+
+    def is_curable(self, pattern: Pattern, row: Signature, sizes: Sizes | None = None) -> bool:
+        """Whether another shape of one operand could cure all size faults of a call.
+
+        That is so if the operand can grow while the tiling, and what the kernel does, stay the
+        same. The tiler then never saw that shape, and nothing says that ours was right.
+        """
+        example = self.call(pattern, row, sizes)
+        faults, tiling = self.size_faults(trial := self.trial(example)), self.answer(example)
+        if not (faults and trial):
+            return False
+        overruns = any(each.rule == "out-of-bounds" for each in faults)
+        factor = max(trial.elements, 2**10) if overruns else 2
+        for grown in _grown(pattern, factor):
+            larger = self.call(grown, row, sizes)
+            if self.must_end() or not larger or elements_of(larger) > 2**40:
+                continue
+            if self.answer(larger) == tiling and (other := self.trial(larger)):
+                after = self.size_faults(other)
+                if all(_is_cured(p, before, after.get(p)) for p, before in faults.items()):
+                    return True
+        return False
+
+
+def _is_cured(problem: Problem, before: Detail, after: Detail | None) -> bool:
+    if problem.rule == "out-of-bounds":
+        return after is None
+    # The writing stops where it did, in an output that is larger now.
+    return after is not None and after.element == before.element and after.message != before.message
+
+
+def _grown(pattern: Pattern, factor: int) -> Iterator[Pattern]:
+    """The pattern with one axis of one operand longer."""
+    for role in ("inputs", "outputs"):
+        operands = getattr(pattern, role)
+        for name, (tensor, *others) in operands.items():
+            if tensor.shape is None or tensor.values is not None:
+                continue
+            shape = tensor.shape or (1,)
+            for axis, extent in enumerate(shape):
+                longer = (*shape[:axis], f"{factor} * ({extent})", *shape[axis + 1 :])
+                changed: Any = {role: {**operands, name: (evolve(tensor, shape=longer), *others)}}
+                yield evolve(pattern, **changed)

@@ -1,0 +1,109 @@
+"""Lanes from the calls that a project ships."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from attrs import evolve
+
+from optiling._model.call import Call, tensors_in
+from optiling._model.errors import PluginError, TilingRefused
+from optiling._model.prototype import Signature
+from optiling._searching.calls.drawing import Patterns
+from optiling._searching.calls.learning import Sample, learn
+from optiling._searching.calls.sizes import elements_of, shapes_of
+from optiling._searching.engine.trials import Lane
+from optiling._searching.sources.experiments import Experiments
+from optiling._searching.sources.narrowing import narrowed
+from optiling._searching.sources.plan import Gap, Plan
+from optiling.sampling import Example, Shipped
+
+# The calls of further patterns are only run as they are.
+_MOST_PATTERNS = 12
+
+
+class _Usable(NamedTuple):
+    example: Example
+    row: Signature
+    key: int | None
+
+
+def shipped_plan(experiments: Experiments, shipped: Shipped, chip_rows: Sequence[Signature]) -> Plan:
+    """A lane for each pattern that the calls show. It has none if no call is of use."""
+    plan = Plan(gaps=[Gap(f"calls that the project ships: {gap}") for gap in shipped.gaps])
+    usable, left_out = [], Counter[str]()
+    first_origin: dict[str, str] = {}
+    for call in {repr(call.example): call for call in shipped.calls}.values():
+        found = _usable(experiments, call.example, chip_rows)
+        if isinstance(found, str):
+            left_out[found] += 1
+            first_origin.setdefault(found, call.origin)
+        else:
+            usable.append(found)
+    plan.notes += [
+        Gap(f"{count} of the shipped calls, such as {first_origin[why] or 'one'}: {why}")
+        for why, count in left_out.items()
+    ]
+    groups = _groups(experiments, usable)
+    varied = groups[:_MOST_PATTERNS]
+    for group in varied:
+        plan.add(_lane_of(experiments, group))
+    in_a_lane = {id(each) for group in varied for each in group}
+    rest = tuple(each.example for each in usable if id(each) not in in_a_lane)
+    if plan.lanes:
+        # Each dtype costs a build, so only one pattern is tried in those that no call has.
+        first = plan.lanes[0]
+        rows = tuple(dict.fromkeys([*first.rows, *experiments.lane.rows]))
+        plan.lanes[0] = evolve(first, rows=rows, given=first.given + rest)
+    elif rest:
+        plan.lanes.append(evolve(experiments.lane, given=rest))
+    return plan
+
+
+def _usable(experiments: Experiments, example: Example, rows: Sequence[Signature]) -> _Usable | str:
+    """The call, or why it is left out. Tests are careless with outputs that a tiler never reads."""
+    lane, why = experiments.lane, "the operator's definition does not allow them"
+    for each in (example, example._replace(outputs=None)):
+        try:
+            call = Call(experiments.prototype, each.inputs, each.outputs, each.attrs, lane.platform)
+            slots = (*call.inputs, *call.outputs)
+        except TilingRefused:
+            continue
+        except PluginError:  # the search will report it
+            return _Usable(each, rows[0], None)
+        dtypes = [slot and tensors_in(slot)[0].dtype for slot in slots]
+        fitting = (r for r in rows if all(d in (None, own) for d, own in zip(dtypes, r, strict=True)))
+        if (row := next(fitting, None)) is None:
+            return f"{lane.platform.name} has no binary for their dtypes"
+        answer = experiments.answer(each)
+        if not isinstance(answer, TilingRefused):
+            return _Usable(each, row, getattr(answer, "tiling_key", None))
+        why = f"the tiler refuses them on {lane.platform.name}"
+    return why
+
+
+def _groups(experiments: Experiments, usable: Sequence[_Usable]) -> list[list[_Usable]]:
+    """The calls of each structure. First come those that add a key."""
+    groups: dict[Hashable, list[_Usable]] = {}
+    for each in usable:
+        if each.key is not None and shapes_of(each.example) != "empty":
+            structure = Sample.of(each.example, experiments.prototype).structure()
+            groups.setdefault(structure, []).append(each)
+    keys: set[int | None] = set()
+    new, known = [], []
+    for group in groups.values():
+        own = {each.key for each in group}
+        (known if own <= keys else new).append(group)
+        keys |= own
+    return new + known
+
+
+def _lane_of(experiments: Experiments, group: Sequence[_Usable]) -> Plan:
+    lane, prototype = experiments.lane, experiments.prototype
+    group = sorted(group, key=lambda each: elements_of(each.example))
+    samples, row = [Sample.of(each.example, prototype) for each in group], group[0].row
+    learned = learn(samples, prototype, lane.platform, row, exact=False)
+    pattern, notes = narrowed(experiments, learned, row)
+    rows = tuple(dict.fromkeys(each.row for each in group))
+    given = tuple(each.example for each in group)
+    return Plan([evolve(lane, patterns=Patterns((pattern,)), rows=rows, given=given)], notes=notes)

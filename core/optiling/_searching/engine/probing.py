@@ -11,6 +11,7 @@ from optiling._model.errors import (
     PluginError,
     TilerCrashed,
     TilingRefused,
+    Unsupported,
 )
 from optiling._model.platform import Platform
 from optiling._searching.engine.replaying import Replayed, replay_case
@@ -37,6 +38,7 @@ def failure_of(error: OptilingError) -> dict[Problem, Detail]:
     file, line = getattr(error, "file", None), getattr(error, "line", None)
     kind = "refused" if isinstance(error, TilingRefused) else "crash"
     kind = "unbuilt" if isinstance(error, BuildFailed) else kind
+    kind = "unchecked" if isinstance(error, Unsupported) else kind
     mark = f"{file}:{line}" if file else wording(error)
     return {Problem(kind, "", mark): Detail(str(error), file, line)}
 

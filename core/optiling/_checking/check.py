@@ -48,6 +48,14 @@ def judge(
     subject: CheckSubject, thresholds: Thresholds | None = None
 ) -> tuple[Report, Schedule | None]:
     """The report, and the schedule if the kernel could be followed to its end."""
+    report, schedule = judge_as_far_as_followed(subject, thresholds)
+    return report, schedule if schedule and schedule.finished else None
+
+
+def judge_as_far_as_followed(
+    subject: CheckSubject, thresholds: Thresholds | None = None
+) -> tuple[Report, Schedule | None]:
+    """The report, and the schedule even if it is only a beginning."""
     tiling, tiler, _, platform, kernel, *_ = subject
     entry = list(entry_findings(kernel, tiling, platform)) if kernel else []
     can_start = not any(finding.severity == "error" for finding in entry)
@@ -70,7 +78,7 @@ def judge(
     report = with_findings(report, [*entry, *tiling.findings])
     if not subject.kernel_is_own:
         report = evolve(report, kernel=str(kernel))
-    return report, schedule if schedule and schedule.finished else None
+    return report, schedule
 
 
 def _schedule_of(subject: CheckSubject) -> Schedule:

@@ -13,7 +13,13 @@ from typing import Any
 import click
 
 from optiling._cli.completion import complete_soc
-from optiling._model.errors import OptilingError, PluginError, TilingRefused, Unsupported
+from optiling._model.errors import (
+    NoLegalCall,
+    OptilingError,
+    PluginError,
+    TilingRefused,
+    Unsupported,
+)
 from optiling._registry.registry import Registry, default_registry
 from optiling._registry.sources import Source
 
@@ -122,7 +128,10 @@ def complain(text: object) -> None:
 
 def _is_gap(error: OptilingError) -> bool:
     """Whether a command that gives verdicts, and so has `--strict`, could not tell."""
-    return isinstance(error, Unsupported) and "strict" in click.get_current_context().params
+    return (
+        isinstance(error, Unsupported | NoLegalCall)
+        and "strict" in click.get_current_context().params
+    )
 
 
 def is_tolerated(error: OptilingError) -> bool:
@@ -186,23 +195,34 @@ def _drop_unwritable_output() -> None:
 
 
 @contextlib.contextmanager
-def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
-    """Yields a function to call after each case. It draws only on a terminal."""
+def progress(
+    label: str, total: int | None = None, counts: bool = True
+) -> Iterator[Callable[..., None]]:
+    """Yields a function to call after each case, or with what is being done, for a terminal."""
     if not sys.stderr.isatty():
-        yield lambda: None
+        yield lambda doing=None: None
         return
     from rich import progress as bars
     from rich.console import Console
 
     with bars.Progress(
         bars.TextColumn("{task.description}", markup=False),
-        *(bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn()),
+        bars.BarColumn(),
+        *([bars.MofNCompleteColumn()] if counts else []),
+        bars.TimeElapsedColumn(),
         console=Console(stderr=True, soft_wrap=True),
         transient=True,
         redirect_stdout=sys.stdout.isatty(),
     ) as bar:
         task = bar.add_task(printable(label), total=total)
-        yield lambda: bar.advance(task)
+
+        def show(doing: str | None = None) -> None:
+            if doing is None:
+                bar.advance(task)
+            else:
+                bar.update(task, description=printable(f"{label}: {doing}"))
+
+        yield show
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -38,6 +38,10 @@ class Unsupported(BuildFailed):
     """
 
 
+class NoLegalCall(TilingRefused):
+    """A sweep could guess no call that the tiler takes, which says nothing against the operator."""
+
+
 class TilerCrashed(PluginError):
     """A native tiler died or hung, at `file` and `line` if these are known.
 

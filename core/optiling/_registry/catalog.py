@@ -1,5 +1,6 @@
 """Where registrations come from: paths, this process and entry points. Each loads when asked."""
 
+import contextlib
 import functools
 import warnings
 from collections.abc import Iterable, Sequence
@@ -53,6 +54,22 @@ class _Loaded:
         if isinstance(outcome, OptilingError):
             raise outcome.with_traceback(None)
         return outcome
+
+    def concerning(self, op: object, platform: Platform | None) -> list[Registration]:
+        """As `on`, but a failure on one chip spares the operators that it does not hold."""
+        try:
+            return self.on(platform)
+        except OptilingError:
+            if op is None or not self._lacks(op):
+                raise
+            return []
+
+    def _lacks(self, op: object) -> bool:
+        with contextlib.suppress(OptilingError):
+            self.on(None)
+        built = [each for each in self._outcomes.values() if isinstance(each, list)]
+        held = {folded(op_of(each)) for group in built for each in group}
+        return bool(held) and folded(op) not in held
 
     def _load(self, platform: Platform | None) -> list[Registration]:
         try:
@@ -128,13 +145,14 @@ class Catalog:
             else:
                 self.registered[type(entry), op_of(entry), entry.name] = entry
 
-    def from_paths(self, platform: Platform | None) -> list[list[Registration]]:
-        return [loaded.on(platform) for loaded in self.paths.values()]
+    def from_paths(self, platform: Platform | None, op: object = None) -> list[list[Registration]]:
+        """What each path holds. If only `op` is of interest, others' failures may not matter."""
+        return [loaded.concerning(op, platform) for loaded in self.paths.values()]
 
-    def providers(self, platform: Platform | None) -> dict[str, list[str]]:
+    def providers(self, platform: Platform | None, wanted: object = None) -> dict[str, list[str]]:
         """Each operator's name, with who provides it. Entry points are not imported."""
         found: dict[str, list[str]] = {}
-        held = [each for group in self.from_paths(platform) for each in group]
+        held = [each for group in self.from_paths(platform, wanted) for each in group]
         for op, provider in (
             *((each.prototype.op, each.provider) for each in held if isinstance(each, Tiler)),
             *sorted((op, o.provider) for op, all in self.installed.operators.items() for o in all),
@@ -154,7 +172,7 @@ class Catalog:
         """The operator's own spelling. Letter case and underscores matter only to break a tie."""
         if isinstance(given, str) and given in self.installed.operators and not self.paths:
             return given
-        names = self.providers(platform)
+        names = self.providers(platform, given)
         held = self._of_paths(names)
         for choices in (held, names):
             if isinstance(given, str) and given in choices:
@@ -187,7 +205,7 @@ class Catalog:
                 for each in offer.use(functools.partial(self._accept, op, offer.provider))
             ]
         others = [*_expanded(self._imported[op], platform), *self.registered.values()]
-        return [_belonging(op, group) for group in (*self.from_paths(platform), others)]
+        return [_belonging(op, group) for group in (*self.from_paths(platform, op), others)]
 
     def _accept(self, op: str, provider: str, given: Any) -> list[Registration | _Loaded]:
         entries = list(registrations(given, provider))

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,6 +34,7 @@ _MAX_NAMED = 20
 def read_ttk(file: CaseFile, lines: Iterator[str], defaults: Case) -> Iterator[Case]:
     header = table.find_header(file, lines)
     dropped: dict[str, int] = {}
+    skipped, has_cases = Counter[str](), False
     for line, cells in table.rows(lines, header):
         case = evolve(defaults, line=line)
         try:
@@ -42,7 +44,8 @@ def read_ttk(file: CaseFile, lines: Iterator[str], defaults: Case) -> Iterator[C
             if not any(cells.values()) or table.column_name(row.text("op_name")) == "op_name":
                 continue
             case = evolve(case, name=row.text("testcase_name") or None)
-            if not (_is_enabled(row) and _is_for_the_chip(row, case)):
+            if reason := _why_skipped(row, case):
+                skipped[reason] += 1
                 continue
             prototype = _prototype(row, case)
             entries = read_entries(row, header.attribute_columns, prototype)
@@ -54,11 +57,21 @@ def read_ttk(file: CaseFile, lines: Iterator[str], defaults: Case) -> Iterator[C
             case = evolve(case, problem=TilingRefused(f"line {line}: {error}"))
         except PluginError as error:
             case = evolve(case, problem=error)
+        has_cases = True
         yield case
+    if skipped and not has_cases:
+        reasons = listed(f"{count} {reason}" for reason, count in skipped.items())
+        warnings.warn(f"{file}: every row was skipped: {reasons}", OptilingWarning, stacklevel=2)
     if dropped:
         names = listed(f"{name} (line {line})" for name, line in dropped.items())
         message = f"{file}: attributes that are not declared were dropped, as TTK does: {names}"
         warnings.warn(message, OptilingWarning, stacklevel=2)
+
+
+def _why_skipped(row: Row, case: Case) -> str | None:
+    if not _is_enabled(row):
+        return "not enabled"
+    return None if _is_for_the_chip(row, case) else "for another soc_series"
 
 
 def _is_enabled(row: Row) -> bool:

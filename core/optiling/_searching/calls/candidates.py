@@ -9,7 +9,14 @@ from optiling._model.dtypes import DType
 from optiling._model.prototype import Operand, Prototype, Signature
 from optiling._searching.calls import conventions
 from optiling._searching.calls.conventions import OUTPUT_RELATIONS, RELATIONS
-from optiling._searching.calls.recipes import ABSENT, VALUES, AttrStyle, Recipe, is_unset, when_present
+from optiling._searching.calls.recipes import (
+    ABSENT,
+    VALUES,
+    AttrStyle,
+    Recipe,
+    is_unset,
+    when_present,
+)
 
 _ATTR_STYLES: tuple[AttrStyle, ...] = ("by name", "image", "one")
 _RANKS = (2, 1, 4, 3, 5)

@@ -138,7 +138,9 @@ class _Drawing:
         stretchy = [name for name, entry in listed.items() if entry[0].broadcasts]
         stretched = sampler.choice([None, *stretchy])
         # A bit for each axis.
-        ones = sampler.integer(1, 2 ** max((len(listed[n][0].shape or ()) for n in stretchy), default=0))
+        ones = sampler.integer(
+            1, 2 ** max((len(listed[n][0].shape or ()) for n in stretchy), default=0)
+        )
         for at, operand in enumerate(self._prototype.inputs):
             entry = listed.get(operand.name, ())
             tensors: list[Tensor] = []
@@ -160,7 +162,9 @@ class _Drawing:
             elif slot is not None:
                 members = [((*entry, TensorPattern())[0], t.shape) for t in tensors_in(slot)]
             else:
-                shaped = [(each, self._shape(each.shape)) for each in entry if each.shape is not None]
+                shaped = [
+                    (each, self._shape(each.shape)) for each in entry if each.shape is not None
+                ]
                 members = [member for member in shaped for _ in range(self._count(member[0]))]
             yield _slot(operand, [self._tensor(*member, first + at) for member in members])
 

@@ -49,13 +49,15 @@ class Sample(NamedTuple):
         outputs = None if example.outputs is None else prototype._coerce("output", example.outputs)
         given = {str(name).strip().lower() for name in example.attrs or ()}
         bound = prototype._bind_attrs(example.attrs or {}).items()
-        return Sample(inputs, outputs, {n: v for n, v in bound if n.lower() in given and v is not None})
+        return Sample(
+            inputs, outputs, {n: v for n, v in bound if n.lower() in given and v is not None}
+        )
 
     def tensors(self) -> list[Tensor]:
         return [t for slot in (*self.inputs, *(self.outputs or ())) for t in tensors_in(slot)]
 
     def structure(self) -> Hashable:
-        """What the samples of one pattern share: all but their dtypes, floats and larger extents."""
+        """What the samples of one pattern share: all but dtypes, floats and larger extents."""
         slots = [
             [([min(n, 2) for n in t.shape], t.format, t.const_value) for t in tensors_in(slot)]
             for slot in (*self.inputs, *(self.outputs or ()))
@@ -95,10 +97,17 @@ class _Member(NamedTuple):
 
 class _Learner:
     def __init__(
-        self, samples: Sequence[Sample], prototype: Prototype, platform: Platform, row: Signature, exact: bool
+        self,
+        samples: Sequence[Sample],
+        prototype: Prototype,
+        platform: Platform,
+        row: Signature,
+        exact: bool,
     ) -> None:
         self._first, self._prototype, self._row, self._exact = samples[0], prototype, row, exact
-        self._inferred = inferred_outputs(prototype, platform, self._first.inputs, self._first.attrs)
+        self._inferred = inferred_outputs(
+            prototype, platform, self._first.inputs, self._first.attrs
+        )
         # The size of each name in each sample.
         self._sizes: dict[str, tuple[int, ...]] = {}
         self._extents: dict[str, Bounds] = {}
@@ -190,12 +199,14 @@ class _Learner:
                 self._fix(name)
 
     def _relate(self) -> None:
-        """Products of neighbouring axes, multiples on one axis, and what several samples confirm."""
+        """Products of neighbouring axes, multiples on one axis, and what the samples confirm."""
         shapes = list(dict.fromkeys(each.shape for each in self._inputs))
         for shape in shapes:
             for first, stop in itertools.combinations(range(len(shape) + 1), 2):
                 run = [name for name in shape[first:stop] if isinstance(name, str)]
-                products = tuple(map(math.prod, zip(*map(self._sizes.__getitem__, run), strict=True)))
+                products = tuple(
+                    map(math.prod, zip(*map(self._sizes.__getitem__, run), strict=True))
+                )
                 for name, sizes in self._sizes.items():
                     if len(run) > 1 and sizes == products and name not in shape:
                         self._derive(name, product(run))
@@ -203,13 +214,19 @@ class _Learner:
         apart = {pair for each in self._inputs for pair in itertools.permutations(each.shape, 2)}
         for one, other in itertools.permutations(shapes, 2):
             for small, large in zip(one, other, strict=True) if len(one) == len(other) else ():
-                if isinstance(small, str) and isinstance(large, str) and (small, large) not in apart:
+                if (
+                    isinstance(small, str)
+                    and isinstance(large, str)
+                    and (small, large) not in apart
+                ):
                     factor = self._size(large) // self._size(small)
-                    if factor > 1 and self._sizes[large] == tuple(factor * n for n in self._sizes[small]):
+                    if factor > 1 and self._sizes[large] == tuple(
+                        factor * n for n in self._sizes[small]
+                    ):
                         self._derive(large, f"{factor} * {small}")
-        for other, name in itertools.combinations(self._sizes, 2):
-            for formula in self._formulas(name, other) if (name, other) not in apart else ():
-                is_neighbour = formula.endswith(("+ 1", "- 1")) and self._size(other) > 2 * SMALL
+        for base, name in itertools.combinations(self._sizes, 2):
+            for formula in self._formulas(name, base) if (name, base) not in apart else ():
+                is_neighbour = formula.endswith(("+ 1", "- 1")) and self._size(base) > 2 * SMALL
                 if len(set(self._sizes[name])) > 1 or is_neighbour:
                     self._derive(name, formula)
 
@@ -261,10 +278,10 @@ class _Learner:
         # An extent among the values, or their sum, may be one that they describe.
         described = [] if series else [*tensor.shape, *values, sum(values)]
         is_free = not (series or member.operand.value_dependent) and values and min(values) >= 0
-        if is_free and not any(map(self._name_of, (max(values), sum(values)))):
-            if highest := self._highest_index(member, max(values)):
-                distinct = len(set(values)) == len(values) > 1
-                return evolve(pattern, range=(min(*values, 1), highest), distinct=distinct)
+        is_free = is_free and not any(map(self._name_of, (max(values), sum(values))))
+        if is_free and (highest := self._highest_index(member, max(values))):
+            distinct = len(set(values)) == len(values) > 1
+            return evolve(pattern, range=(min(*values, 1), highest), distinct=distinct)
         self._fix_all(described)
         if series == "extents":
             self._fix_all([sum(values)] if len(values) > 1 else [])
@@ -285,7 +302,9 @@ class _Learner:
     def _highest_index(self, member: _Member, seen: float) -> str | None:
         """It is not known which axis the indices are for, so they must suit all that they could."""
         others = [each for each in (*self._inputs, *self._outputs) if each is not member]
-        names = [n for each in others for n in each.shape if isinstance(n, str) and self._size(n) > seen]
+        names = [
+            n for each in others for n in each.shape if isinstance(n, str) and self._size(n) > seen
+        ]
         names = sorted(dict.fromkeys(names), key=self._size)[:_MOST_BOUNDS]
         if len(names) > 1:
             return f"min({', '.join(names)}) - 1"
@@ -326,7 +345,11 @@ class _Learner:
     def _keep_above(self, numbers: Sequence[int]) -> None:
         for name, number in itertools.product(self._sizes, sorted(numbers)):
             low, high = self._extents.get(name, ANY_SIZE)
-            if low != high and isinstance(low, int) and max(low, 1) < number <= min(self._sizes[name]):
+            if (
+                low != high
+                and isinstance(low, int)
+                and max(low, 1) < number <= min(self._sizes[name])
+            ):
                 self._extents[name] = Bounds(number, high)
 
     def _is_inferred(self, member: _Member) -> bool:

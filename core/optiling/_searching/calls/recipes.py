@@ -75,7 +75,9 @@ class Recipe:
         if inferred is None or None not in inferred:
             return {}
         outputs: dict[str, tuple[TensorPattern, ...]] = {}
-        for operand, relation, slot in zip(pattern.prototype.outputs, self.outputs, inferred, strict=True):
+        for operand, relation, slot in zip(
+            pattern.prototype.outputs, self.outputs, inferred, strict=True
+        ):
             guessed = TensorPattern(shape=OUTPUT_RELATIONS[relation](shape), count=_count(operand))
             outputs[operand.name] = (guessed if slot is None else TensorPattern(),)
         return outputs

@@ -11,6 +11,8 @@ from optiling.sampling import Example
 _Axis = TypeVar("_Axis")
 Shapes = Literal["ordinary", "special", "empty", "huge"]
 SHAPES: tuple[Shapes, ...] = ("ordinary", "special", "empty", "huge")
+# Past this, a real kernel's run may not finish only because we are slower than the chip.
+LARGE_ELEMENTS = 2**16
 HUGE_BYTES = 2**31
 # Well past 2^32, since a core's offset wraps later than the total does.
 HUGE_ELEMENTS = 9 * 2**29
@@ -51,7 +53,9 @@ def elements_of(example: Example) -> int:
 def shapes_of(example: Example) -> Shapes:
     # An empty list of axes does not make a case empty, unless such lists are all that it has.
     tensors = list(tensors_of(example))
-    data = [tensor for tensor in tensors if tensor.const_value is None or tensor.value_range] or tensors
+    data = [
+        tensor for tensor in tensors if tensor.const_value is None or tensor.value_range
+    ] or tensors
     if any(tensor.elements == 0 for tensor in data):
         return "empty"
     if any(tensor.elements * tensor.dtype.bits >= 8 * HUGE_BYTES for tensor in data):

@@ -225,8 +225,12 @@ def _require_whole(pattern: Pattern) -> None:
     prototype = pattern.prototype
     for key, names in (("extents", pattern.extents), ("start", pattern.start)):
         if unused := [name for name in names if name not in pattern.names]:
-            raise TilingRefused(f"{key}: nothing uses {listed(unused)}; used: {listed(pattern.names)}")
-    if missing := [o.name for o in prototype.inputs if not (o.optional or o.name in pattern.inputs)]:
+            raise TilingRefused(
+                f"{key}: nothing uses {listed(unused)}; used: {listed(pattern.names)}"
+            )
+    if missing := [
+        o.name for o in prototype.inputs if not (o.optional or o.name in pattern.inputs)
+    ]:
         raise TilingRefused(f"inputs: the operator requires {listed(missing)}")
     sizes = pattern.sizes()
     for attr in prototype.attrs:
@@ -237,7 +241,9 @@ def _require_whole(pattern: Pattern) -> None:
         accepted = " or ".join(f"({', '.join(row)})" for row in prototype.dtypes[:8])
         raise TilingRefused(f"the operator has no such dtypes; accepted: {accepted}")
     for at, operand in enumerate(prototype.inputs):
-        counts = any(t.distinct or t.offsets_to is not None for t in pattern.inputs.get(operand.name, ()))
+        counts = any(
+            t.distinct or t.offsets_to is not None for t in pattern.inputs.get(operand.name, ())
+        )
         if counts and not any(is_integer(row[at]) for row in rows):
             raise TilingRefused(f"inputs.{operand.name}: distinct and offsets_to are for integers")
 
@@ -252,7 +258,11 @@ def _require_values(attr: Attr, pattern: AttrPattern | None, sizes: Mapping[str,
 def pattern_text(pattern: Pattern) -> str:
     """The table in TOML, which `read_pattern` turns into the same pattern."""
     extents = {n: low if low == high else (low, high) for n, (low, high) in pattern.extents.items()}
-    entries: dict[str, Any] = {"op": pattern.prototype.op, "extents": extents, "start": pattern.start}
+    entries: dict[str, Any] = {
+        "op": pattern.prototype.op,
+        "extents": extents,
+        "start": pattern.start,
+    }
     lines = [f"{key} = {_toml(value)}" for key, value in entries.items() if value]
     for key, operands, declared in (
         ("inputs", pattern.inputs, pattern.prototype.inputs),
@@ -262,7 +272,9 @@ def pattern_text(pattern: Pattern) -> str:
             if entry := operands.get(operand.name):
                 tables = [_changed_fields(tensor, TensorPattern()) for tensor in entry]
                 is_list = operand.dynamic and (len(entry) > 1 or entry[0].count == 1)
-                lines.append(f"{key}.{_key(operand.name)} = {_toml(tables if is_list else tables[0])}")
+                lines.append(
+                    f"{key}.{_key(operand.name)} = {_toml(tables if is_list else tables[0])}"
+                )
     for name, attr in pattern.attrs.items():
         is_plain = len(attr.choices) == 1 and not attr.optional
         value = attr.choices[0] if is_plain else _changed_fields(attr, AttrPattern())

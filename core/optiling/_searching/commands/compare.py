@@ -14,13 +14,13 @@ from optiling._registry.registry import Registry
 from optiling._searching.commands.comparison import Comparison, Difference
 from optiling._searching.commands.pairing import PairProbe
 from optiling._searching.commands.sides import SideName, open_side, translated
-from optiling._searching.sources.plan import Gap
 from optiling._searching.engine.campaign import Campaign, Clock, Found, no_progress
 from optiling._searching.engine.probing import TileProbe
 from optiling._searching.engine.trials import Lane, Search, generator_of
 from optiling._searching.engine.workers import Workers
 from optiling._searching.sources.examples import Examples, example_lanes, read_examples
 from optiling._searching.sources.lanes import Choosing, choose_calls
+from optiling._searching.sources.plan import Gap
 from optiling._searching.target import Socs, Target, given_platforms
 
 # Enough for several tiles on each core.
@@ -109,7 +109,9 @@ def _generated_lanes(
         known = {(lane.platform, row) for lane in lanes for row in lane.rows}
         own = choose_calls(target, platforms, Choosing(TileProbe(target), clock.choose)).lanes
         for lane in own:
-            rows = tuple(r for r in lane.rows if lane.source != "guess" or (lane.platform, r) not in known)
+            rows = tuple(
+                r for r in lane.rows if lane.source != "guess" or (lane.platform, r) not in known
+            )
             lanes += [evolve(lane, origin=origins + lane.origin, rows=rows)] if rows else []
     return lanes
 
@@ -176,6 +178,7 @@ def _gaps(
     for problem, count, trial in found:
         if problem.kind == "unchecked":
             yield Gap(trial.outcome.problems[problem].message, count)
+    yield from (Gap(reason) for _, reason in campaign.too_slow())
     yield from map(Gap, campaign.skipped(varied))
     if campaign.complete and only_kernels and not campaign.deep_cases:
         yield Gap("everything: one side has only a kernel, and no kernel was compared with it")

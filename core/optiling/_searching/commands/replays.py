@@ -10,7 +10,7 @@ from attrs import evolve
 from optiling._checking import extras
 from optiling._checking.choosing import Choice, require_fit
 from optiling._model.errors import OptilingError
-from optiling._searching.calls.forms import Script
+from optiling._searching.calls.drawing import Script
 from optiling._searching.calls.sizes import elements_of, tensors_of
 from optiling._searching.calls.specials import specials_of
 from optiling._searching.engine.campaign import Campaign, Found
@@ -66,7 +66,7 @@ def defined_kernel(search: Search, choice: Choice) -> Kernel | None:
 def replay_cases(campaign: Campaign, search: Search, defined: Kernel | None) -> Replays:
     """Replays some of the cases that passed. With a `defined` kernel it also makes further ones."""
     passed = [trial for trial in campaign.trials if _has_passed(trial)]
-    is_real = any(lane.costly for lane in search.lanes)
+    is_real = any(lane.is_costly for lane in search.lanes)
     budget = _DEFINED if defined else _AGAINST_ITSELF if is_real else _DESCRIBED
     chosen = list(_within(budget, passed, is_real))
     if defined:
@@ -128,7 +128,7 @@ def _in_turn(groups: Iterable[Iterable[Trial]]) -> Iterator[Trial]:
 
 def _within(budget: _Budget, trials: Sequence[Trial], is_real: bool) -> Iterator[Trial]:
     """A case of each key of a real kernel, and then in turn of each kind of call."""
-    distinct = list({(trial.lane, trial.script): trial for trial in trials}.values())
+    distinct = list({(trial.lane, repr(trial.example)): trial for trial in trials}.values())
     taken = set()
     affordable = (each for each in distinct if is_real and 0 < each.elements <= _MOST_ELEMENTS)
     for group in _grouped(affordable, lambda trial: trial.outcome.key):

@@ -9,6 +9,9 @@ from attrs import field, frozen
 from optiling._model import html
 from optiling._model.errors import OptilingWarning, listed
 from optiling._searching.calls.sizes import Shapes
+from optiling._searching.commands.coverage import Coverage
+from optiling._searching.engine.trials import CallsFrom
+from optiling._searching.sources.plan import Gap
 from optiling.sampling import Example
 from optiling.schedule._report import LargestError
 
@@ -17,6 +20,12 @@ _HEADINGS = {
     "empty": "Only with an empty tensor:",
     "huge": "Only with a tensor of 2 GiB or more:",
 }
+_SOURCES = {
+    "examples": "the examples were",
+    "shipped": "the calls that the project ships were",
+    "guess": "the guess was",
+}
+_SHOWN_PATTERNS = 3
 
 
 @frozen
@@ -27,7 +36,8 @@ class Failure:
     input that was refused, or `warning`. `rule` is that of a fault or warning, and else empty.
     `shapes` is `special`, `empty` or `huge` if no `ordinary` case showed it. `file` and `line`
     are given where they are known, and `earlier_file` and `earlier_line` for a line that led to
-    it. `plain_command` is set if even a plain or given call has this failure.
+    it. `plain_command` is set if even a plain or given call has this failure. A `remark` says
+    what may excuse it, such as an extent far beyond every call that the project ships.
     """
 
     kind: Literal["fault", "crash", "unbuilt", "refused", "warning"]
@@ -43,6 +53,7 @@ class Failure:
     plain_command: str | None = None
     earlier_file: str | None = None
     earlier_line: int | None = None
+    remark: str | None = field(default=None, kw_only=True)
 
     def __str__(self) -> str:
         label = f"warning {self.rule}" if self.kind == "warning" else self.rule or self.kind
@@ -51,20 +62,7 @@ class Failure:
             lines.append(f"at {self.file}:{self.line}")
         if self.earlier_file:
             lines.append(f"earlier at {self.earlier_file}:{self.earlier_line}")
-        return "\n  ".join([*lines, self.command])
-
-
-@frozen
-class Gap:
-    """Something that went unchecked: the `reason`, and for some a `count` and a `command`."""
-
-    reason: str
-    count: int = 0
-    command: str | None = None
-
-    def __str__(self) -> str:
-        cases = f" in {self.count} of the cases" if self.count else ""
-        return "\n  ".join(filter(None, [f"unchecked{cases}: {self.reason}", self.command]))
+        return "\n  ".join(filter(None, [*lines, self.remark, self.command]))
 
 
 @frozen
@@ -78,6 +76,9 @@ class SweepReport:
     combinations. `guessed_call` has the arguments of the plain call, if that had to be guessed.
     `notes` are like `gaps`, but even a strict sweep lets them pass. The replays had the
     `replayed_keys`; `compared_with` and `largest_error` are as in a `Report`, for all of them.
+
+    `calls_from` names the source of the calls, and `patterns` has each of their patterns as a
+    `[[calls]]` table. The tiler `refused` so many cases. `coverage` is that of a real kernel.
     """
 
     op: str
@@ -97,6 +98,10 @@ class SweepReport:
     replayed_keys: tuple[int, ...] = field(default=(), kw_only=True)
     compared_with: Literal["definition", "itself"] | None = field(default=None, kw_only=True)
     largest_error: LargestError | None = field(default=None, kw_only=True)
+    calls_from: CallsFrom = field(default="generator", kw_only=True)
+    patterns: tuple[str, ...] = field(default=(), kw_only=True)
+    refused: int = field(default=0, kw_only=True)
+    coverage: Coverage | None = field(default=None, kw_only=True)
 
     @property
     def ok(self) -> bool:
@@ -128,6 +133,7 @@ class SweepReport:
     def _details(self) -> Iterator[str]:
         if self.guessed_call:
             yield f"guessed a call, and varied its shape: {self.guessed_call}"
+        yield from self._patterns()
         for shapes in ("ordinary", *_HEADINGS):
             found = [each for each in (*self.failures, *self.warnings) if each.shapes == shapes]
             if found and shapes in _HEADINGS:
@@ -143,6 +149,19 @@ class SweepReport:
         yield from (f"note: {note}" for note in self.notes)
         if self.unreached_keys:
             yield f"keys never reached: {listed(self.unreached_keys)}"
+        if self.coverage and self.coverage.unreached:
+            yield f"lines never reached: {self.coverage.unreached_text()}"
+
+    def _patterns(self) -> Iterator[str]:
+        """Only a C++ project has settings, but what was learned from examples is of use to all."""
+        if self.calls_from not in _SOURCES or not (self.coverage or self.calls_from == "examples"):
+            return
+        if shown := self.patterns[:_SHOWN_PATTERNS]:
+            lines = [line for pattern in shown for line in pattern.splitlines()]
+            if more := len(self.patterns) - len(shown):
+                lines.append(f"# and {more} more, which --json lists")
+            heading = f"{_SOURCES[self.calls_from]} varied like this (settings for optiling.toml):"
+            yield "\n  ".join([heading, *lines])
 
     def _summary(self) -> str:
         failing = {each.shapes: None for each in self.failures if each.kind != "refused"}
@@ -154,10 +173,14 @@ class SweepReport:
         parts = [f"{self.op}: {verdict} in {self.cases} cases with {len(self.keys)} keys"]
         if self.dtypes_met < self.dtypes_declared:
             parts[0] += f" and {self.dtypes_met} of {self.dtypes_declared} dtype combinations"
+        if self.refused:
+            parts.append(f"{self.refused} of them refused")
         if self.unchecked:
             parts.append(f"{self.unchecked} of them unchecked")
         elif self.gaps and not self.ok:
             parts.append("not fully checked")
+        if self.coverage:
+            parts.append(str(self.coverage))
         if self.warnings:
             parts.append(f"warnings: {listed(each.rule for each in self.warnings)}")
         return "; ".join([*parts, *self._values()])

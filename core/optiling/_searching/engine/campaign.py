@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 from optiling._model.errors import TilingRefused, brief
 from optiling._model.prototype import Signature
+from optiling._searching.calls.drawing import Script
 from optiling._searching.calls.sizes import SHAPES, Shapes
 from optiling._searching.engine import agenda, steering
 from optiling._searching.engine.effort import FRUGAL, USUAL
 from optiling._searching.engine.shrinking import shrink
-from optiling._searching.engine.steering import Pair, TaskResult
+from optiling._searching.engine.steering import Listed, Pair, TaskResult
 from optiling._searching.engine.trials import Depth, Problem, Search, TaskLimits, Trial
 from optiling._searching.engine.workers import Workers
 from optiling.schedule import Site
@@ -73,8 +74,7 @@ class Campaign:
         self.refused: Counter[Shapes] = Counter()
         # Whether each finished run of an ordinary case wrote to an output.
         self.writing: set[bool] = set()
-        # The lanes in which the kernel lacked a case's key, and those in which it had one.
-        self.keyless_lanes: set[int] = set()
+        # The lanes in which the kernel had the key of an ordinary case.
         self.launched_lanes: set[int] = set()
         self.lines: set[Site] = set()
         self.reached: set[Site] = set()
@@ -102,7 +102,7 @@ class Campaign:
 
     def try_scripts(self, cases: Sequence[tuple[int, Script]]) -> list[Trial]:
         """Each script in its lane."""
-        results = self._run(steering.try_listed, [([case], False) for case in cases])
+        results = self._run(steering.try_listed, [([Listed(*case)], False) for case in cases])
         return [trial for result in results for trial in result.trials]
 
     def deepen(self, cases: Sequence[tuple[Trial, Depth]]) -> list[Trial]:
@@ -115,6 +115,7 @@ class Campaign:
         for result in self._workers.map(steering.deepen, calls):
             self.complete &= result.complete
             trials += result.trials
+            self._tell(f"comparing values, {len(trials)} of {len(cases)}")
         for trial in trials:
             outcome = trial.outcome
             added = [problem for problem, detail in outcome.problems.items() if detail.deep]
@@ -157,19 +158,27 @@ class Campaign:
     def _follow_new_lines(self, seed: str) -> None:
         """What is new is decided here, between the rounds, so that a seed repeats anywhere."""
         for number in range(_FOLLOWING_ROUNDS):
-            kept, self._to_follow = self._to_follow[:_FOLLOWED_CASES], self._to_follow[_FOLLOWED_CASES:]
+            kept, self._to_follow = (
+                self._to_follow[:_FOLLOWED_CASES],
+                self._to_follow[_FOLLOWED_CASES:],
+            )
             tasks = [(trial, f"{seed}/{number}/{at}") for at, trial in enumerate(kept)]
             self._gather(steering.follow, tasks)
 
-    def skipped(self, varied: bool = True, shapes: Sequence[Shapes] = SHAPES) -> Iterator[str]:
+    def skipped(self, varied: bool = True) -> Iterator[str]:
         """What was left out: for lack of time or, if cases were to be `varied`, of a way to."""
-        if varied and self.complete and len(self._sizes) == 1:
+        if varied and self.complete and len(self._sizes) == 1 < self.cases.total():
             yield "other sizes, as the call could not be varied; give more with --cases FILE"
-        for kind, elements in self.limits.too_slow.items():
-            if kind in shapes:
-                yield f"further {kind} shapes from {elements} elements up, as such a run did not end"
         if not self.complete:
             yield "the cases that were left when the time limit was reached"
+
+    def too_slow(self) -> Iterator[tuple[int, str]]:
+        """The sizes from which cases were skipped, each with a sentence."""
+        for kind, least in self.limits.too_slow.items():
+            yield (
+                least,
+                f"further {kind} shapes from {least} elements up, as such a run did not end",
+            )
 
     def has(self, *kinds: str) -> bool:
         return any(problem.kind in kinds for problem, _ in self._witnesses)
@@ -184,8 +193,7 @@ class Campaign:
                 groups.append(Found(problem, count, self._witnesses[problem, group[0]]))
         wanted = [each for each in groups if each.problem.kind not in unshrunk]
         calls = [(self._search, each.trial, each.problem, self._clock.shrink) for each in wanted]
-        if self._watch and wanted:
-            self._watch(f"shrinking {len(wanted)} findings")
+        self._tell("shrinking the findings")
         shrunk = self._workers.map(shrink, calls)
         found: dict[tuple[Problem, Shapes], Found] = {}
         for problem, count, trial in groups:
@@ -217,10 +225,13 @@ class Campaign:
                 for trial in result.trials:
                     self._count(trial)
                     self._keep(trial)
-                if self._watch:
-                    share = f", {len(self.reached)} of {len(self.lines)} lines" if self.lines else ""
-                    self._watch(f"{self.cases.total()} cases{share}")
+                share = f", {len(self.reached)} of {len(self.lines)} lines" if self.lines else ""
+                self._tell(f"{self.cases.total()} cases{share}")
                 yield result
+
+    def _tell(self, doing: str) -> None:
+        if self._watch:
+            self._watch(doing)
 
     def _count(self, trial: Trial) -> None:
         outcome = trial.outcome
@@ -233,9 +244,7 @@ class Campaign:
         self.refused[trial.shapes] += outcome.has("refused")
         if outcome.writes is not None and trial.shapes == "ordinary":
             self.writing.add(outcome.writes)
-        if outcome.lacks_key:
-            self.keyless_lanes.add(trial.lane)
-        elif outcome.key is not None and trial.shapes == "ordinary":
+        if outcome.key is not None and not outcome.lacks_key and trial.shapes == "ordinary":
             self.launched_lanes.add(trial.lane)
         if outcome.key is not None:
             self.keys[outcome.key] += 1

@@ -2,7 +2,7 @@
 
 from attrs import evolve, field, frozen
 
-from optiling._checking.check import judge
+from optiling._checking.check import judge_as_far_as_followed
 from optiling._checking.choosing import Choice
 from optiling._checking.subject import CheckSubject, subject_of
 from optiling._model.errors import (
@@ -14,10 +14,12 @@ from optiling._model.errors import (
     Unsupported,
 )
 from optiling._model.platform import Platform
+from optiling._searching.calls.sizes import LARGE_ELEMENTS, elements_of
 from optiling._searching.engine.replaying import Replayed, replay_case
 from optiling._searching.engine.trials import Depth, Detail, Outcome, Problem, wording
 from optiling._searching.target import Target
 from optiling.sampling import Example
+from optiling.schedule import Schedule
 from optiling.schedule._findings import Finding
 from optiling.schedule._report import Report
 
@@ -77,7 +79,7 @@ class CheckProbe:
             return failed(error)
         key, signature = subject.tiling.tiling_key, subject.call.signature
         try:
-            report, schedule = judge(subject)
+            report, schedule = judge_as_far_as_followed(subject)
         except TilingRefused as error:
             problems = {Problem("unchecked", "", wording(error)): Detail(str(error))}
             return Outcome(key, problems, signature=signature)
@@ -89,20 +91,38 @@ class CheckProbe:
             for each in [each for each in problems if each.rule == "unsupported-instruction"]:
                 problems[Problem("warning", each.rule, "")] = problems.pop(each)
         notes = {each.message for each in report.findings if each.severity == "note"}
+        unfinished = {each.message for each in report.findings if each.rule == "not-finished"}
+        is_large = elements_of(example) > LARGE_ELEMENTS
         for reason in report.unchecked:
-            kind = "note" if reason in notes and report.status != "unchecked" else "unchecked"
+            is_note = reason in notes and report.status != "unchecked"
+            kind = "note" if is_note or (is_large and reason in unfinished) else "unchecked"
             problems.setdefault(Problem(kind, "", wording(reason)), Detail(reason))
         steps = {
             "block dim": subject.tiling.block_dim,
             "tiles": report.traffic and report.traffic.tiles,
         }
-        slow = any(finding.rule == "not-finished" for finding in report.findings)
         read = report.traffic.read_bytes if report.traffic else None
-        outcome = Outcome(key, problems, steps, report.margins, signature, False, slow, read)
+        outcome = Outcome(
+            key, problems, steps, report.margins, signature, False, bool(unfinished), read
+        )
+        if schedule:
+            outcome = _with_schedule(outcome, schedule)
         if not (deep and report.status == "ok"):
             return outcome
         replay = replay_case(subject, report, schedule, self.choice, self.explains)
         return _with_replay(outcome, subject, replay, deep)
+
+
+def _with_schedule(outcome: Outcome, schedule: Schedule) -> Outcome:
+    writes = any(
+        family.writes and family.region.role != "workspace" for family in schedule.families
+    )
+    return evolve(
+        outcome,
+        writes=writes if schedule.finished and not schedule.unchecked else None,
+        lines=frozenset(schedule.lines),
+        reached=frozenset(schedule.reached),
+    )
 
 
 def _with_replay(outcome: Outcome, subject: CheckSubject, replay: Replayed, deep: Depth) -> Outcome:
@@ -140,6 +160,7 @@ def _findings(subject: CheckSubject, report: Report) -> dict[Problem, Detail]:
                     finding.line,
                     finding.tensor,
                     earlier=finding.earlier,
+                    element=finding.element,
                 ),
             )
     return problems

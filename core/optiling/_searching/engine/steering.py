@@ -9,7 +9,13 @@ from collections.abc import Callable, Hashable, Sequence, Set
 from typing import Any, NamedTuple
 
 from optiling._searching.calls.drawing import Script
-from optiling._searching.calls.sizes import HUGE_ELEMENTS, elements_of, is_same, ragged_sizes, shapes_of
+from optiling._searching.calls.sizes import (
+    HUGE_ELEMENTS,
+    elements_of,
+    is_same,
+    ragged_sizes,
+    shapes_of,
+)
 from optiling._searching.engine.probing import TileProbe
 from optiling._searching.engine.trials import (
     Depth,
@@ -78,7 +84,9 @@ class _Walker:
         self._complete &= not is_past(self._limits.deadline)
         return self._complete
 
-    def vary(self, trial: Trial, at: int, value: int, most: int | None = None, deep: bool = False) -> Trial | None:
+    def vary(
+        self, trial: Trial, at: int, value: int, most: int | None = None, deep: bool = False
+    ) -> Trial | None:
         """The trial with another choice, unless that changes nothing or costs too much."""
         generated = self.draw(trial.lane, trial.changed({at: value}), None)
         if generated is None or at >= len(generated[0]) or is_same(generated[1], trial.example):
@@ -111,7 +119,9 @@ class _Walker:
             near, far = (middle, far) if probe and is_near(probe) else (near, middle)
 
 
-def try_listed(search: Search, limits: TaskLimits, cases: Sequence[Listed], plain: bool) -> TaskResult:
+def try_listed(
+    search: Search, limits: TaskLimits, cases: Sequence[Listed], plain: bool
+) -> TaskResult:
     """These cases. Those that are `plain` count even if they are illegal."""
     walker = _Walker(search, limits)
     for lane, script, given, huge in cases:
@@ -126,6 +136,16 @@ def try_listed(search: Search, limits: TaskLimits, cases: Sequence[Listed], plai
         if generated and not (huge and most and shapes_of(generated[1]) != "huge"):
             walker.run(lane, *generated, deep=True, always=plain)
     return walker.result()
+
+
+def deepen(search: Search, limits: TaskLimits, cases: Sequence[tuple[Trial, Depth]]) -> TaskResult:
+    """These trials once more, with the deeper judgement."""
+    trials: list[Trial] = []
+    for trial, depth in cases:
+        if is_past(limits.deadline):
+            return TaskResult(trials, [], False)
+        trials += filter(None, [search.run(*trial[:3], depth)])
+    return TaskResult(trials, [], True)
 
 
 def explore(search: Search, limits: TaskLimits, seed: str, count: int) -> TaskResult:
@@ -207,7 +227,11 @@ def fill_cores(search: Search, limits: TaskLimits, trial: Trial) -> TaskResult:
         while (tiles := tiles_on_a_core(trial)) < _TILES_ON_A_CORE:
             most = _FILLED_ELEMENTS if tiles > 1 else _TILED_ELEMENTS
             factor = min(most // trial.elements, 3 if tiles > 1 else most)
-            longer = walker.vary(trial, at, trial.script[at] * factor - 1 | 1, most) if factor > 1 else None
+            longer = (
+                walker.vary(trial, at, trial.script[at] * factor - 1 | 1, most)
+                if factor > 1
+                else None
+            )
             if not (longer and tiles_on_a_core(longer) and longer.elements > trial.elements):
                 break
             trial = longer

@@ -32,6 +32,8 @@ CallsFrom = Literal["generator", "settings", "examples", "shipped", "guess"]
 # What another size of a tensor could cure. Races and faults of the UB are none of these.
 SIZE_RULES = ("out-of-bounds", "output-unwritten")
 _RACES = ("race", "output-written-twice")
+# After a run that did not end, cases so many times smaller would end, but only just.
+SKIPPED_FROM = 4
 Picks = tuple[_Pick, ...]
 # Whether a case gets the deeper judgement, which may be on special values.
 Depth = bool | Special
@@ -93,6 +95,9 @@ class Outcome:
     # The lines that a real kernel has, and those that ran.
     lines: frozenset[Site] = frozenset()
     reached: frozenset[Site] = frozenset()
+    # Of a replay, as in a `Report`.
+    compared_with: str | None = None
+    largest_error: LargestError | None = None
 
     @property
     def lacks_key(self) -> bool:
@@ -101,9 +106,6 @@ class Outcome:
     @property
     def failures(self) -> dict[Problem, Detail]:
         return {p: detail for p, detail in self.problems.items() if p.kind in ("fault", "crash")}
-    # Of a replay, as in a `Report`.
-    compared_with: str | None = None
-    largest_error: LargestError | None = None
 
     def has(self, *kinds: str) -> bool:
         return any(problem.kind in kinds for problem in self.problems)
@@ -296,8 +298,9 @@ class TaskLimits(NamedTuple):
     def after(self, trial: Trial) -> "TaskLimits":
         if not trial.outcome.slow or self.excludes(trial.example):
             return self
-        # Somewhat smaller cases would end, but only just.
-        return self._replace(too_slow={**self.too_slow, trial.shapes: trial.elements // 4})
+        return self._replace(
+            too_slow={**self.too_slow, trial.shapes: trial.elements // SKIPPED_FROM}
+        )
 
     def excludes(self, example: Example) -> bool:
         """Whether it is near or past the size of a run of its kind that did not finish."""

@@ -1,16 +1,13 @@
 """Lanes from the examples that the caller gives."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
-
-from attrs import evolve
 
 from optiling._cases.case import Case
 from optiling._cases.files import read_cases
 from optiling._cases.lines import CaseFile
-from optiling._model.dtypes import DType
 from optiling._model.errors import OptilingError, TilingRefused, brief
 from optiling._model.platform import Platform
 from optiling._model.prototype import Prototype
@@ -20,7 +17,7 @@ from optiling._searching.calls.drawing import Patterns
 from optiling._searching.calls.learning import Sample, learn
 from optiling._searching.calls.pattern import Pattern
 from optiling._searching.engine.effort import FRUGAL, USUAL
-from optiling._searching.engine.trials import Lane, Probe
+from optiling._searching.engine.trials import Lane
 from optiling._searching.target import Target
 from optiling.sampling import Example
 
@@ -78,7 +75,7 @@ def example_lanes(
                 source="examples",
                 rows=tuple(rows[:1]) or prototype.dtypes[:1],
                 origin=origin,
-                patterns=pattern and Patterns((pattern,)),
+                patterns=Patterns((pattern,)) if pattern else None,
                 given=(example,),
                 line=line,
             )

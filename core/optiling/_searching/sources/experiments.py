@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import evolve
 
-from optiling._model.errors import OptilingError, PluginError, TilingRefused, listed
+from optiling._model.errors import OptilingError, PluginError, TilingRefused
 from optiling._model.prototype import Signature
 from optiling._model.result import Tiling
 from optiling._searching.calls.drawing import plain_call
@@ -13,8 +13,16 @@ from optiling._searching.calls.expressions import Sizes
 from optiling._searching.calls.pattern import Pattern
 from optiling._searching.calls.sizes import elements_of
 from optiling._searching.engine.probing import has_hung
-from optiling._searching.engine.trials import SIZE_RULES, Detail, Lane, Probe, Problem, Search, Trial, is_past
-from optiling._searching.sources.plan import Gap
+from optiling._searching.engine.trials import (
+    SIZE_RULES,
+    Detail,
+    Lane,
+    Probe,
+    Problem,
+    Search,
+    Trial,
+    is_past,
+)
 from optiling.sampling import Example
 
 
@@ -52,14 +60,6 @@ class Experiments:
         if example and (key := repr(example)) not in self._trials:
             self._trials[key] = self._search.run(0, (), example)
         return self._trials[repr(example)] if example else None
-
-    def passed_over(self, trial: Trial, what: str) -> Gap:
-        rules = listed(each.rule or each.kind for each in trial.outcome.failures)
-        reason = (
-            f"{what}, which fails ({rules}) and was taken to be illegal;"
-            " if it is legal, give it with --cases FILE"
-        )
-        return Gap(reason, 0, self.lane.target.command("check", self.lane.platform, trial.example))
 
     def size_faults(self, trial: Trial | None) -> dict[Problem, Detail]:
         """The faults that say only that an operand is too small or too large for the kernel."""

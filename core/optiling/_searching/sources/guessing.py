@@ -83,7 +83,11 @@ class _Guesser:
                 if best is None or (graded.grade > best.grade and self._is_fair(graded, best)):
                     best = graded
                 first = first or (graded.trial if graded.grade > _REFUSED else None)
-                if best.grade == _CLEAN or self._faulty >= _MAX_FAULTY or self._experiments.must_end():
+                if (
+                    best.grade == _CLEAN
+                    or self._faulty >= _MAX_FAULTY
+                    or self._experiments.must_end()
+                ):
                     return best, first
             if best and best.grade > _REFUSED:
                 break
@@ -161,7 +165,9 @@ class _Guesser:
                     f"the bounds of {fault.operand}. The guessed call has {problem.rule}, which"
                     f" another shape could cure: {fault.message}; give a legal call"
                 )
-                gaps[fault.operand] = Gap(f"{reason} under [[calls]] or with --cases FILE", 0, command)
+                gaps[fault.operand] = Gap(
+                    f"{reason} under [[calls]] or with --cases FILE", 0, command
+                )
         for operand, slot in zip(self._prototype.outputs, self._inferred(trial), strict=False):
             if slot is None:
                 reason = f"output {operand.name}, whose shape is not inferred"
@@ -170,7 +176,9 @@ class _Guesser:
 
     def _keep_refusal(self, example: Example, trial: Trial | None) -> None:
         details = trial.outcome.problems.values() if trial else ()
-        message = next((each.message for each in details), None) or self._experiments.answer(example)
+        message = next((each.message for each in details), None) or self._experiments.answer(
+            example
+        )
         if isinstance(message, str | TilingRefused):
             self._refusals.setdefault(wording(message), (str(message), example))
 
@@ -183,7 +191,9 @@ class _Guesser:
 
     def _inferred(self, trial: Trial) -> list[Slot]:
         inputs, attrs, _ = trial.example
-        return inferred_outputs(self._prototype, self._experiments.lane.platform, inputs, attrs) or []
+        return (
+            inferred_outputs(self._prototype, self._experiments.lane.platform, inputs, attrs) or []
+        )
 
     def _grade_of(self, trial: Trial | None) -> int:
         if trial is None:

@@ -66,7 +66,9 @@ def _plan_for(tiler: Tiler, blank: Lane, how: Choosing) -> Plan:
         pattern = read_pattern(table, tiler.prototype, place)
         rows = affordable(filter(pattern.fits, blank.rows))
         rows = rows or affordable(filter(pattern.fits, tiler.prototype.dtypes))
-        stated.lanes.append(evolve(blank, source="settings", patterns=Patterns((pattern,)), rows=rows))
+        stated.lanes.append(
+            evolve(blank, source="settings", patterns=Patterns((pattern,)), rows=rows)
+        )
     if stated.lanes:
         return stated
     lane = evolve(blank, rows=affordable(blank.rows))
@@ -92,7 +94,9 @@ def _chip_rows(tiler: Tiler, chip: Platform) -> tuple[Signature, ...]:
     rows = tuple(
         row
         for row in tiler.prototype.dtypes
-        if any(all(d in (None, own) for d, own in zip(each, row, strict=False)) for each in built or ())
+        if any(
+            all(d in (None, own) for d, own in zip(each, row, strict=False)) for each in built or ()
+        )
     )
     return rows or tiler.prototype.dtypes
 

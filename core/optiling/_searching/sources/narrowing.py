@@ -11,7 +11,7 @@ from optiling._searching.calls.expressions import names_in, value_of
 from optiling._searching.calls.learning import SMALL, Learned
 from optiling._searching.calls.pattern import ANY_SIZE, Pattern
 from optiling._searching.sources.experiments import Experiments
-from optiling._searching.sources.plan import Gap
+from optiling._searching.sources.plan import Gap, passed_over
 
 # The size at which experiments are quick, and the longest extent that the tiler is asked about.
 _QUICK_ELEMENTS, _FAR_EXTENT = 2**18, 2**24
@@ -20,8 +20,10 @@ _SUSPECT_GROWTH = 4
 _MOST_HUNCHES = 6
 
 
-def narrowed(experiments: Experiments, learned: Learned, row: Signature) -> tuple[Pattern, list[Gap]]:
-    """Tries one extent at a time, from the leading one. Also gives the calls that it passed over."""
+def narrowed(
+    experiments: Experiments, learned: Learned, row: Signature
+) -> tuple[Pattern, list[Gap]]:
+    """Tries one extent at a time, from the leading one. Also gives the calls passed over."""
     narrower = _Narrower(experiments, learned, row)
     pattern = learned.pattern
     for name in learned.pattern.axes:
@@ -31,12 +33,16 @@ def narrowed(experiments: Experiments, learned: Learned, row: Signature) -> tupl
         related = [
             pattern.bounded(other, formula, formula)
             for other, formula in learned.hunches
-            if name in names_in(formula) and other in pattern.names and _is_alone(pattern, other, formula)
+            if name in names_in(formula)
+            and other in pattern.names
+            and _is_alone(pattern, other, formula)
         ]
         tries = (narrower.freed(each, name) for each in (pattern, *related[:_MOST_HUNCHES]))
         size = pattern.sizes()[name]
         freed = next(filter(None, tries), None)
-        pattern = narrower.with_a_small_start(freed, name) if freed else pattern.bounded(name, size, size)
+        pattern = (
+            narrower.with_a_small_start(freed, name) if freed else pattern.bounded(name, size, size)
+        )
     stuck = [name for name in narrower.passed_over if isinstance(pattern.bounds(name).low, int)]
     return pattern, [narrower.passed_over[name] for name in stuck if not pattern.is_free(name)]
 
@@ -59,7 +65,9 @@ class _Narrower:
     def with_a_small_start(self, pattern: Pattern, name: str) -> Pattern:
         """Halves an extent that was freed, so that the further experiments are quick."""
         name = (*names_in(pattern.bounds(name).low), name)[0]
-        while pattern.elements(sizes := pattern.sizes()) > _QUICK_ELEMENTS and sizes[name] > 2 * SMALL:
+        while (
+            pattern.elements(sizes := pattern.sizes()) > _QUICK_ELEMENTS and sizes[name] > 2 * SMALL
+        ):
             half = pattern.sizes({name: sizes[name] // 2})[name]
             if half == sizes[name] or not isinstance(self._answer(pattern, name, half), Tiling):
                 break
@@ -88,9 +96,14 @@ class _Narrower:
         if is_suspect and not self._is_sound(pattern, name, near, True):
             return None
         low, high = pattern.bounds(name)
-        assert isinstance(low, int) and isinstance(high, int)
-        high = _SUSPECT_GROWTH * size if is_suspect and not self._only_scales(pattern, name) else high
-        most = _furthest(lambda n: is_taken(n * unit), size // unit, max(min(high, _FAR_EXTENT), size) // unit)
+        assert isinstance(low, int)
+        assert isinstance(high, int)
+        high = (
+            _SUSPECT_GROWTH * size if is_suspect and not self._only_scales(pattern, name) else high
+        )
+        most = _furthest(
+            lambda n: is_taken(n * unit), size // unit, max(min(high, _FAR_EXTENT), size) // unit
+        )
         high = high if most >= _FAR_EXTENT // unit else most * unit
         first = max(-(-low // unit), 1)
         least = _furthest(lambda n: is_taken(n * unit), size // unit, first)
@@ -98,7 +111,7 @@ class _Narrower:
         return _in_units(pattern, name, unit, low, high)
 
     def _is_read(self, pattern: Pattern, name: str, sizes: list[int]) -> bool:
-        """An extent that changes no tiling is one that the kernel knows, unless indices follow it."""
+        """An extent that changes no tiling is built into the kernel, unless indices follow it."""
         bounds = (bound for tensor in pattern.tensors() for bound in tensor.range or ())
         if any(name in names_in(bound) for bound in bounds):
             return True
@@ -122,7 +135,7 @@ class _Narrower:
             return True
         if is_suspect or experiments.is_curable(pattern, row, {name: size}):
             what = f"other sizes of {name} than the shipped ones, such as this call"
-            self.passed_over.setdefault(name, experiments.passed_over(trial, what))
+            self.passed_over.setdefault(name, passed_over(experiments.lane, trial, what))
             return False
         return True
 

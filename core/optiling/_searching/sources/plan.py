@@ -2,6 +2,7 @@
 
 from attrs import define, field, frozen
 
+from optiling._model.errors import listed
 from optiling._searching.engine.trials import Lane, Trial
 
 
@@ -37,3 +38,13 @@ class Plan:
         self.refusals += other.refusals
         self.gaps += [gap for gap in other.gaps if gap not in self.gaps]
         self.notes += [note for note in other.notes if note not in self.notes]
+
+
+def passed_over(lane: Lane, trial: Trial, what: str) -> Gap:
+    """Says that a call which fails is no failure of the sweep."""
+    rules = listed(dict.fromkeys(each.rule or each.kind for each in trial.outcome.failures))
+    reason = (
+        f"{what}, which fails ({rules}) and was taken to be illegal;"
+        " if it is legal, give it with --cases FILE"
+    )
+    return Gap(reason, 0, lane.target.command("check", lane.platform, trial.example))

@@ -1,14 +1,14 @@
 """Lanes from the calls that a project ships."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from attrs import evolve
 
 from optiling._model.call import Call, tensors_in
 from optiling._model.errors import PluginError, TilingRefused
-from optiling._model.prototype import Signature
+from optiling._model.prototype import Prototype, Signature
 from optiling._searching.calls.drawing import Patterns
 from optiling._searching.calls.learning import Sample, learn
 from optiling._searching.calls.sizes import elements_of, shapes_of
@@ -20,6 +20,7 @@ from optiling.sampling import Example, Shipped
 
 # The calls of further patterns are only run as they are.
 _MOST_PATTERNS = 12
+_FAR = 8
 
 
 class _Usable(NamedTuple):
@@ -28,9 +29,11 @@ class _Usable(NamedTuple):
     key: int | None
 
 
-def shipped_plan(experiments: Experiments, shipped: Shipped, chip_rows: Sequence[Signature]) -> Plan:
+def shipped_plan(
+    experiments: Experiments, shipped: Shipped, chip_rows: Sequence[Signature]
+) -> Plan:
     """A lane for each pattern that the calls show. It has none if no call is of use."""
-    plan = Plan(gaps=[Gap(f"calls that the project ships: {gap}") for gap in shipped.gaps])
+    plan = Plan(notes=[Gap(f"calls that the project ships: {gap}") for gap in shipped.gaps])
     usable, left_out = [], Counter[str]()
     first_origin: dict[str, str] = {}
     for call in {repr(call.example): call for call in shipped.calls}.values():
@@ -60,6 +63,29 @@ def shipped_plan(experiments: Experiments, shipped: Shipped, chip_rows: Sequence
     return plan
 
 
+def beyond_shipped(example: Example, lanes: Sequence[Lane], prototype: Prototype) -> str | None:
+    """A sentence, if an input has an extent far beyond those of every shipped call."""
+
+    def extents(call: Example) -> Iterator[tuple[tuple[str, int, int], int]]:
+        for operand, slot in zip(prototype.inputs, Sample.of(call, prototype).inputs, strict=True):
+            for tensor in tensors_in(slot):
+                for axis, extent in enumerate(tensor.shape):
+                    yield (operand.name, tensor.rank, axis), extent
+
+    longest: dict[tuple[str, int, int], int] = {}
+    for given in (given for lane in lanes for given in lane.given):
+        for place, extent in extents(given):
+            longest[place] = max(longest.get(place, 1), extent)
+    ratios = [(n / longest[place], n, place) for place, n in extents(example) if place in longest]
+    ratio, extent, place = max(ratios, default=(0, 0, ("", 0, 0)))
+    if ratio < _FAR:
+        return None
+    return (
+        f"axis {place[2]} of {place[0]} is {extent} here, far beyond every shipped call"
+        f" ({longest[place]} at most); if that is not legal, bound it under [[calls]]"
+    )
+
+
 def _usable(experiments: Experiments, example: Example, rows: Sequence[Signature]) -> _Usable | str:
     """The call, or why it is left out. Tests are careless with outputs that a tiler never reads."""
     lane, why = experiments.lane, "the operator's definition does not allow them"
@@ -72,7 +98,9 @@ def _usable(experiments: Experiments, example: Example, rows: Sequence[Signature
         except PluginError:  # the search will report it
             return _Usable(each, rows[0], None)
         dtypes = [slot and tensors_in(slot)[0].dtype for slot in slots]
-        fitting = (r for r in rows if all(d in (None, own) for d, own in zip(dtypes, r, strict=True)))
+        fitting = (
+            r for r in rows if all(d in (None, own) for d, own in zip(dtypes, r, strict=True))
+        )
         if (row := next(fitting, None)) is None:
             return f"{lane.platform.name} has no binary for their dtypes"
         answer = experiments.answer(each)
@@ -90,7 +118,8 @@ def _groups(experiments: Experiments, usable: Sequence[_Usable]) -> list[list[_U
             structure = Sample.of(each.example, experiments.prototype).structure()
             groups.setdefault(structure, []).append(each)
     keys: set[int | None] = set()
-    new, known = [], []
+    new: list[list[_Usable]] = []
+    known: list[list[_Usable]] = []
     for group in groups.values():
         own = {each.key for each in group}
         (known if own <= keys else new).append(group)

@@ -18,7 +18,7 @@ from optiling._searching.calls.recipes import input_pattern, when_present
 from optiling._searching.calls.sizes import shapes_of
 from optiling._searching.engine.trials import Lane, Trial
 from optiling._searching.sources.experiments import Experiments
-from optiling._searching.sources.plan import Plan
+from optiling._searching.sources.plan import Plan, passed_over
 
 _MOST_RUNS, _MOST_LANES, _MOST_NOTES, _MOST_TEXTS = 80, 12, 3, 64
 # From the smallest up, so that an input gets no more than the kernel reads.
@@ -27,7 +27,7 @@ _STEERING_VALUES = (0, 1, -1)
 
 
 class _Variant(NamedTuple):
-    """A pattern that differs in one thing. A `natural` one is as legal as the one that it is from."""
+    """A pattern that differs in one thing. A `natural` one is as legal as its original."""
 
     pattern: Pattern
     natural: bool
@@ -98,10 +98,14 @@ class _Finder:
             is_illegal = is_illegal or (fails and experiments.is_curable(variant, lane.rows[0]))
             is_new = not is_illegal and self.has_news(trial)
             if is_new or (natural and not is_illegal):
-                changes: Any = {"patterns": Patterns((variant,)), "rows": lane.rows[:1], "given": ()}
+                changes: Any = {
+                    "patterns": Patterns((variant,)),
+                    "rows": lane.rows[:1],
+                    "given": (),
+                }
                 yield evolve(lane, **changes), is_new
             elif fails and len(self.plan.notes) < _MOST_NOTES:
-                self.plan.notes.append(experiments.passed_over(trial, "this variant of the call"))
+                self.plan.notes.append(passed_over(lane, trial, "this variant of the call"))
 
     def _optional_inputs(self, lane: Lane, pattern: Pattern) -> Iterator[_Variant]:
         """Each alone and then all together, since some come only in pairs."""
@@ -116,21 +120,27 @@ class _Finder:
             inputs = {name: each for name, each in pattern.inputs.items() if name not in names}
             yield _Variant(evolve(pattern, inputs=inputs).tidied(), natural=False)
 
-    def _with_inputs(self, lane: Lane, pattern: Pattern, group: Sequence[Operand]) -> Pattern | None:
+    def _with_inputs(
+        self, lane: Lane, pattern: Pattern, group: Sequence[Operand]
+    ) -> Pattern | None:
         """The first shapes that the tiler takes, and that hold all that the kernel reads."""
         shapes = [entry[0].shape or () for entry in pattern.inputs.values()]
         main, names = max(shapes, key=len, default=()), {operand.name for operand in group}
         named = [conventions.relation_for(operand.name) for operand in group]
         tries: list[tuple[Sequence[str], Dims]] = [] if set(named) == {"same"} else [(named, main)]
         tries += [([relation] * len(group), main) for relation in _RELATIONS]
-        tries += [(["same"] * len(group), shape) for shape in dict.fromkeys(shapes) if shape != main]
+        tries += [
+            (["same"] * len(group), shape) for shape in dict.fromkeys(shapes) if shape != main
+        ]
         # With more rows than columns too, so that neither can pass for the other.
         longest = max(pattern.sizes().values(), default=1)
-        tall = {axis: 2 * longest for axis in pattern.axes[-2:-1]}
+        tall = dict.fromkeys(pattern.axes[-2:-1], 2 * longest)
         for relations, shape in tries:
             added = pattern
             for operand, relation in zip(group, relations, strict=True):
-                tensor = input_pattern(self._prototype, operand, when_present(operand, relation), shape)
+                tensor = input_pattern(
+                    self._prototype, operand, when_present(operand, relation), shape
+                )
                 added = added.with_input(operand.name, tensor)
             if not isinstance(self._tiling(lane, added), Tiling):
                 continue
@@ -159,7 +169,7 @@ class _Finder:
                     self._natural_changes.add(change)
 
     def _values(self, attr: Attr, pattern: Pattern, guessed: bool) -> list[tuple[object, bool]]:
-        """Values to try, and whether each is natural. No number is more legal than a guessed one."""
+        """Values to try, and whether each is natural. A guessed number has no privilege."""
         series = conventions.series_of_attr(self._prototype, attr)
         if attr.choices or attr.type is bool:
             return [(value, True) for value in attr.choices or (False, True)]

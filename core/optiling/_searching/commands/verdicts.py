@@ -1,0 +1,164 @@
+"""From what a sweep met to its report: what is a failure, what a warning, and what a gap."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from attrs import evolve
+
+from optiling._model.notation import case_words
+from optiling._searching.calls.sizes import LARGE_ELEMENTS
+from optiling._searching.calls.tables import pattern_text
+from optiling._searching.commands.coverage import coverage_of
+from optiling._searching.commands.sweep_report import Failure, SweepReport
+from optiling._searching.engine.campaign import Campaign, Found
+from optiling._searching.engine.probing import CheckProbe
+from optiling._searching.engine.trials import SKIPPED_FROM, Search, Trial
+from optiling._searching.sources.plan import Gap, Plan, passed_over
+from optiling._searching.sources.shipped import beyond_shipped
+from optiling.sampling import CallSource
+
+GIVE_A_CALL = (
+    "give an example with --cases FILE, [[calls]] in optiling.toml, or a Python tiler a generator"
+    " with .cases(...)"
+)
+# If no more than this share of the ordinary cases was tiled, too little was checked.
+_FEW_TILED = 0.1
+
+
+def report_of(
+    campaign: Campaign, search: Search, plan: Plan, found: Sequence[Found]
+) -> SweepReport:
+    lanes, target = search.lanes, search.lanes[0].target
+    failures = [
+        _failure(campaign, search, each)
+        for each in found
+        if each.problem.kind not in ("unchecked", "note")
+    ]
+    platforms = dict.fromkeys(lane.platform for lane in lanes)
+    declared = set().union(*map(target.declared_keys, platforms))
+    rows = {row for soc in platforms for row in target.tilers(soc)[0].prototype.dtypes}
+    keys: Any = campaign.keys
+    patterns = (pattern_text(lane.patterns.usual) for lane in lanes if lane.patterns)
+    return SweepReport(
+        target.op,
+        campaign.cases.total(),
+        campaign.unchecked_cases,
+        tuple(failure for failure in failures if failure.kind != "warning"),
+        dict(keys),
+        tuple(sorted(declared - keys.keys())),
+        tuple(failure for failure in failures if failure.kind == "warning"),
+        tuple(_gaps(campaign, search, plan, found)),
+        dict(campaign.cases),
+        campaign.deep_cases,
+        len(rows & campaign.signatures),
+        len(rows),
+        _guessed_call(search),
+        tuple(_notes(campaign, search, plan, found)),
+        calls_from=next((lane for lane in lanes if lane.patterns), lanes[0]).source,
+        patterns=tuple(dict.fromkeys(patterns)),
+        refused=campaign.refused.total(),
+        coverage=coverage_of(campaign.lines, campaign.reached),
+    )
+
+
+def command_of(search: Search, trial: Trial, replays: object = False) -> str:
+    lane = search.lanes[trial.lane]
+    line = lane.target.command("replay" if replays else "check", lane.platform, trial.example)
+    if replays and isinstance(search.probe, CheckProbe):
+        return " ".join([line, *map(shlex.quote, search.probe.choice.words())])
+    return line
+
+
+def _failure(campaign: Campaign, search: Search, found: Found) -> Failure:
+    problem, count, trial = found
+    detail, plain = trial.outcome.problems[problem], campaign.plain.get(problem)
+    lane, kind = search.lanes[trial.lane], problem.kind
+    failure = Failure(
+        kind,  # type: ignore[arg-type]
+        problem.rule,
+        detail.message,
+        count,
+        lane.platform.spelling(),
+        trial.example,
+        command_of(search, trial, detail.deep),
+        trial.shapes,
+        detail.file,
+        detail.line,
+        plain and command_of(search, plain, detail.deep),
+        *(detail.earlier or ()),
+    )
+    if kind not in ("fault", "crash"):
+        return failure
+    if excuse := _excuse(campaign, search, found):
+        return evolve(failure, kind="warning", rule=problem.rule or kind, remark=excuse)
+    if lane.source == "shipped" and trial.shapes == "ordinary":
+        prototype = search.tiler(trial.lane).prototype
+        return evolve(failure, remark=beyond_shipped(trial.example, search.lanes, prototype))
+    return failure
+
+
+def _excuse(campaign: Campaign, search: Search, found: Found) -> str | None:
+    """Why the chip may never meet a fault."""
+    problem, _, trial = found
+    source = search.tiler(trial.lane).call_source or CallSource()
+    if trial.shapes == "empty" and source.guards_empty():
+        return "the project's aclnn layer tests for empty tensors, so the tiler may never get one"
+    lanes = {each.lane for each in campaign.trials if problem in each.outcome.problems}
+    is_ours = all(search.lanes[lane].source in ("guess", "shipped") for lane in lanes)
+    if problem.rule == "key-without-kernel" and is_ours and trial.shapes == "ordinary":
+        launched = campaign.launched_lanes
+        if launched and lanes.isdisjoint(launched):
+            return "no case of this call has a kernel, so the chip may not support the call"
+    return None
+
+
+def _gap(campaign: Campaign, search: Search, found: Found) -> Gap:
+    problem, count, trial = found
+    detail = trial.outcome.problems[problem]
+    command = command_of(search, trial, detail.deep) if count < campaign.keys.total() else None
+    return Gap(detail.message, count, command)
+
+
+def _gaps(campaign: Campaign, search: Search, plan: Plan, found: Sequence[Found]) -> Iterator[Gap]:
+    yield from (_gap(campaign, search, each) for each in found if each.problem.kind == "unchecked")
+    yield from plan.gaps
+    reported = {each.problem for each in found if each.trial.shapes == "ordinary"}
+    doubts = (each for each in plan.doubts if not reported >= each[1].outcome.failures.keys())
+    if doubt := next(doubts, None):
+        yield passed_over(*doubt, "calls like this one")
+    yield from (
+        Gap(reason) for least, reason in campaign.too_slow() if not _is_costly(search, least)
+    )
+    yield from map(Gap, campaign.skipped())
+    ordinary, tiled = campaign.cases["ordinary"], campaign.tiled["ordinary"]
+    refused = campaign.refused["ordinary"]
+    if not campaign.keys:
+        yield Gap("the kernel, as no case was tiled")
+    elif ordinary and not tiled:
+        yield Gap(f"ordinary shapes, as none was tiled; {GIVE_A_CALL}")
+    elif refused and tiled <= _FEW_TILED * (tiled + refused):
+        yield Gap(
+            f"most shapes, as {refused} of {ordinary} ordinary cases were refused; {GIVE_A_CALL}"
+        )
+    if campaign.writing == {False}:
+        yield Gap(f"the kernel's work, as no case wrote to an output; {GIVE_A_CALL}")
+
+
+def _notes(campaign: Campaign, search: Search, plan: Plan, found: Sequence[Found]) -> Iterator[Gap]:
+    yield from (_gap(campaign, search, each) for each in found if each.problem.kind == "note")
+    yield from (Gap(reason) for least, reason in campaign.too_slow() if _is_costly(search, least))
+    yield from plan.notes
+
+
+def _is_costly(search: Search, least: int) -> bool:
+    """Whether cases from this size up were skipped only because a real kernel is slow here."""
+    return least > LARGE_ELEMENTS // SKIPPED_FROM and search.lanes[0].is_costly
+
+
+def _guessed_call(search: Search) -> str | None:
+    for number, lane in enumerate(search.lanes):
+        if lane.source == "guess" and lane.patterns:
+            plain = search.generate(number, lane.patterns.script())
+            return plain and shlex.join(case_words(*plain[1]))
+    return None

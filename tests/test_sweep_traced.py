@@ -148,10 +148,24 @@ def test_a_fault_that_a_huge_case_shows_first_is_also_sought_below_it():
     assert [failure.shapes for failure in report.failures] == ["ordinary"]
 
 
-def test_runs_that_do_not_finish_are_unchecked():
-    report, _ = sweep(lambda call: copy_of(call, finished=call.input(0).elements < 2**32))
-    assert (report.ok, report.strictly_ok, report.unchecked) == (True, False, 1)
+def finishing_below(elements):
+    return lambda call: copy_of(call, finished=call.input(0).elements < elements)
+
+
+def test_a_small_run_that_does_not_finish_is_unchecked():
+    report, _ = sweep(finishing_below(30_000))
+    assert (report.ok, report.strictly_ok) == (True, False)
     assert "NOT FULLY CHECKED" in str(report).splitlines()[-1]
+
+
+def test_a_large_run_that_does_not_finish_is_a_note_unless_no_run_of_its_key_does():
+    report, _ = sweep(finishing_below(2**32))
+    assert report.strictly_ok
+    assert "further huge shapes" in report.notes[-1].reason
+    large = Example([Tensor((2**20,), "float32")])
+    report, _ = sweep(finishing_below(0), lambda sampler: large)
+    assert report.status == "unchecked"
+    assert "none of their runs finished" in str(report)
 
 
 @pytest.mark.parametrize(

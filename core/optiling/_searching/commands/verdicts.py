@@ -6,6 +6,7 @@ from typing import Any
 
 from attrs import evolve
 
+from optiling._model.errors import listed
 from optiling._model.notation import case_words
 from optiling._searching.calls.sizes import LARGE_ELEMENTS
 from optiling._searching.calls.tables import pattern_text
@@ -141,6 +142,8 @@ def _gaps(campaign: Campaign, search: Search, plan: Plan, found: Sequence[Found]
         yield Gap(
             f"most shapes, as {refused} of {ordinary} ordinary cases were refused; {GIVE_A_CALL}"
         )
+    if unfinished := [key for key in campaign.keys if key not in campaign.finished_keys]:
+        yield Gap(f"the keys {listed(unfinished)}, as none of their runs finished")
     if campaign.writing == {False}:
         yield Gap(f"the kernel's work, as no case wrote to an output; {GIVE_A_CALL}")
 

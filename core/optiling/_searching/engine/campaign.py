@@ -72,6 +72,8 @@ class Campaign:
         self.tiled: Counter[Shapes] = Counter()
         self.deep_cases = self.unchecked_cases = 0
         self.refused: Counter[Shapes] = Counter()
+        # The keys of which a run came to its end.
+        self.finished_keys: set[Hashable] = set()
         # Whether each finished run of an ordinary case wrote to an output.
         self.writing: set[bool] = set()
         # The lanes in which the kernel had the key of an ordinary case.
@@ -249,6 +251,8 @@ class Campaign:
         if outcome.key is not None:
             self.keys[outcome.key] += 1
             self.tiled[trial.shapes] += 1
+            if not outcome.slow:
+                self.finished_keys.add(outcome.key)
             self.signatures.add(outcome.signature)
         self._note(trial, outcome.problems)
 

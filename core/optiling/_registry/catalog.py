@@ -1,6 +1,5 @@
 """Where registrations come from: paths, this process and entry points. Each loads when asked."""
 
-import contextlib
 import functools
 import warnings
 from collections.abc import Iterable, Sequence
@@ -10,6 +9,7 @@ import pluggy
 from attrs import evolve
 
 from optiling._model.errors import (
+    BuildFailed,
     OptilingError,
     OptilingWarning,
     PluginError,
@@ -55,21 +55,14 @@ class _Loaded:
             raise outcome.with_traceback(None)
         return outcome
 
-    def concerning(self, op: object, platform: Platform | None) -> list[Registration]:
-        """As `on`, but a failure on one chip spares the operators that it does not hold."""
+    def for_op(self, op: object, platform: Platform | None) -> list[Registration]:
+        """The same, but a failed build counts only if it may have held this operator."""
         try:
             return self.on(platform)
-        except OptilingError:
-            if op is None or not self._lacks(op):
+        except BuildFailed as error:
+            if op is None or not error.operators or folded(op) in map(folded, error.operators):
                 raise
             return []
-
-    def _lacks(self, op: object) -> bool:
-        with contextlib.suppress(OptilingError):
-            self.on(None)
-        built = [each for each in self._outcomes.values() if isinstance(each, list)]
-        held = {folded(op_of(each)) for group in built for each in group}
-        return bool(held) and folded(op) not in held
 
     def _load(self, platform: Platform | None) -> list[Registration]:
         try:
@@ -146,8 +139,7 @@ class Catalog:
                 self.registered[type(entry), op_of(entry), entry.name] = entry
 
     def from_paths(self, platform: Platform | None, op: object = None) -> list[list[Registration]]:
-        """What each path holds. If only `op` is of interest, others' failures may not matter."""
-        return [loaded.concerning(op, platform) for loaded in self.paths.values()]
+        return [loaded.for_op(op, platform) for loaded in self.paths.values()]
 
     def providers(self, platform: Platform | None, wanted: object = None) -> dict[str, list[str]]:
         """Each operator's name, with who provides it. Entry points are not imported."""
@@ -180,6 +172,7 @@ class Catalog:
             alike = [name for name in choices if folded(name) == folded(given)]
             if len(alike) == 1:
                 return alike[0]
+        self.from_paths(platform)  # a failed build says more than an unknown name does
         hint = "; ".join(["'optiling list' shows those installed", *self.installed.unreadable])
         if self.paths:
             paths = listed(loaded.provider for loaded in self.paths.values())

@@ -205,6 +205,8 @@ def _missing(error: _Error) -> Missing | None:
     scope = found[found.lastindex or 0] if found else ""
     if not scope and (member := _member_of(name, error.trail[0])):
         name, scope = member, name
+    elif not scope:
+        scope, _, name = name.rpartition("::")
     is_member = bool(re.search(_MISSING_MEMBER, error.text))
     return Missing(name, scope, is_member, f"{error.place.file}:{error.place.line}")
 
@@ -214,7 +216,8 @@ def _member_of(namespace: str, place: _Place) -> str | None:
     from optiling_ascendc.syntax import read
 
     code = read(place.file)
-    uses = (at for at in code.find(namespace, "::") if code.line(at) == place.line)
+    last = namespace.rpartition("::")[2]
+    uses = (at for at in code.find(last, "::") if code.line(at) == place.line)
     return next((code.word(at + 2) for at in uses), None)
 
 

@@ -17,9 +17,11 @@ _PARTS = {
     r"|Matmul(Impl|Type|Config|CallBackFunc|ApiStaticTiling)?|REGIST_MATMUL_OBJ|CubeFormat"
     r"|Get(MM|MDL|Normal)Config|CFG_(MDL|NORM)|Catlass"
     r"|(.*/)?(matmul[/_]|catlass/|op_cache_tiling|op_cache_def_tiling|tuning_tiling_reg).*\.h(pp)?",
-    CUBE: r"(Mmad|Fixpipe|LoadData([23][dD])?)(Params\w*|With[A-Z]\w+)?",
+    CUBE: r"(Mmad|Fixpipe|LoadData([23][dD])?)(Params\w*|With[A-Z]\w+)?"
+    r"|Nd2NzParams|DataCopyCO12DstParams|LoadData2dTransposeParams|InitConstValueParams",
     COMMUNICATION: r"Mc2\w*Tiling\w*|Hccl([A-Z]\w*)?|GetHcclContext"
     r"|(.*/)?(hccl|(acl)?shmem)[/_.].*",
+    "ACL runtime": r"acl(rt[A-Z]\w*|Init|Finalize|Error)|acl/acl\w*\.h",
     "atvoss templates": r"(.*/)?atvoss/.*|(Elewise|EleBase|Broadcast)Base\w*Tiling\w*"
     r"|EleBaseTiling\w*|ReduceOp[A-Z]\w*",
 }
@@ -62,11 +64,17 @@ def gap_in(error: CompileError, lists: Sequence[str]) -> Gap | None:
         return None
     if first.is_member and not re.fullmatch(_CANN_CLASS, first.scope):
         return None
-    return Gap(first, "") if any(first.name in lacking(each) for each in lists) else None
+    listed = (name for name in _words(first) for each in lists if name in lacking(each))
+    return next((Gap(first._replace(name=name), "") for name in listed), None)
+
+
+def _words(missing: Missing) -> list[str]:
+    """The name, and the enum or namespace before it, which may be what is missing."""
+    return [missing.name, *missing.scope.split("::")]
 
 
 def _part_of(missing: Missing) -> str | None:
-    names = [] if missing.is_member else [missing.name, *missing.scope.split("::")]
+    names = [] if missing.is_member else _words(missing)
     found = (
         part for part, pattern in _PARTS.items() for name in names if re.fullmatch(pattern, name)
     )

@@ -22,7 +22,7 @@ PACKAGE = Path(gaps.__file__).parent
     ("name", "folders"),
     [
         ("host", ["host/cpp/optiling_host", "cpp"]),
-        ("kernel", ["kernel/cpp/api", "kernel/cpp/isa/rows", "cpp"]),
+        ("kernel", ["kernel/cpp/api", "kernel/cpp/isa/rows"]),
         ("kernel_3510", ["kernel/cpp/api", "kernel/cpp/isa/rows"]),
     ],
 )
@@ -45,6 +45,7 @@ def with_code(folder, code):
     [
         ("TCubeTiling cube;", "TCubeTiling belongs to CANN's matmul library"),
         ("matmul_tiling::DataType type;", "DataType belongs to CANN's matmul library"),
+        ("void Set(matmul_tiling::DataType type);", "DataType belongs to CANN's matmul library"),
         ('#include "op_cache_tiling.h"', "op_cache_tiling.h belongs to CANN's matmul library"),
         ("Mc2InitTiling init;", "Mc2InitTiling belongs to CANN's communication library"),
         ("BroadcastBaseTiling base;", "BroadcastBaseTiling belongs to CANN's atvoss"),

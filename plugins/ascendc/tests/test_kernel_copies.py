@@ -50,6 +50,19 @@ COMMON = {
         "THROUGH(DataCopyPad(FAR, A, DataCopyExtParams(2, 12, 1, 8, 0)))",
         placed((0, A[:3]), (5, A[16:19])),
     ),
+    "DataCopyPad_In pointers": (
+        "DataCopyPadGm2UBImpl((float*)D[8].GetPhyAddr(), X[3].GetPhyAddr(), {1, 20, 0, 0, 0},"
+        " Padded{true, 1, 2, 9.0F});",
+        placed((8, [9, *A[3:8], 9, 9])),
+    ),
+    "DataCopyPad_Out pointers": (
+        "THROUGH(DataCopyPadUB2GMImpl(FAR.GetPhyAddr(), (float*)A.GetPhyAddr(), {2, 12, 1, 8, 0}))",
+        placed((0, A[:3]), (5, A[16:19])),
+    ),
+    "DataCopy_Out pointers": (
+        "THROUGH(DataCopyUB2GMImpl(FAR.GetPhyAddr(), (float*)A.GetPhyAddr(), {3, 2, 1, 2}))",
+        BURSTS,
+    ),
     "Fill_Global": ("THROUGH(Fill(FAR[3], 10, 2.5F))", placed((3, [2.5] * 10))),
     "SetAtomicType_Mode add": (
         "THROUGH(SetAtomicAdd<float>(); DataCopy(FAR, A, 8); SetAtomicNone())",

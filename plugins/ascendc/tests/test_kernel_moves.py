@@ -129,6 +129,8 @@ def list_cases():
         "tensors": "LocalTensor<T> to[16], from[16]; FOR { to[i] = D[TO]; from[i] = A[FROM]; }",
         "addresses": "uint64_t to[16], from[16];"
         "FOR { to[i] = D[TO].GetPhyAddr(); from[i] = A[FROM].GetPhyAddr(); }",
+        "pointers": "T *to[16], *from[16];"
+        "FOR { to[i] = (T*)D[TO].GetPhyAddr(); from[i] = (T*)A[FROM].GetPhyAddr(); }",
         "tables": "auto to = As<uint64_t>(b), from = As<uint64_t>(c); FOR {"
         f"to.SetValue(i, D[TO].GetPhyAddr()); from.SetValue(i, A[FROM].GetPhyAddr()); }} {SETTLE};",
     }
@@ -137,6 +139,7 @@ def list_cases():
     for way, values, lists, repeats in [
         *(("tensors", each, lists, 3) for each in (X, H, OCTETS) for lists in (regular, irregular)),
         ("addresses", H, regular, 1),
+        ("pointers", X, regular, 3),
         ("tables", X, regular, 3),
         ("tables", X, irregular, 3),
     ]:
@@ -148,7 +151,8 @@ def list_cases():
         code = ways[way].replace("FOR", "for (int i = 0; i < 16; ++i)")
         for word, blocks in zip(("TO", "FROM"), lists, strict=True):
             code = code.replace(word, f"({blocks}) * {in_block}")
-        code += f"TransDataTo5HD<T>(to, from, {{false, true, {repeats}, 32, 1}})"
+        name = "TransDataTo5HDImpl" if way == "pointers" else "TransDataTo5HD"
+        code += f"{name}<T>(to, from, {{false, true, {repeats}, 32, 1}})"
         places = (to + 32 * turn) * in_block + columns
         value = Value("TransDataTo5HD_Lists", code, (values,), rows.swapaxes(1, 2), places)
         yield f"TransDataTo5HD {way} {values.dtype} {lists[1]}", value

@@ -162,6 +162,9 @@ def test_only_the_keys_with_cube_cores_are_refused(tmp_path):
         ('#include "shmem_api.h"', "", "uses shmem_api.h, so it communicates"),
         ("", "AscendC::RpSort16(x);", "odd.cpp:4: RpSort16 is CANN's, and optiling lacks it"),
         ("", "AscendC::TPipe().InitSpmBuffer(32);", "InitSpmBuffer is CANN's"),
+        ("", "auto mode = AscendC::SoftmaxMode::SOFTMAX_NORMAL;", "SoftmaxMode is CANN's"),
+        ("struct Data { SoftMaxTiling softmax; };", "", "SoftMaxTiling is CANN's"),
+        ('#include "acl/acl.h"', "aclrtStream stream;", "aclrtStream belongs to CANN's ACL"),
     ],
 )
 def test_a_kernel_that_needs_what_we_lack_is_unchecked(tmp_path, before, body, message):

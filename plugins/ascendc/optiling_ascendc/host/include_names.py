@@ -51,7 +51,7 @@ _TABLE: _Table = [
         erfc_tiling power_tiling sign_tiling ceil_tiling floor_tiling round_tiling trunc_tiling
         fmod_tiling xor_tiling""",
     ),
-    ("", ("",), "utils/extern_math_util graph/graph"),
+    ("", ("",), "utils/extern_math_util graph/graph aclnn/opdev/platform"),
     ("", ("",), "securec platform_ascendc ge/ge_api_error_codes"),
     ("#include <optiling_host/library_tilings.h>\n", ("tiling/",), "tiling_api"),
     ("#include <optiling_common/library_tilings.h>\n", ("kernel_tiling/",), "kernel_tiling"),

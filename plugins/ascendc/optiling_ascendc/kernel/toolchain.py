@@ -43,10 +43,11 @@ _ARCH_MACROS = {
 _CANN_SPELLINGS = {"float32": "FLOAT", "float64": "DOUBLE", "bfloat16": "BF16"}
 _FORMAT_COUNT = 55
 
-# All of these come with the toolkit, and declare parts of what kernel_operator.h has.
+# All of these come with the toolkit. What kernels use of them, kernel_operator.h has.
 _TOOLKIT = re.compile(
     r"(.*/)?(kernel_\w+|template_argument|tilingdata_base|c_types|asc_\w+)\.h"
     r"|(lib|adv_api|basic_api|simt_api|micro_api|reg_compute|graph|register|impl|utils/std)/.*"
+    r"|std/algorithm\.h|quantization/ascend_\w+\.h|platform/platform_info(s_def)?\.h|acl/acl\.h"
 )
 _REPOSITORY_UTILITIES = re.compile(
     r"(op_kernel|(\.\./)+inc)/(platform_util|math_util|platform|kernel_utils)\.h"

@@ -22,6 +22,8 @@
 #define D_OP_LOGE(who, ...) ::optiling_host::LogError(__FILE__, __LINE__, __VA_ARGS__)
 #define REPORT_INNER_ERR_MSG(code, ...) ::optiling_host::LogError(__FILE__, __LINE__, __VA_ARGS__)
 #define OpLogSub(module, level, who, ...) DlogRecord(module, level, __VA_ARGS__)
+#define D_OP_LOGW(...) static_cast<void>(0)
+#define D_OP_LOGI(...) static_cast<void>(0)
 #define OP_LOGW(...) static_cast<void>(0)
 #define OP_LOGI(...) static_cast<void>(0)
 #define OP_LOGD(...) static_cast<void>(0)

@@ -159,6 +159,7 @@ class OpAICoreDef {
   OpAICoreDef& AddConfig(const char* soc, const OpAICoreConfig& config = {});
   OPTILING_HOST_IGNORED(OpAICoreDef, SetTilingParse)
   OPTILING_HOST_IGNORED(OpAICoreDef, SetCheckSupport)
+  std::nullptr_t GetCheckSupport() const { return nullptr; }
   OPTILING_HOST_IGNORED(OpAICoreDef, SetOpSelectFormat)
   OPTILING_HOST_IGNORED(OpAICoreDef, SetOpSupportInfo)
   OPTILING_HOST_IGNORED(OpAICoreDef, SetOpSpecInfo)
@@ -206,6 +207,18 @@ class OpDef : public optiling_host::OperandDefs {
 };
 
 }  // namespace ops
+
+#define FUNC_CHECK_SUPPORTED "check_supported"
+
+namespace optiling {
+
+// Registers a CheckSupport function, which only a graph's compiler calls.
+struct OpCheckFuncHelper {
+  template <typename Function>
+  OpCheckFuncHelper(const char* /*kind*/, const char* /*op*/, Function /*function*/) {}
+};
+
+}  // namespace optiling
 
 namespace optiling_host {
 

@@ -142,6 +142,11 @@ class Shape {
   explicit Shape(std::vector<int64_t> dims) : dims_(std::move(dims)) {}
   size_t GetDimNum() const { return dims_.size(); }
   int64_t GetDim(size_t index) const { return index < dims_.size() ? dims_[index] : 0; }
+  graphStatus SetDim(size_t index, int64_t extent) {
+    if (index >= dims_.size()) return GRAPH_FAILED;
+    dims_[index] = extent;
+    return GRAPH_SUCCESS;
+  }
   std::vector<int64_t> GetDims() const { return dims_; }
   int64_t GetShapeSize() const;
 
@@ -162,6 +167,7 @@ class TensorDesc {
 class Operator {
  public:
   TensorDesc GetInputDesc(uint32_t /*index*/) const { return {}; }
+  TensorDesc GetInputDesc(const std::string& /*name*/) const { return {}; }
   TensorDesc GetInputDescByName(const char* /*name*/) const { return {}; }
   TensorDesc GetOutputDesc(uint32_t /*index*/) const { return {}; }
   TensorDesc GetOutputDescByName(const char* /*name*/) const { return {}; }

@@ -64,6 +64,7 @@ inline constexpr uint8_t DEFAULT_DATA_COPY_NBURST = 1;
 inline constexpr uint8_t DEFAULT_DATA_COPY_STRIDE = 0;
 inline constexpr int32_t BLOCK_CUBE = 16;
 inline constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
+inline constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
 inline constexpr uint64_t FULL_MASK = ~uint64_t{0};
 #ifdef __NPU_ARCH__
 inline constexpr uint32_t TOTAL_UB_SIZE = optiling_kernel::TotalUbBytes(__NPU_ARCH__);

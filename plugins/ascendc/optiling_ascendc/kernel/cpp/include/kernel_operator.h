@@ -16,6 +16,7 @@
 #include "../api/masks.h"
 #include "../api/moves.h"
 #include "../api/pipe.h"
+#include "../api/pointer_forms.h"
 #include "../api/reductions.h"
 #include "../api/routines.h"
 #include "../api/scalars.h"

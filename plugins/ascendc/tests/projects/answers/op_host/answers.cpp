@@ -36,7 +36,9 @@ static void AskHelpers(AnswersTilingData& data) {
   gert::Shape joint, unknown;
   BroadcastShape(&left, &right, &joint);
   BroadcastShape(&left, &any_rank, &unknown);
-  const int64_t extents[] = {joint[0], joint[1], joint[2], unknown[0]};
+  ge::Shape changed({joint[0], 0});
+  changed.SetDim(1, joint[1]);
+  const int64_t extents[] = {changed.GetDim(0), changed.GetDim(1), joint[2], unknown[0]};
   data.set_broadcast(extents);
 }
 
@@ -74,4 +76,6 @@ class Answers : public OpDef {
   }
 };
 OP_ADD(Answers);
+static const optiling::OpCheckFuncHelper kCheck(FUNC_CHECK_SUPPORTED, "Answers",
+                                                Answers("Answers").AICore().GetCheckSupport());
 }  // namespace ops

@@ -65,6 +65,8 @@ def replay_real(
                 )
             except TilingRefused as refusal:
                 return Replay(found, str(refusal))
+            if verdict.largest_error is None:
+                return Replay(found, "the definition gives no value for these inputs")
     if verdict is None:
         why = "there is no definition, and no other sound tiling of this call to compare with"
         return Replay(found, why)

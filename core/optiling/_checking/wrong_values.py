@@ -17,7 +17,7 @@ from optiling.schedule._report import LargestError
 
 
 class Verdict(NamedTuple):
-    """A finding for each output that is not as `wanted`, and the largest error of all."""
+    """A finding for each output that is not as `wanted`, and the largest error of those compared."""
 
     findings: list[Finding]
     wanted: Sequence[Array | None] = ()
@@ -89,7 +89,8 @@ def of_real_kernel(
         compared = _has_meaning(raw, wanted, kinds)
         found = _findings(output, wanted, comparison.wrong & compared)
         findings += [evolve(each, lowered_to="warning") for each in found] if is_open else found
-        errors.append(comparison.largest(region, compared & ~comparison.wrong))
+        if compared.any() or not compared.size:
+            errors.append(comparison.largest(region, compared & ~comparison.wrong))
     return Verdict(findings, all_wanted, max(errors, key=lambda each: each.relative, default=None))
 
 

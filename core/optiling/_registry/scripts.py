@@ -21,7 +21,7 @@ class Script:
     """A Python file that has been run; `Script.at` gives one. `names` are its globals.
 
     It may import the modules beside it. They stay its own, so two projects may each have a
-    `helpers.py`, and no bytecode is left there.
+    `helpers.py`, and no bytecode is left there. What it prints goes to standard error.
     """
 
     def __init__(self, path: Path) -> None:
@@ -67,7 +67,7 @@ class Script:
     @contextlib.contextmanager
     def _in_its_folder(self) -> Iterator[None]:
         folder = str(self.path.parent)
-        with _IMPORTING:
+        with _IMPORTING, contextlib.redirect_stdout(sys.stderr):
             before, wrote_none = set(sys.modules), sys.dont_write_bytecode
             sys.modules.update({n: m for n, m in self._neighbours.items() if n not in before})
             sys.path.insert(0, folder)

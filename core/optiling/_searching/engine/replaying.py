@@ -41,22 +41,22 @@ def replay_case(
     if schedule.indexed and any("int" in tensor.dtype for tensor in special):
         return Replayed()  # they may be indices
     # Nobody expects a definition to cover special values or empty tensors.
-    is_expected = bool(kernel.run and definition and not special) and all(
-        tensor.elements for tensor in tensors
-    )
+    is_usual = not special and all(tensor.elements for tensor in tensors)
+    is_expected = bool(kernel.run and definition and is_usual)
     try:
         extras.require("replay", "numpy", "ml_dtypes")
         from optiling._checking.real_replay import has_free_integers
 
         # Drawn indices could show no sure fault.
-        if schedule.invented == "integers" and has_free_integers(subject.launch()):
+        is_steered = schedule.invented == "integers" and has_free_integers(subject.launch())
+        if is_steered and not (definition and definition.prepare):
             why = "the values, as integer inputs steer the kernel; give their values or ranges"
             return Replayed(gap=why if is_expected else None)
         report = replayed(subject, checked, schedule, definition, explains=explains)
     except BuildFailed:
         return Replayed()
     except PluginError as error:
-        return Replayed(crash=None if special else error)
+        return Replayed(crash=error if is_usual or kernel.describe else None)
     except OptilingError:  # NumPy is missing, or the case is too large
         return Replayed()
     if report.status == "unchecked":

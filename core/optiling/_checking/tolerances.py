@@ -1,6 +1,5 @@
 """How far the values of an output may lie from those that are wanted."""
 
-import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -23,7 +22,7 @@ _LEAST_ABSOLUTE = 1e-6
 _FEW_VALUES, _LEAST_SIZE_OF_FEW = 32, 0.25
 _SAMPLED_VALUES = 4099
 # Nearby inputs lie this share of the relative tolerance away, in so many pairs of directions.
-_NEARNESS, _DIRECTIONS = 0.25, 4
+_NEARNESS, _DIRECTIONS = 0.25, 6
 
 # The outputs of the reference for other inputs, or `None` if it has none.
 Compute = Callable[[Inputs], Sequence[Array | None] | None]
@@ -36,8 +35,9 @@ class Comparison(NamedTuple):
     error: Array
     size: Array
 
-    def largest(self, region: Region, compared: Array) -> LargestError:
-        error = np.where(compared & np.isfinite(self.error), self.error, 0)
+    def largest(self, region: Region) -> LargestError:
+        """Of the elements that passed."""
+        error = np.where(~self.wrong & np.isfinite(self.error), self.error, 0)
         relative = (error / self.size).max(initial=0)
         return LargestError(region.name, float(error.max(initial=0)), float(relative))
 
@@ -96,11 +96,17 @@ class Judge:
         self._inputs, self._compute, self._takes_wider = inputs, compute, takes_wider
         self._least_roundings = least_roundings
         self._floats = [array for group in inputs for array in group if is_float(array)]
-        self._spreads = functools.cache(self._find_spreads)
 
-    def compare(self, at: int, got: Array, wanted: Array, stated: Tolerance | None) -> Comparison:
+    def compare(
+        self,
+        at: int,
+        got: Array,
+        wanted: Array,
+        stated: Tolerance | None,
+        compared: Array | bool = True,
+    ) -> Comparison:
         """`at` is the output's place among the reference's, and `wanted` has the dtype of `got`."""
-        error, (sizes, usual) = distance(got, wanted), _sizes(wanted)
+        error, (sizes, usual) = np.where(compared, distance(got, wanted), 0), _sizes(wanted)
         size = np.maximum(sizes, usual)
         relative, absolute = stated[:2] if stated else (None, None)
         allowed: Array | float
@@ -114,7 +120,7 @@ class Judge:
                 allowed = np.maximum(self._relative(got) * size, _LEAST_ABSOLUTE)
             wrong = error > allowed
             if wrong.any() and self._floats:
-                wrong &= ~self._is_near(at, got, allowed / 2)
+                wrong = self._still_wrong(at, got, wrong, allowed / 2)
             return Comparison(wrong, error, size)
         return Comparison(error > allowed, error, size)
 
@@ -124,43 +130,34 @@ class Judge:
         roundings = self._least_roundings * float(float_info(got).eps)
         return max(_usual_relative(got), roundings, *halves)
 
-    def _is_near(self, at: int, got: Array, slack: Array | float) -> Array:
-        # A quantised value may fall to either side of a tie. Elsewhere round inputs are left
-        # as they are, so that `<` in place of `<=` shows.
-        is_quantised = got.itemsize == 1 and got.dtype != bool
-        found = self._spreads(is_quantised).get(at)
-        if found is None:
-            return np.zeros(got.shape, bool)
-        centre, spread = found
-        near: Array = distance(got, centre) <= spread + slack
-        return near
-
-    def _find_spreads(self, moves_round: bool) -> dict[int, tuple[Array, Array]]:
-        """For each output, its values and how far they move for nearby inputs."""
+    def _still_wrong(self, at: int, got: Array, wrong: Array, slack: Array | float) -> Array:
+        """Those of the `wrong` elements that no nearby inputs account for."""
         inputs = widened(self._inputs) if self._takes_wider else self._inputs
         if (centres := self._compute(inputs)) is None and self._takes_wider:
             centres = self._compute(inputs := self._inputs)
-        found = {
-            at: (centre, np.zeros(centre.shape))
-            for at, centre in enumerate(centres or ())
-            if centre is not None
-        }
-        for nearby in self._nearby(inputs, moves_round) if found else ():
-            for at, other in enumerate(self._compute(nearby) or ()):
-                if at in found and other is not None:
-                    centre, spread = found[at]
-                    np.maximum(spread, distance(other, centre), out=spread)
-        return found
+        if centres is None or (centre := centres[at]) is None:
+            return wrong
+        # A quantised value may fall to either side of a tie. Elsewhere round inputs are left
+        # as they are, so that `<` in place of `<=` shows.
+        is_quantised = got.itemsize == 1 and got.dtype != bool
+        gap = distance(got, centre)
+        for nearby in self._nearby(inputs, is_quantised):
+            if (others := self._compute(nearby)) and (other := others[at]) is not None:
+                wrong = wrong & (gap > distance(other, centre) + slack)
+            if not wrong.any():
+                break
+        return wrong
 
     def _nearby(self, inputs: Inputs, moves_round: bool) -> Iterator[Inputs]:
         def moved(array: Array, original: Array, sign: int, rng: np.random.Generator) -> Array:
             if not is_float(array):
                 return array
             step = max(_NEARNESS * _usual_relative(original), float(float_info(array).eps))
-            shifts = sign * step * rng.choice([-1, -0.75, 0.75, 1], array.shape)
+            # Of unequal sizes, or a quotient of two inputs would often stay as it is.
+            shares = rng.choice([-sign, sign], array.shape) * rng.uniform(0.6, 1, array.shape)
             wide = array.astype(np.complex128 if array.dtype.kind == "c" else np.float64)
-            shifts = shifts if moves_round else np.where(is_round(wide), 0, shifts)
-            return np.asarray(wide * (1 + shifts)).astype(array.dtype)
+            shares = shares if moves_round else np.where(is_round(wide), 0, shares)
+            return np.asarray(wide * (1 + step * shares)).astype(array.dtype)
 
         for direction in range(_DIRECTIONS):
             for sign in (1, -1):

@@ -85,12 +85,14 @@ def of_real_kernel(
         tolerance = tolerances.stated_for(region, stated) or tolerances.stated_for(
             region, [*own, *definition.tolerances]
         )
-        comparison = judge.compare(at, got, wanted, tolerance)
         compared = _has_meaning(raw, wanted, kinds)
-        found = _findings(output, wanted, comparison.wrong & compared)
+        if region.partial and not (region.in_place_of or region.initialised):
+            compared &= output.written()
+        comparison = judge.compare(at, got, wanted, tolerance, compared)
+        found = _findings(output, wanted, comparison.wrong)
         findings += [evolve(each, lowered_to="warning") for each in found] if is_open else found
         if compared.any() or not compared.size:
-            errors.append(comparison.largest(region, compared & ~comparison.wrong))
+            errors.append(comparison.largest(region))
     return Verdict(findings, all_wanted, max(errors, key=lambda each: each.relative, default=None))
 
 

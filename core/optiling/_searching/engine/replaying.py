@@ -56,6 +56,8 @@ def replay_case(
     except BuildFailed:
         return Replayed()
     except PluginError as error:
+        if choice.golden:  # it was written for the project's own cases
+            return Replayed(gap=f"the values: {error}" if is_expected else None)
         return Replayed(crash=error if is_usual or kernel.describe else None)
     except OptilingError:  # NumPy is missing, or the case is too large
         return Replayed()

@@ -3,6 +3,9 @@
 import contextlib
 import inspect
 import io
+import random
+import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -16,6 +19,7 @@ from optiling_ascendc.tensors import tensors_in
 _FOLDER = "tests/assets"
 # The standards of precision that mean the same here. The others compare with a third party.
 _STANDARDS = {"binary_equal": (0.0, 0.0), "quant": (None, 1.0)}
+_RUNNING = threading.Lock()
 
 
 def golden_definition(root: Path, op: str) -> Definition:
@@ -30,8 +34,8 @@ def golden_definition(root: Path, op: str) -> Definition:
         raise PluginError(f"{path} names nothing for the kernel of {op} in __golden__ or __spec__")
     compute, prepare = _adapted(script, name), _kernel_entry(script, "__input__", names)
     spec_class = script.names.get(spec or "")
-    if not prepare and hasattr(spec_class, "input"):
-        prepare = f"{spec}.input"
+    if not prepare and hasattr(spec_class, "customize_inputs"):
+        prepare = f"{spec}.customize_inputs"
     if not prepare and (beside := path.with_name("input.py")).is_file():
         script = Script.at(beside)
         prepare = _kernel_entry(script, "__input__", names)
@@ -78,13 +82,30 @@ def _adapted(script: Script, name: str) -> Callable[..., Any]:
         while given and given[-1] is None and _may_be_left_out(parameters, len(given) - 1):
             given.pop()
         try:
-            with contextlib.redirect_stdout(io.StringIO()):  # it would spoil `--json`
+            with _quiet_and_seeded():
                 return function(*given, **keywords)
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
             raise TilingRefused(f"{name} of {script.path} fails on this call: {cause}") from error
 
     return compute
+
+
+@contextlib.contextmanager
+def _quiet_and_seeded() -> Iterator[None]:
+    """Scripts print on every call, and draw inputs from the global generators."""
+    import numpy as np
+
+    with _RUNNING, contextlib.ExitStack() as stack:
+        stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())
+        random.seed(0)
+        np.random.seed(0)
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_rng_state, torch.get_rng_state())
+            torch.default_generator.manual_seed(0)
+        yield
 
 
 def _may_be_left_out(parameters: Mapping[str, inspect.Parameter], at: int) -> bool:

@@ -28,7 +28,12 @@ class OutputsNeeded(TilingRefused):
 
 
 class BuildFailed(PluginError):
-    """The code at a path could not be compiled or linked."""
+    """The code at a path could not be compiled or linked.
+
+    A loader may set `operators` to all names that the path can hold. Others then stay usable.
+    """
+
+    operators: tuple[str, ...] = ()
 
 
 class Unsupported(BuildFailed):
@@ -36,6 +41,10 @@ class Unsupported(BuildFailed):
 
     `check` and `sweep` call that `unchecked`, where any other `BuildFailed` is a failure.
     """
+
+
+class NoLegalCall(TilingRefused):
+    """A sweep could guess no call that the tiler takes, which says nothing against the operator."""
 
 
 class TilerCrashed(PluginError):

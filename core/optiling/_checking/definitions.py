@@ -65,8 +65,9 @@ def legal_inputs(definition: Definition, owner: str, launch: Subject, inputs: In
     legal: Inputs = [[] for _ in inputs]
     for (at, _, _, given), array in zip(input_tensors(launch), arrays, strict=True):
         drawn = inputs[at][len(legal[at])]
-        is_kept = given is not None or array is None
-        legal[at].append(drawn if is_kept else np.resize(array, drawn.shape).astype(drawn.dtype))
+        if given is None and array is not None:
+            drawn = array.reshape(drawn.shape).astype(drawn.dtype)
+        legal[at].append(drawn)
     return legal
 
 

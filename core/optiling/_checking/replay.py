@@ -59,7 +59,7 @@ def replay(
     extras.require("replay", "numpy", "ml_dtypes")
     choice = Choice.of(definition, golden)
     subject = subject_of(op, inputs, outputs, attrs, soc, tiler, result, registry)
-    chosen = subject.kernel and choice.for_kernel(subject.kernel)
+    chosen = choice.for_kernel(subject.kernel) if subject.kernel else None
     return replayed(subject, *judge(subject), chosen, seed, max_bytes)
 
 

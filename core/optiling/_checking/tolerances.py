@@ -58,11 +58,13 @@ def _usual_relative(array: Array) -> float:
 
 def distance(first: Array, second: Array) -> Array:
     """Between arrays of one dtype. It is 0 between two NaNs, and infinite to only one."""
+    gap: Array
     if not is_float(first):
         if first.dtype == bool:  # a kernel may leave any byte there
             first, second = first.view(np.uint8), second.view(np.uint8)
         gap = np.abs(first.astype(np.float64) - second.astype(np.float64))
-        return np.maximum(gap, first != second)  # also beyond the 53 bits of a float
+        gap[(gap == 0) & (first != second)] = 1  # beyond the 53 bits of a float
+        return gap
     wide = np.complex128 if first.dtype.kind == "c" else np.float64
     first, second = first.astype(wide), second.astype(wide)
     gap = np.abs(first - second)

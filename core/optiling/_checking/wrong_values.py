@@ -17,7 +17,7 @@ from optiling.schedule._report import LargestError
 
 
 class Verdict(NamedTuple):
-    """A finding for each output that is not as `wanted`, and the largest error of those compared."""
+    """A finding for each output that is not as `wanted`, and the largest error of any compared."""
 
     findings: list[Finding]
     wanted: Sequence[Array | None] = ()

@@ -80,7 +80,9 @@ def band(x, **kwargs):
 """
 
 
-@pytest.mark.parametrize(("formula", "status"), [(BAND, "ok"), ("x", "fault"), ("1/0", "unchecked")])
+@pytest.mark.parametrize(
+    ("formula", "status"), [(BAND, "ok"), ("x", "fault"), ("1/0", "unchecked")]
+)
 def test_a_golden_script(project, capsys, formula, status):
     report = optiling.replay("DeadBand", X, soc=B1, **golden(project, function(formula)))
     assert (report.status, capsys.readouterr()) == (status, ("", ""))
@@ -158,4 +160,6 @@ def test_bad_settings_are_named(project, text, message):
 
 def test_a_tolerance_of_no_output_is_warned_of(project):
     with pytest.warns(OptilingWarning, match="a tolerance's output names 'z'"):
-        with_settings(project, "tolerance = { output = 'z', absolute = 1 }").load("DeadBand", soc=B1)
+        with_settings(project, "tolerance = { output = 'z', absolute = 1 }").load(
+            "DeadBand", soc=B1
+        )

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from attrs import evolve
 
@@ -19,11 +19,14 @@ from optiling._searching.engine.trials import Search, Trial
 from optiling.kernel import Kernel
 from optiling.schedule._report import LargestError
 
+_Item = TypeVar("_Item")
 _SMALL_ELEMENTS, _MOST_ELEMENTS = 2**15, 2**22
 # Special values go into a case of about this size, for each of so many kinds of call.
 _SPECIAL_ELEMENTS, _SPECIAL_CALLS = 2**13, 12
 # Past 2^16: ragged, and for a tiler that refuses that, aligned. The other axes are short.
-_LONG_EXTENTS, _SHORT_EXTENTS, _LONG_CALLS = (70_001, 70_144), (3, 8, 1, 32), 2
+_LONG_EXTENTS, _SHORT_EXTENTS = (70_001, 70_144), (3, 8, 1, 32)
+# No further kind of call is made long once there are so many cases.
+_LONG_CASES = 8
 _EXPLAINED_RULES = ("wrong-value", "tiling-dependent")
 
 
@@ -122,7 +125,7 @@ def _grouped(trials: Iterable[Trial], key: Callable[[Trial], Hashable]) -> list[
     return list(groups.values())
 
 
-def _in_turn(groups: Iterable[Iterable[Trial]]) -> Iterator[Trial]:
+def _in_turn(groups: Iterable[Iterable[_Item]]) -> Iterator[_Item]:
     return filter(None, itertools.chain(*itertools.zip_longest(*groups)))
 
 
@@ -145,32 +148,36 @@ def _within(budget: _Budget, trials: Sequence[Trial], is_real: bool) -> Iterator
             yield trial
 
 
+def _kinds_in_turn(trials: Iterable[Trial]) -> Iterator[list[Trial]]:
+    """The trials of each kind of call, with a kind of each key before a second of any."""
+    by_key = _grouped(trials, lambda trial: (trial.outcome.key, trial.outcome.signature))
+    return _in_turn(_grouped(group, _kind_of_call) for group in by_key)
+
+
 def _for_special_values(compared: Sequence[Trial]) -> list[Trial]:
-    """A case of each kind of call whose ordinary values are right, in turn of each key."""
-    picked = [
-        min(group, key=lambda trial: abs(math.log2(trial.elements / _SPECIAL_ELEMENTS)))
-        for group in _grouped(
-            (each for each in compared if each.shapes == "ordinary"), _kind_of_call
-        )
-        if all(map(_has_passed, group))
-    ]
-    by_key = _grouped(picked, lambda trial: (trial.outcome.key, trial.outcome.signature))
-    return list(itertools.islice(_in_turn(by_key), _SPECIAL_CALLS))
+    """A case of each kind of call whose ordinary values are right."""
+    return [
+        min(kind, key=lambda trial: abs(math.log2(trial.elements / _SPECIAL_ELEMENTS)))
+        for kind in _kinds_in_turn(each for each in compared if each.shapes == "ordinary")
+        if all(map(_has_passed, kind))
+    ][:_SPECIAL_CALLS]
 
 
 def _long_scripts(search: Search, passed: Sequence[Trial]) -> Iterator[tuple[int, Script]]:
     """For each axis, a case that is past 2^16 along it, if the tiler takes one."""
-    tiling = Search(search.lanes, TileProbe(search.lanes[0].target))
-    ordinary = (trial for trial in passed if trial.shapes == "ordinary")
-    forms = _grouped(ordinary, lambda trial: search.lanes[trial.lane].origin)
-    for group in forms[:_LONG_CALLS]:
-        # Wide types show small errors. Of equals, the first is the plain call.
-        base = max(group, key=lambda trial: max(t.dtype.bits for t in tensors_of(trial.example)))
+    tiling, made = Search(search.lanes, TileProbe(search.lanes[0].target)), 0
+    ordinary = (trial for trial in passed if trial.shapes == "ordinary" and trial.extents)
+    # Wide types show small errors. Of equals, the first is the plain call.
+    widest = sorted(ordinary, key=lambda each: -max(t.dtype.bits for t in tensors_of(each.example)))
+    for base, *_ in _kinds_in_turn(widest):
+        if made >= _LONG_CASES:
+            return
         for at in base.extents:
             for short, long in itertools.product(_SHORT_EXTENTS, _LONG_EXTENTS):
                 others = {each: min(short, base.script[each]) for each in base.extents}
                 script = base.changed(others | {at: long})
                 if _is_long_and_tiled(tiling, base.lane, script):
+                    made += 1
                     yield base.lane, script
                     break
 

@@ -31,7 +31,7 @@ def replay_case(
     explains: bool,
 ) -> Replayed:
     kernel = subject.kernel
-    definition = kernel and choice.for_kernel(kernel)
+    definition = choice.for_kernel(kernel) if kernel else None
     if not (kernel and schedule and (kernel.trace or definition or subject.tiler.reference)):
         return Replayed()
     if kernel.describe and not (checked.traffic and checked.traffic.copies <= _REPLAYED_COPIES):

@@ -18,7 +18,7 @@ from optiling_ascendc.tensors import tensors_in
 
 _FOLDER = "tests/assets"
 # The standards of precision that mean the same here. The others compare with a third party.
-_STANDARDS = {"binary_equal": (0.0, 0.0), "quant": (None, 1.0)}
+_STANDARDS: dict[str, tuple[Any, Any]] = {"binary_equal": (0.0, 0.0), "quant": (None, 1.0)}
 _RUNNING = threading.Lock()
 
 

@@ -31,7 +31,7 @@ def replay_case(
     explains: bool,
 ) -> Replayed:
     kernel = subject.kernel
-    definition = kernel and choice.for_kernel(kernel)
+    definition = choice.for_kernel(kernel) if kernel else None
     if not (kernel and schedule and (kernel.trace or definition or subject.tiler.reference)):
         return Replayed()
     if kernel.describe and not (checked.traffic and checked.traffic.copies <= _REPLAYED_COPIES):
@@ -41,22 +41,24 @@ def replay_case(
     if schedule.indexed and any("int" in tensor.dtype for tensor in special):
         return Replayed()  # they may be indices
     # Nobody expects a definition to cover special values or empty tensors.
-    is_expected = bool(kernel.run and definition and not special) and all(
-        tensor.elements for tensor in tensors
-    )
+    is_usual = not special and all(tensor.elements for tensor in tensors)
+    is_expected = bool(kernel.run and definition and is_usual)
     try:
         extras.require("replay", "numpy", "ml_dtypes")
         from optiling._checking.real_replay import has_free_integers
 
         # Drawn indices could show no sure fault.
-        if schedule.invented == "integers" and has_free_integers(subject.launch()):
+        is_steered = schedule.invented == "integers" and has_free_integers(subject.launch())
+        if is_steered and not (definition and definition.prepare):
             why = "the values, as integer inputs steer the kernel; give their values or ranges"
             return Replayed(gap=why if is_expected else None)
         report = replayed(subject, checked, schedule, definition, explains=explains)
     except BuildFailed:
         return Replayed()
     except PluginError as error:
-        return Replayed(crash=None if special else error)
+        if choice.golden:  # it was written for the project's own cases
+            return Replayed(gap=f"the values: {error}" if is_expected else None)
+        return Replayed(crash=error if is_usual or kernel.describe else None)
     except OptilingError:  # NumPy is missing, or the case is too large
         return Replayed()
     if report.status == "unchecked":

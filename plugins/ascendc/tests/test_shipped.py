@@ -7,11 +7,12 @@ from click.testing import CliRunner
 
 import optiling
 from host_support import B1, PR, PROJECTS, copy_of, registry_of, replace, write
-from optiling import OptilingWarning, Prototype
+from optiling import Operand, OptilingWarning, Prototype
 from optiling._cli import main
 from optiling.loading import Source
 from optiling_ascendc.project import find_project
 from optiling_ascendc.shipped import aclnn, binaries, files
+from optiling_ascendc.shipped.arguments import example_of
 
 WINDOW = PROJECTS / "window"
 
@@ -131,6 +132,18 @@ def test_tests_are_known_by_their_text_and_ttk_files_by_their_name(tmp_path):
     names = [path.name for path in files.unit_tests(project, 2201)]
     assert names == ["by_header.cpp", "tilling.cpp"]
     assert [path.name for path in files.ttk_files(project, 2201)] == ["ttk_kernel_a.csv"]
+
+
+@pytest.mark.parametrize(("shape", "format"), [([2, 3, 4, 5], "NCHW"), ([2, 3], "ND")])
+def test_a_tests_nd_stands_for_the_operands_format_of_that_rank(shape, format):
+    prototype = Prototype(
+        "Pad", inputs=[Operand("x", formats=["NC1HWC0", "NCHW"])], outputs=[], dtypes=["float32"]
+    )
+    nd = 2
+    x = {"shape": shape, "ori_shape": [], "dtype": 0, "format": nd, "ori_format": nd, "bytes": None}
+    inputs, outputs = ({"tensors": tensors, "counts": []} for tensors in ([x], []))
+    example = example_of({"inputs": inputs, "outputs": outputs, "attrs": []}, prototype)
+    assert (example.inputs[0].format, example.inputs[0].ori_format) == (format, format)
 
 
 def rows_of(folder, text):

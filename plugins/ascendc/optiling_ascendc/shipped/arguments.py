@@ -28,7 +28,7 @@ def _slots(
     rest, slots = iter(tensors), list[Any]()
     stated = [*(counts or _even_counts(operands, len(tensors))), *[1] * len(operands)]
     for operand, count in zip(operands, stated, strict=False):
-        own = [_tensor(each) for each in itertools.islice(rest, count) if each]
+        own = [_tensor(each, operand) for each in itertools.islice(rest, count) if each]
         # Without counts, an input with no axes is how a test leaves an optional one out.
         if not own or (operand.optional and not counts and not own[0].shape):
             slots.append(None)
@@ -44,7 +44,7 @@ def _even_counts(operands: Sequence[Operand], tensors: int) -> list[int]:
     return [length if operand.dynamic else 1 for operand in operands]
 
 
-def _tensor(given: Event) -> Tensor:
+def _tensor(given: Event, operand: Operand) -> Tensor:
     dtype = DType.from_code(given["dtype"])
     # Many tests fill in only one of the two shapes: the one that their tiler reads.
     shape, ori_shape = given["shape"] or given["ori_shape"], given["ori_shape"] or given["shape"]
@@ -52,12 +52,19 @@ def _tensor(given: Event) -> Tensor:
         shape,
         dtype,
         _values(given["bytes"], dtype),
-        format=format_name(given["format"]),
+        format=_format(format_name(given["format"]), len(shape), operand),
         ori_shape=None if ori_shape == shape else ori_shape,
         ori_format=format_name(given["ori_format"])
         if given["ori_format"] != given["format"]
         else None,
     )
+
+
+def _format(name: str, rank: int, operand: Operand) -> str:
+    """Tests write ND where their tiler reads no format, even if the operand takes only NCHW."""
+    if name != "ND" or name in operand.formats:
+        return name
+    return next((each for each in operand.formats if each.isalpha() and len(each) == rank), name)
 
 
 def _values(data: list[int] | None, dtype: DType) -> list[Any] | None:

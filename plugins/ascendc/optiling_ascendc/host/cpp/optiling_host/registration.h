@@ -27,6 +27,7 @@ namespace gert {
 enum TilingPlacement { TILING_ON_HOST, TILING_ON_AICPU };
 
 struct OpImplKernelRegistry {
+  using KernelFunc = ge::graphStatus (*)(KernelContext*);
   using TilingKernelFunc = ge::graphStatus (*)(TilingContext*);
   using TilingParseFunc = ge::graphStatus (*)(TilingParseContext*);
   using InferShapeKernelFunc = ge::graphStatus (*)(InferShapeContext*);

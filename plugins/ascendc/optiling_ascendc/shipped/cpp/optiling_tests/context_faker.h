@@ -108,6 +108,7 @@ class OpImplRegistry {
   struct Functions {
     ge::graphStatus (*tiling)(TilingContext*);
     ge::graphStatus (*tiling_parse)(KernelContext*);
+    ge::graphStatus (*gen_simplifiedkey)(TilingContext*, char*);
   };
   static OpImplRegistry& GetInstance();
   // Later calls are taken to be of this operator.
@@ -121,6 +122,8 @@ void GetPlatFormInfos(const char* json, optiling_tests::Section& soc, optiling_t
                       optiling_tests::Section& intrinsics);
 void GetPlatFormInfos(const char* json, optiling_tests::Section& soc, optiling_tests::Section& core,
                       optiling_tests::Section& intrinsics, optiling_tests::Section& version);
+
+inline int dlog_setlevel(int /*module*/, int /*level*/, int /*has_events*/) { return 0; }
 
 namespace ut_util {}
 

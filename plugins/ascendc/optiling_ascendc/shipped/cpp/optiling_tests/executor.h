@@ -11,8 +11,6 @@
 #include "context_para.h"
 #include "recorder.h"
 
-using namespace std;  // Tests rely on it.
-
 inline constexpr const char* EMPTY_EXPECT_TILING_DATA = "";
 
 struct TilingInfo {

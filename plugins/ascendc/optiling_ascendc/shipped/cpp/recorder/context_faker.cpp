@@ -68,6 +68,7 @@ using optiling_tests::Section;
 
 void GetPlatFormInfos(const char* json, Section& soc, Section& core, Section& /*intrinsics*/) {
   soc["ai_core_cnt"] = optiling_tests::ValueOf(json, "CORE_NUM");
+  soc["vector_core_cnt"] = optiling_tests::ValueOf(json, "vector_core_cnt");
   core["ub_size"] = optiling_tests::ValueOf(json, "UB_SIZE");
 }
 
@@ -209,7 +210,11 @@ OpImplRegistry& OpImplRegistry::GetInstance() {
 
 const OpImplRegistry::Functions* OpImplRegistry::GetOpImpl(const std::string& op) const {
   static const Functions functions{optiling_tests::Tile,
-                                   [](KernelContext*) { return ge::GRAPH_SUCCESS; }};
+                                   [](KernelContext*) { return ge::GRAPH_SUCCESS; },
+                                   [](TilingContext*, char* key) {
+                                     *key = 0;
+                                     return ge::GRAPH_SUCCESS;
+                                   }};
   optiling_tests::LastOperator() = op;
   return &functions;
 }

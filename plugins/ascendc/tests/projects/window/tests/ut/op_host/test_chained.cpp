@@ -7,9 +7,11 @@
 class Chained : public testing::Test {
  protected:
   ge::graphStatus Tile(gert::StorageShape x, bool has_bias) {
-    std::map<std::string, std::string> soc, core, intrinsics;
-    GetPlatFormInfos(R"({"hardware_info": {"UB_SIZE": 65536, "CORE_NUM": 8}})", soc, core,
-                     intrinsics);
+    dlog_setlevel(0, 0, 0);
+    map<string, string> soc, core, intrinsics;
+    GetPlatFormInfos(R"({"hardware_info": {"UB_SIZE": 65536, "CORE_NUM": 4,
+                         "vector_core_cnt": 8}})",
+                     soc, core, intrinsics);
     size_t bytes = 0;
     auto buffer = gert::Tensor::CreateFollowing(1, ge::DT_INT32, bytes);
     auto* size = reinterpret_cast<gert::Tensor*>(buffer.get());

@@ -43,6 +43,7 @@ class TestTheWindowProject:
             ("Chained.Refused", "refused"),
             ("Stated.Tiled", "ok", 23),
             ("Stated.Refused", "refused"),
+            ("Stated.OutsideTheDefinition, in the definition's dtypes", "ok"),
             ("Rows.Examined/0", "ok", 23),
             ("Rows.Examined/1", "ok", 23),
             ("line 2", "ok"),
@@ -74,7 +75,7 @@ class TestTheWindowProject:
 
     def test_what_is_left_out_is_named(self, found):
         assert "Stated.Crashes crashed (Aborted)" in found[1]
-        for left_out in ("Stated.OutsideTheDefinition", "Chained.ExpectsNothing", "line 3"):
+        for left_out in ("Stated.RefusedInEachDtype", "Chained.ExpectsNothing", "line 3"):
             assert left_out in found[1]
         assert "test_unbuilt.cpp" not in found[1]
 
@@ -87,17 +88,17 @@ class TestTheWindowProject:
 
     def test_verify_runs_the_file_and_sees_a_changed_tiler(self, tmp_path):
         file = tmp_path / "calls.jsonl"
-        assert "wrote 8 cases" in run("cases", "--from", WINDOW, "--soc", B1, "-o", file).stdout
-        assert "8 of 8 cases agree" in run("verify", file, "--from", WINDOW).output
+        assert "wrote 9 cases" in run("cases", "--from", WINDOW, "--soc", B1, "-o", file).stdout
+        assert "9 of 9 cases agree" in run("verify", file, "--from", WINDOW).output
         changed = copy_of("window", tmp_path)
         replace(changed / "op_host/window.cpp", "? 100 : 0", "? 200 : 0")
         result = run("verify", file, "--from", changed)
-        assert (result.exit_code, "7 of 8 cases agree" in result.output) == (1, True)
+        assert (result.exit_code, "8 of 9 cases agree" in result.output) == (1, True)
 
     def test_a_search_gets_only_the_calls_that_should_succeed(self):
         source = registry_of("window").tilers("Window", soc=B1)[0].call_source
         calls = source.shipped(optiling.platform(B1)).calls
-        assert [len(call.example.inputs[0].shape) for call in calls] == [2] * 6
+        assert [len(call.example.inputs[0].shape) for call in calls] == [2] * 7
         rows = source.dtype_rows(optiling.platform(B1))
         assert [row[0] for row in rows] == ["float16", "float32"]
         assert source.dtype_rows(optiling.platform(PR)) is None

@@ -5,11 +5,13 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
+from attrs import evolve
+
 from optiling import Attr, DType, Operand, Prototype, Tensor, TilingRefused
 from optiling.layouts import format_name
 from optiling.sampling import Example
 from optiling_ascendc.shipped.recording import Event
-from optiling_ascendc.tensors import STRUCT_CODES
+from optiling_ascendc.tensors import STRUCT_CODES, tensors_in
 
 
 def example_of(call: Event, prototype: Prototype) -> Example:
@@ -20,6 +22,24 @@ def example_of(call: Event, prototype: Prototype) -> Example:
         {attr.name: _attr(attr, value) for attr, value in attrs},
         _slots(prototype.outputs, **call["outputs"]),
     )
+
+
+def with_nearest_dtypes(example: Example, prototype: Prototype) -> Example:
+    """The call in the definition's row that changes fewest operands, and the latest ones."""
+    slots = [*example.inputs, *(example.outputs or ())]
+
+    def distance(row: Sequence[DType]) -> tuple[int, list[bool]]:
+        pairs = zip(slots, row, strict=False)
+        changes = [any(each.dtype != dtype for each in tensors_in(slot)) for slot, dtype in pairs]
+        return sum(changes), changes
+
+    def changed(slot: Any, dtype: DType) -> Any:
+        if isinstance(slot, list):
+            return [evolve(each, dtype=dtype) for each in slot]
+        return slot and evolve(slot, dtype=dtype)
+
+    slots = [*map(changed, slots, min(prototype.dtypes, key=distance))]
+    return Example(slots[: len(example.inputs)], example.attrs, slots[len(example.inputs) :])
 
 
 def _slots(

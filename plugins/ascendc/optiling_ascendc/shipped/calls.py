@@ -12,7 +12,6 @@ from optiling import (
     OptilingWarning,
     Platform,
     PluginError,
-    Prototype,
     Registry,
     Tiler,
     TilingRefused,
@@ -22,7 +21,7 @@ from optiling.sampling import Example, Shipped, ShippedCall
 from optiling_ascendc import compiler
 from optiling_ascendc.project import Project
 from optiling_ascendc.shipped import chips, files
-from optiling_ascendc.shipped.arguments import example_of
+from optiling_ascendc.shipped.arguments import example_of, with_nearest_dtypes
 from optiling_ascendc.shipped.recording import Event, record
 
 _NO_KEY = 2**64 - 1  # what a test gives where it does not want the key compared
@@ -30,16 +29,18 @@ _NO_KEY = 2**64 - 1  # what a test gives where it does not want the key compared
 
 def shipped_calls(project: Project, tiler: Tiler, platform: Platform) -> Shipped:
     """Every call that the project tests, with what it expects, including refusals."""
-    found = _Found(project, tiler.prototype, platform)
+    found = _Found(project, tiler, platform)
     found.add_unit_tests()
     for path in files.ttk_files(project, platform.npu_arch):
-        found.add_ttk_file(path, tiler)
+        found.add_ttk_file(path)
     return Shipped(found.calls, [*found.gaps, *found.left_out()])
 
 
 class _Found:
-    def __init__(self, project: Project, prototype: Prototype, platform: Platform) -> None:
-        self._project, self._prototype, self._platform = project, prototype, platform
+    def __init__(self, project: Project, tiler: Tiler, platform: Platform) -> None:
+        self._project, self._prototype, self._platform = project, tiler.prototype, platform
+        self._registry = Registry(discover=False)
+        self._registry.register(tiler)
         self.calls: list[ShippedCall] = []
         self.gaps: list[str] = []
         self._reasons: dict[str, list[str]] = collections.defaultdict(list)
@@ -77,14 +78,29 @@ class _Found:
         if call["is_tiled"] is None:
             raise TilingRefused("it does not say whether the tiler should succeed")
         example = example_of(call, self._prototype)
-        expect: dict[str, Any] = {"status": "ok" if call["is_tiled"] else "refused"}
-        if call["is_tiled"]:
+        origin, chip = f"{call['file']}: {call['test']}", chips.invented_chip(call, self._platform)
+        if not call["is_tiled"]:
+            return ShippedCall(example, origin, {"status": "refused"}, chip)
+        expect: dict[str, Any] = {"status": "ok"}
+        try:
             example = self._accepted(example)
-            # A case cannot ask for determinism, which may change the key.
-            if call["key"] not in (None, _NO_KEY) and not call["is_deterministic"]:
-                expect["tiling_key"] = call["key"]
-        chip = chips.invented_chip(call, self._platform)
-        return ShippedCall(example, f"{call['file']}: {call['test']}", expect, chip)
+        except TilingRefused:
+            if mended := self._in_other_dtypes(example, chip):
+                return ShippedCall(mended, f"{origin}, in the definition's dtypes", expect, chip)
+            raise
+        # A case cannot ask for determinism, which may change the key.
+        if call["key"] not in (None, _NO_KEY) and not call["is_deterministic"]:
+            expect["tiling_key"] = call["key"]
+        return ShippedCall(example, origin, expect, chip)
+
+    def _in_other_dtypes(self, example: Example, chip: Platform) -> Example | None:
+        """No test vouches for such a call, so the tiler is asked."""
+        try:
+            inputs, attrs, outputs = self._accepted(with_nearest_dtypes(example, self._prototype))
+            self._registry.tile(self._prototype.op, inputs, outputs, attrs, soc=chip)
+        except (TilingRefused, PluginError):
+            return None
+        return Example(inputs, attrs, outputs)
 
     def _accepted(self, example: Example) -> Example:
         """The call if the definition allows it, or else with the outputs that are inferred.
@@ -102,13 +118,12 @@ class _Found:
             return Example(inputs, attrs, inferred)
         return example
 
-    def add_ttk_file(self, path: Path, tiler: Tiler) -> None:
-        file, registry = self._shown(path), Registry(discover=False)
-        registry.register(tiler)
+    def add_ttk_file(self, path: Path) -> None:
+        file = self._shown(path)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", OptilingWarning)  # nobody has asked for this file
-                cases = list(read_cases(path, soc=self._platform, registry=registry))
+                cases = list(read_cases(path, soc=self._platform, registry=self._registry))
         except OptilingError as error:
             self.gaps.append(str(error).replace(str(path), file))
             return

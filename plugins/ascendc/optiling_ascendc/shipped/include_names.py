@@ -3,7 +3,7 @@
 _STD, _GE = "using namespace std;\n", "using namespace ge;\n"
 # The prelude has all that tests use of these, but for the namespaces that they open.
 _EMPTY = """any_value tiling_context_faker kernel_run_context_facker kernel_run_context_faker
-    common_unittest test_common"""
+    infer_shape_context_faker common_unittest test_common"""
 _FRAMEWORK = dict.fromkeys(_EMPTY.split(), "") | {
     "test_cube_util": _STD,
     "ut_op_util": _GE,

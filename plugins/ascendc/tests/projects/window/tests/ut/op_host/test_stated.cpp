@@ -35,7 +35,11 @@ TEST(Stated, Crashes) { std::abort(); }
 TEST(Stated, DISABLED_Off) { ExecuteTestCase(Call(kMatrix), ge::GRAPH_SUCCESS); }
 
 TEST(Stated, OutsideTheDefinition) {
-  ExecuteTestCase(Call(kMatrix, ge::DT_INT8), ge::GRAPH_SUCCESS);
+  ExecuteTestCase(Call(kMatrix, ge::DT_INT8), ge::GRAPH_SUCCESS, 99);
+}
+
+TEST(Stated, RefusedInEachDtype) {
+  ExecuteTestCase(Call({{4}, {4}}, ge::DT_INT8), ge::GRAPH_SUCCESS);
 }
 
 TEST(Stated, ForAnotherChip) {

@@ -208,7 +208,11 @@ def test_special_values_are_reported_apart(compute, define, dtype, kind):
     assert {(each.rule, each.shapes) for each in report.failures} == {("wrong-value", "special")}
     assert any(f"=with-{kind}" in each.command for each in report.failures)
     assert "FAILED only on special values" in str(report)
-    assert sweep(compute, define, dtype, special_values=()).strictly_ok
+
+
+def test_a_kernel_may_take_fewer_special_values():
+    kinds = ("inf", "zero", "large")
+    assert sweep(lambda x: np.fmin(x, np.inf), same, special_values=kinds).strictly_ok
 
 
 def test_a_definition_need_not_cover_special_values_or_empty_tensors():
@@ -218,6 +222,17 @@ def test_a_definition_need_not_cover_special_values_or_empty_tensors():
 
     report = sweep(same, define)
     assert (report.strictly_ok, report.shapes["empty"] > 0) == (True, True)
+
+
+def test_an_index_that_the_definition_rejects_is_not_given_to_the_kernel():
+    table, largest = np.arange(8), []
+
+    def look_up(x):
+        largest.append(abs(x).max())
+        return table[x]
+
+    assert sweep(look_up, table.__getitem__, "int32").strictly_ok
+    assert max(largest) == 7
 
 
 @pytest.mark.parametrize("axis", [0, 1])
@@ -238,6 +253,13 @@ def test_without_a_definition_a_sweep_says_that_the_kernel_only_agreed_with_itse
 def test_a_definition_that_leaves_nothing_to_compare_is_no_pass():
     report = replay(same, lambda x: x * np.nan, tensor={"special": "zero"})
     assert report.status == "unchecked"
+
+
+def test_a_description_takes_a_definition_too():
+    arguments = {"op": "Sigmoid", "inputs": [Tensor((3, 17), "float32")], "soc": B1}
+    sound = optiling.replay(**arguments, definition=lambda call, x: 1 / (1 + np.exp(-x)))
+    wrong = optiling.replay(**arguments, definition=lambda call, x: np.tanh(x))
+    assert (sound.status, wrong.status) == ("ok", "fault")
 
 
 def test_the_flag_goes_before_the_kernels_own_and_the_printed_command_repeats_it(cli, tmp_path):

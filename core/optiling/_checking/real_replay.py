@@ -39,6 +39,9 @@ def replay_real(
     try:
         if definition:
             inputs = definitions.legal_inputs(definition, owner, launch, inputs)
+            if any(tensor.special for _, _, tensor, _ in input_tensors(launch)):
+                # What the definition rejects, such as a large index, may rightly crash a kernel.
+                definitions.evaluate(definition, owner, launch.call, inputs)
     except TilingRefused as refusal:
         return Replay([], str(refusal))
     run = execution.execute(subject, inputs)

@@ -53,7 +53,9 @@ def cell(found):
     for row in found:
         source = short(row.source) + ("" if row.source in in_any_form else "\\*")
         destinations[source][short(row.destination)] = None
-    words = [f"{source}→{'/'.join(to)}" if any(to) else source for source, to in destinations.items()]
+    words = [
+        f"{source}→{'/'.join(to)}" if any(to) else source for source, to in destinations.items()
+    ]
     return "any" if "" in words else " ".join(words) or "-"
 
 

@@ -46,10 +46,11 @@ def list_operators(
     """
     if op:
         for number, tiler in enumerate(registry.tilers(op, soc=soc)):
+            summary = _summary(tiler) | {"real_kernel": _has_real_kernel(registry, tiler, soc)}
             if as_json:
-                print(json.dumps(_summary(tiler)))
+                print(json.dumps(summary))
             else:
-                _show(_summary(tiler), tiler, first=number == 0)
+                _show(summary, tiler, first=number == 0)
         return 0
     operators = registry.operators(soc)
     if registry.sources:
@@ -71,6 +72,16 @@ def list_operators(
     else:
         table(("operator", "from"), [(name, listed(each)) for name, each in operators.items()])
     return 0
+
+
+def _has_real_kernel(registry: Registry, tiler: Tiler, soc: str | None) -> bool:
+    chips = [optiling.platform(soc)] if soc else optiling.socs()
+    chip = next(filter(tiler.serves, chips), None)
+    try:
+        kernel = registry.kernel_for(tiler, chip) if chip else None
+    except (TilingRefused, PluginError):  # `list --check` shows what is broken
+        return False
+    return bool(kernel and kernel.trace)
 
 
 def _runs(registry: Registry, op: str, platform: optiling.Platform) -> bool:
@@ -133,11 +144,12 @@ def _summary(tiler: Tiler) -> dict[str, Any]:
 
 def _show(summary: dict[str, Any], tiler: Tiler, first: bool) -> None:
     count = len(summary["inputs"])
+    described = "described" if summary["kernel"] else "not described"
     rows = {
         "serves": served([tiler]) if tiler.archs or tiler.families else "any platform",
         "priority": tiler.priority,
         "source": tiler.source,
-        "kernel": "described" if summary["kernel"] else "not described",
+        "kernel": "real" if summary["real_kernel"] else described,
         **{part: listed(summary[part]) for part in ("inputs", "outputs", "attrs")},
         "dtypes": "\n".join(
             f"{', '.join(row[:count])} -> {', '.join(row[count:])}" for row in summary["dtypes"]

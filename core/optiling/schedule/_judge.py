@@ -1,7 +1,7 @@
 """`judge`: from a schedule to a report."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from attrs import evolve
 
@@ -168,6 +168,11 @@ class _Judgement:
             elif region.elements is None:
                 message = f"not checked: the bounds and coverage of {region.name}, of unknown size"
                 self._add([Finding("unchecked", message, tensor=region.name)])
+            elif self._is_unused(region, users):
+                message = f"no byte of {region.name} is written; perhaps this call does not use it"
+                self._add(
+                    [Finding("output-unwritten", message, tensor=region.name, lowered_to="warning")]
+                )
             elif region.name not in underrun:
                 self._judge_owners(region, users[region])
         if any(family.writes for family in schedule.families):
@@ -175,6 +180,18 @@ class _Judgement:
             # Beside wrong copies, an unread part is most likely only their consequence.
             if schedule.traced and not self._has_fault(_WRONG_COPIES):
                 self._add(partly_unread_inputs(schedule, users))
+
+    def _is_unused(self, region: Region, users: Mapping[Region, list[Family]]) -> bool:
+        """A real kernel cannot say that a mode leaves an output alone, and writes only others."""
+        is_due = region.role == "output" and not (region.partial or region.initialised)
+        if not (self._schedule.traced and is_due and region.elements):
+            return False
+        written = {
+            each.name.partition("[")[0]
+            for each, families in users.items()
+            if each.role == "output" and any(family.writes for family in families)
+        }
+        return bool(written) and region.name.partition("[")[0] not in written
 
     def _judge_writers(self) -> None:
         """Two cores that write one place are a fault even in a beginning. A wrap shows so."""

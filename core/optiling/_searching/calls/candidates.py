@@ -28,11 +28,13 @@ def candidates(prototype: Prototype, row: Signature) -> Iterator[Recipe]:
     """Every recipe to try, the likeliest first. Several may give the same call."""
     outputs = ("same",) * len(prototype.outputs)
     relations = list(dict.fromkeys(_input_relations(prototype.inputs, row)))
+    has_lists = any(operand.dynamic for operand in prototype.inputs)
+    relations = [each for each in relations if has_lists or "members" not in each]
     has_names = any(
         conventions.relation_for(o.name) != "same" for o in prototype.inputs[1:] if not o.optional
     )
     # The length of a list varies, so its tensors are not joined two at a time.
-    results = list(RELATIONS if any(o.dynamic for o in prototype.inputs) else OUTPUT_RELATIONS)
+    results = [r for r in (RELATIONS if has_lists else OUTPUT_RELATIONS) if r != "members"]
     styles = _ATTR_STYLES if any(attr.required for attr in prototype.attrs) else _ATTR_STYLES[:1]
     if any(map(is_unset, prototype.attrs)):
         styles += ("filled",)

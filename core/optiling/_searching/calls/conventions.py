@@ -12,6 +12,8 @@ from optiling._model.prototype import Prototype
 from optiling._searching.calls.expressions import product
 from optiling._searching.calls.pattern import Dims
 
+# The name of the length of a guessed call's lists.
+LIST_LENGTH = "tensors"
 # How an operand's shape follows from the main one.
 RELATIONS: dict[str, Callable[[Dims], Dims]] = {
     "same": lambda shape: shape,
@@ -21,6 +23,7 @@ RELATIONS: dict[str, Callable[[Dims], Dims]] = {
     "channels": lambda shape: shape[1:2] or shape,
     "column": lambda shape: (*shape[:-1], 1),
     "groups": lambda shape: shape[:2],
+    "members": lambda shape: (LIST_LENGTH,),
 }
 # An output may also be two inputs, joined.
 OUTPUT_RELATIONS: dict[str, Callable[[Dims], Dims]] = RELATIONS | {
@@ -29,15 +32,14 @@ OUTPUT_RELATIONS: dict[str, Callable[[Dims], Dims]] = RELATIONS | {
 }
 _RELATION_BY_WORD = {
     "one": "lr rate alpha epsilon eps min max lower upper momentum rho decay power beta1 beta2"
-    " l1 l2 scalar scalars value threshold step seed",
+    " l1 l2 scalar value threshold step seed",
     "last": "gamma beta bias weight",
     "channels": "scale offset mean variance",
     "column": "rstd",
+    "members": "scalars",
     "leading": "target label labels",
 }
 
-# The name of the length of a guessed call's lists.
-LIST_LENGTH = "tensors"
 # How a list of integers follows from the main shape. A single integer is the list's last.
 SERIES: dict[str, Callable[[Dims], Dims]] = {
     "one": lambda shape: (1,),

@@ -120,7 +120,9 @@ class _Drawing:
         if any(slot is None and not operand.optional for operand, slot in pairs):
             return Example(inputs, attrs)
         is_whole = None not in (*inferred, *outputs)
-        is_inferred = outputs == inferred or (is_whole and self._prototype.infer_dtypes)
+        is_inferred = outputs == inferred or (
+            self._prototype.infer_dtypes and shapes_in(outputs) == shapes_in(inferred)
+        )
         # A case's size is read from its operands, so those that exceed the inputs are spelled out.
         given, result = _size(inputs), _size(outputs)
         is_implied = is_inferred and any(inputs) and (0 < result <= given or result == given)
@@ -153,13 +155,13 @@ class _Drawing:
             yield _slot(operand, tensors)
 
     def _outputs(self, inferred: Sequence[Slot]) -> Iterator[Slot]:
-        """The outputs at their inferred shapes, or else at those of the pattern."""
+        """The outputs at the shapes of the pattern, or else at the inferred ones."""
         listed, first = self._pattern.outputs, len(self._prototype.inputs)
         for at, (operand, slot) in enumerate(zip(self._prototype.outputs, inferred, strict=True)):
             entry = listed.get(operand.name, ())
             if operand.optional and listed and not self._is_present(entry):
                 members = []
-            elif slot is not None:
+            elif slot is not None and not (entry and entry[0].shape is not None):
                 members = [((*entry, TensorPattern())[0], t.shape) for t in tensors_in(slot)]
             else:
                 shaped = [
@@ -212,6 +214,10 @@ def _slot(operand: Operand, tensors: Sequence[Tensor]) -> Slot:
     if not tensors:
         return None
     return tuple(tensors) if operand.dynamic else tensors[0]
+
+
+def shapes_in(slots: Sequence[Slot]) -> list[list[Shape]]:
+    return [[tensor.shape for tensor in tensors_in(slot)] for slot in slots]
 
 
 def _size(slots: Sequence[Slot]) -> int:

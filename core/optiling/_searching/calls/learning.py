@@ -16,7 +16,7 @@ from optiling._model.prototype import Operand, Prototype, Signature, Slot
 from optiling._model.tensor import Tensor
 from optiling._searching.calls import conventions
 from optiling._searching.calls.contents import is_integer
-from optiling._searching.calls.drawing import inferred_outputs, usual_formats
+from optiling._searching.calls.drawing import inferred_outputs, shapes_in, usual_formats
 from optiling._searching.calls.expressions import Expression, names_in, product
 from optiling._searching.calls.pattern import (
     ANY_SIZE,
@@ -353,7 +353,10 @@ class _Learner:
                 self._extents[name] = Bounds(number, high)
 
     def _is_inferred(self, member: _Member) -> bool:
-        return bool(self._inferred and self._inferred[member.at - len(self._prototype.inputs)])
+        """Some projects register an inference that their own calls do not follow."""
+        at = member.at - len(self._prototype.inputs)
+        given = self._first.outputs or ()
+        return bool(self._inferred and shapes_in(self._inferred)[at] == shapes_in(given)[at])
 
     def _unexplained(self) -> Iterator[str]:
         """The extents that only an output has, and the inputs' extents on the same axis."""

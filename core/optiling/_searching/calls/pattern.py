@@ -47,6 +47,11 @@ class TensorPattern:
     distinct: bool = False
     offsets_to: Expression | None = None
 
+    @property
+    def is_free(self) -> bool:
+        """Whether nothing is said of its values."""
+        return self.values is None and self.range is None and self.offsets_to is None
+
     def expressions(self) -> Iterator[Value | None]:
         for several in (self.shape, self.ori_shape, self.values, self.range):
             yield from several or ()

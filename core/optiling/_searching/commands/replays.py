@@ -109,10 +109,7 @@ def _has_passed(trial: Trial) -> bool:
 
 
 def _kind_of_call(trial: Trial) -> Hashable:
-    """What may lead a kernel another way, apart from the shapes."""
-    example, outcome = trial.example, trial.outcome
-    absent = tuple(slot is None for slot in example.inputs)
-    return outcome.key, outcome.signature, absent, repr(example.attrs)
+    return trial.outcome.key, trial.mode
 
 
 def _grouped(trials: Iterable[Trial], key: Callable[[Trial], Hashable]) -> list[list[Trial]]:

@@ -89,6 +89,8 @@ def _failure(campaign: Campaign, search: Search, found: Found) -> Failure:
         plain and command_of(search, plain, detail.deep),
         *(detail.earlier or ()),
     )
+    if (kind, problem.rule) == ("warning", "output-unwritten") and _is_due(campaign, found):
+        return evolve(failure, kind="fault", remark="the same call writes it at other sizes")
     if kind not in ("fault", "crash"):
         return failure
     if excuse := _excuse(campaign, search, found):
@@ -99,6 +101,23 @@ def _failure(campaign: Campaign, search: Search, found: Found) -> Failure:
     return failure
 
 
+def _is_due(campaign: Campaign, found: Found) -> bool:
+    """Whether an output that one case left alone cannot be one that its mode does not use."""
+    problem, _, trial = found
+    output = trial.outcome.problems[problem].operand
+    if (
+        trial.outcome.written is None
+        or output in trial.outcome.written
+        or trial.shapes != "ordinary"
+    ):
+        return False
+    return any(
+        output in (each.outcome.written or ())
+        for each in campaign.tiled_trials()
+        if each.lane == trial.lane and each.mode == trial.mode
+    )
+
+
 def _excuse(campaign: Campaign, search: Search, found: Found) -> str | None:
     """Why the chip may never meet a fault."""
     problem, _, trial = found
@@ -107,11 +126,20 @@ def _excuse(campaign: Campaign, search: Search, found: Found) -> str | None:
         return "the project's aclnn layer tests for empty tensors, so the tiler may never get one"
     lanes = {each.lane for each in campaign.trials if problem in each.outcome.problems}
     is_ours = all(search.lanes[lane].source in ("guess", "shipped") for lane in lanes)
+    if all(doubts := [search.lanes[lane].doubt for lane in sorted(lanes)]) and doubts:
+        return doubts[0]
+    if problem.rule == "kernel-crash" and trial.outcome.is_steered:
+        return "this may follow from invented integers; give their values or ranges"
     if problem.rule == "key-without-kernel" and is_ours and trial.shapes == "ordinary":
-        launched = campaign.launched_lanes
+        launched = {each.lane for each in campaign.tiled_trials() if not each.outcome.lacks_key}
         if launched and lanes.isdisjoint(launched):
             return "no case of this call has a kernel, so the chip may not support the call"
     return None
+
+
+def _is_gap(found: Found) -> bool:
+    """Huge cases are tried for wraps, and often go past what we can follow."""
+    return found.problem.kind == "unchecked" and found.trial.shapes != "huge"
 
 
 def _gap(campaign: Campaign, search: Search, found: Found) -> Gap:
@@ -122,7 +150,7 @@ def _gap(campaign: Campaign, search: Search, found: Found) -> Gap:
 
 
 def _gaps(campaign: Campaign, search: Search, plan: Plan, found: Sequence[Found]) -> Iterator[Gap]:
-    yield from (_gap(campaign, search, each) for each in found if each.problem.kind == "unchecked")
+    yield from (_gap(campaign, search, each) for each in found if _is_gap(each))
     yield from plan.gaps
     reported = {each.problem for each in found if each.trial.shapes == "ordinary"}
     doubts = (each for each in plan.doubts if not reported >= each[1].outcome.failures.keys())
@@ -132,7 +160,7 @@ def _gaps(campaign: Campaign, search: Search, plan: Plan, found: Sequence[Found]
         Gap(reason) for least, reason in campaign.too_slow() if not _is_costly(search, least)
     )
     yield from map(Gap, campaign.skipped())
-    ordinary, tiled = campaign.cases["ordinary"], campaign.tiled["ordinary"]
+    ordinary, tiled = campaign.cases["ordinary"], len(campaign.tiled_trials())
     refused = campaign.refused["ordinary"]
     if not campaign.keys:
         yield Gap("the kernel, as no case was tiled")
@@ -142,14 +170,16 @@ def _gaps(campaign: Campaign, search: Search, plan: Plan, found: Sequence[Found]
         yield Gap(
             f"most shapes, as {refused} of {ordinary} ordinary cases were refused; {GIVE_A_CALL}"
         )
-    if unfinished := [key for key in campaign.keys if key not in campaign.finished_keys]:
+    finished = {each.outcome.key for each in campaign.trials if not each.outcome.slow}
+    if unfinished := [key for key in campaign.keys if key not in finished]:
         yield Gap(f"the keys {listed(unfinished)}, as none of their runs finished")
-    if campaign.writing == {False}:
+    if {each.outcome.written for each in campaign.tiled_trials()} - {None} == {frozenset()}:
         yield Gap(f"the kernel's work, as no case wrote to an output; {GIVE_A_CALL}")
 
 
 def _notes(campaign: Campaign, search: Search, plan: Plan, found: Sequence[Found]) -> Iterator[Gap]:
-    yield from (_gap(campaign, search, each) for each in found if each.problem.kind == "note")
+    unchecked = (each for each in found if each.problem.kind in ("unchecked", "note"))
+    yield from (_gap(campaign, search, each) for each in unchecked if not _is_gap(each))
     yield from (Gap(reason) for least, reason in campaign.too_slow() if _is_costly(search, least))
     yield from plan.notes
 

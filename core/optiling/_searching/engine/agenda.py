@@ -27,6 +27,8 @@ def plain_cases(lanes: Sequence[Lane]) -> Iterator[Listed]:
 def telling_cases(lanes: Sequence[Lane]) -> Iterator[list[Listed]]:
     """For each pattern and row of dtypes, the sizes at which operators most often fail."""
     calls = [call for call in _calls(lanes) if call[1].patterns and call[1].patterns.usual.axes]
+    # The first lane's rows, and each other lane's first row, go first.
+    calls.sort(key=lambda call: bool(call[0] and call[2]))
     for number, (at, lane, row) in enumerate(calls[:_MOST_LISTED_CALLS]):
         assert lane.patterns
         pattern, effort = lane.patterns.usual, lane.effort

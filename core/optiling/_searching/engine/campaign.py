@@ -69,15 +69,8 @@ class Campaign:
         self.cases: Counter[Shapes] = Counter()
         self.keys: Counter[Hashable] = Counter()
         self.signatures: set[Signature] = set()
-        self.tiled: Counter[Shapes] = Counter()
         self.deep_cases = self.unchecked_cases = 0
         self.refused: Counter[Shapes] = Counter()
-        # The keys of which a run came to its end.
-        self.finished_keys: set[Hashable] = set()
-        # Whether each finished run of an ordinary case wrote to an output.
-        self.writing: set[bool] = set()
-        # The lanes in which the kernel had the key of an ordinary case.
-        self.launched_lanes: set[int] = set()
         self.lines: set[Site] = set()
         self.reached: set[Site] = set()
         self._to_follow: list[Trial] = []
@@ -182,6 +175,10 @@ class Campaign:
                 f"further {kind} shapes from {least} elements up, as such a run did not end",
             )
 
+    def tiled_trials(self) -> list[Trial]:
+        """The ordinary cases that the tiler took."""
+        return [t for t in self.trials if t.shapes == "ordinary" and t.outcome.key is not None]
+
     def has(self, *kinds: str) -> bool:
         return any(problem.kind in kinds for problem, _ in self._witnesses)
 
@@ -244,15 +241,8 @@ class Campaign:
         self.deep_cases += outcome.deep
         self.unchecked_cases += outcome.has("unchecked")
         self.refused[trial.shapes] += outcome.has("refused")
-        if outcome.writes is not None and trial.shapes == "ordinary":
-            self.writing.add(outcome.writes)
-        if outcome.key is not None and not outcome.lacks_key and trial.shapes == "ordinary":
-            self.launched_lanes.add(trial.lane)
         if outcome.key is not None:
             self.keys[outcome.key] += 1
-            self.tiled[trial.shapes] += 1
-            if not outcome.slow:
-                self.finished_keys.add(outcome.key)
             self.signatures.add(outcome.signature)
         self._note(trial, outcome.problems)
 
@@ -268,7 +258,7 @@ class Campaign:
         """Keeps the cases that are worth varying."""
         outcome = trial.outcome
         if trial.picks and trial.shapes == "ordinary" and not outcome.slow:
-            if not outcome.reached <= self.reached:
+            if not (outcome.reached <= self.reached or outcome.failures):
                 self._to_follow.append(trial)
             if self.effort is FRUGAL and trial.extents and outcome.steps.get("tiles"):
                 known = self._fullest.get(outcome.key, trial)

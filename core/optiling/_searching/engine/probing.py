@@ -114,12 +114,13 @@ class CheckProbe:
 
 
 def _with_schedule(outcome: Outcome, schedule: Schedule) -> Outcome:
-    writes = any(
-        family.writes and family.region.role != "workspace" for family in schedule.families
-    )
+    regions = {family.region for family in schedule.families if family.writes}
+    written = {each.name.partition("[")[0] for each in regions if each.role != "workspace"}
+    is_whole = schedule.finished and (written or not schedule.unchecked)
     return evolve(
         outcome,
-        writes=writes if schedule.finished and not schedule.unchecked else None,
+        written=frozenset(written) if is_whole else None,
+        is_steered=schedule.invented == "integers",
         lines=frozenset(schedule.lines),
         reached=frozenset(schedule.reached),
     )
@@ -168,5 +169,7 @@ def _findings(subject: CheckSubject, report: Report) -> dict[Problem, Detail]:
 
 def _mark(finding: Finding) -> str:
     """A real kernel's findings are told apart by their access, and its faults by their line too."""
+    if finding.rule == "output-unwritten" and not finding.site:
+        return (finding.tensor or "").partition("[")[0]
     site = finding.site if finding.severity == "error" else None
     return f"{site or ''}{finding.access or ''}"

@@ -32,7 +32,7 @@ _NEIGHBOUR_SHARE, _NEIGHBOUR_BITS = 0.5, 24
 _CLIMBS, _STALLS, _MARGIN_BISECTIONS = 10, 1, 8
 # Below this share of a limit, a margin that stays the same is taken for a floor and not a top.
 _FLOOR = 0.5
-_SCOUTED_KEYS = 12
+_SCOUTED_KEYS = 32
 _FOLLOWED_CHOICES, _FOLLOWED_EXTENTS = 16, 3
 # A core that has one tile at the first size never gets more. At the second it has three.
 _TILED_ELEMENTS, _FILLED_ELEMENTS, _TILES_ON_A_CORE = 2**23, 2**25, 3

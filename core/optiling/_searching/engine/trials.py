@@ -90,8 +90,10 @@ class Outcome:
     # Whether the tiler or the kernel ran into its time limit.
     slow: bool = False
     read_bytes: int | None = None
-    # Whether it wrote to an output, if the kernel was followed to its end.
-    writes: bool | None = None
+    # The operands that it wrote to, if all of the kernel was followed.
+    written: frozenset[str] | None = None
+    # Whether the kernel's course followed integers that we made up.
+    is_steered: bool = False
     # The lines that a real kernel has, and those that ran.
     lines: frozenset[Site] = frozenset()
     reached: frozenset[Site] = frozenset()
@@ -107,6 +109,10 @@ class Outcome:
     def failures(self) -> dict[Problem, Detail]:
         return {p: detail for p, detail in self.problems.items() if p.kind in ("fault", "crash")}
 
+    def fails_as(self, other: "Outcome") -> bool:
+        """Whether it has no failure that the other lacks."""
+        return self.failures.keys() <= other.failures.keys()
+
     def has(self, *kinds: str) -> bool:
         return any(problem.kind in kinds for problem in self.problems)
 
@@ -120,7 +126,8 @@ class Lane:
     """A source of cases on one platform: `patterns` or a generator, and calls that are `given`.
 
     Lanes of one `origin` differ only in their platform. `rows` are the dtypes to use. Findings on
-    the `unjudged` operands say nothing, as their shapes are not known.
+    the `unjudged` operands say nothing, as their shapes are not known. With a `doubt`, which is a
+    sentence, no fault of the lane is sure.
     """
 
     target: Target
@@ -132,6 +139,7 @@ class Lane:
     patterns: Patterns | None = None
     given: tuple[Example, ...] = ()
     unjudged: tuple[str, ...] = ()
+    doubt: str | None = None
     # The line of the case file that the given call is from.
     line: int | None = None
 
@@ -165,6 +173,12 @@ class Trial(NamedTuple):
     @property
     def extents(self) -> list[int]:
         return [at for at, pick in enumerate(self.picks) if pick.is_extent]
+
+    @property
+    def mode(self) -> Hashable:
+        """What may lead a kernel another way, apart from the shapes."""
+        absent = tuple(slot is None for slot in self.example.inputs)
+        return self.outcome.signature, absent, repr(self.example.attrs)
 
     def changed(self, changes: Mapping[int, int]) -> Script:
         return tuple(changes.get(at, value) for at, value in enumerate(self.script))

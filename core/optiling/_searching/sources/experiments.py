@@ -33,11 +33,12 @@ class Experiments:
         self.lane, self._search, self._deadline = lane, Search([lane], probe), deadline
         self.prototype = self._search.tiler(0).prototype
         self._trials: dict[str, Trial | None] = {}
-        self._has_hung = False
+        self.has_hung = self.ran_out_of_time = False
 
     def must_end(self) -> bool:
         """Whether the time is up, or a call has hung, which each further one might do too."""
-        return self._has_hung or is_past(self._deadline)
+        self.ran_out_of_time |= is_past(self._deadline)
+        return self.has_hung or self.ran_out_of_time
 
     def call(self, pattern: Pattern, row: Signature, sizes: Sizes | None = None) -> Example | None:
         try:
@@ -52,7 +53,7 @@ class Experiments:
                 raise TilingRefused("the pattern has no such call")
             return self.lane.target.explain(self.lane.platform, example).tiling
         except (TilingRefused, PluginError) as error:
-            self._has_hung |= has_hung(error)
+            self.has_hung |= has_hung(error)
             return error
 
     def trial(self, example: Example | None) -> Trial | None:

@@ -37,7 +37,10 @@ def guessed_plan(experiments: Experiments, broadcasts: bool) -> Plan:
     for rank in sorted(PLAIN_SHAPES.keys() - ranks):
         other = guesser.grade(evolve(recipe, rank=rank), best.row)
         # A real kernel's tiler often leaves the rank unchecked, and its author knows which it is.
-        if lane.is_costly and other.grade in (_CRASHES, _FAULTY) and other.grade != grade:
+        is_new = other.trial and not (
+            best.trial and other.trial.outcome.fails_as(best.trial.outcome)
+        )
+        if lane.is_costly and other.grade in (_CRASHES, _FAULTY) and is_new:
             doubts.append(other.trial)
         elif other.grade > _REFUSED or grade <= _REFUSED:
             ranks.add(rank)

@@ -16,7 +16,7 @@ from optiling._searching.engine.effort import FRUGAL, USUAL
 from optiling._searching.engine.trials import Lane, Probe, generator_of
 from optiling._searching.sources.experiments import Experiments
 from optiling._searching.sources.guessing import guessed_plan
-from optiling._searching.sources.plan import Plan
+from optiling._searching.sources.plan import Gap, Plan
 from optiling._searching.sources.shipped import shipped_plan
 from optiling._searching.sources.variants import with_variants
 from optiling._searching.target import Target
@@ -85,6 +85,8 @@ def _plan_for(tiler: Tiler, blank: Lane, how: Choosing) -> Plan:
         plan.add(guessed_plan(experiments, how.broadcast))
     if lane.is_costly:
         plan.add(with_variants(experiments, plan.lanes, source.texts(lane.platform)))
+    if experiments.ran_out_of_time:
+        plan.gaps.append(Gap("further kinds of call, as the time for choosing them ran out"))
     return plan
 
 

@@ -80,7 +80,7 @@ class _Narrower:
 
         def is_taken(other: int) -> bool:
             """A crash is no refusal, and the search is to find it."""
-            if self._experiments.must_end() or pattern.sizes({name: other})[name] != other:
+            if self._experiments.has_hung or pattern.sizes({name: other})[name] != other:
                 return False
             return not isinstance(self._answer(pattern, name, other), TilingRefused)
 
@@ -131,7 +131,7 @@ class _Narrower:
         experiments, row = self._experiments, self._row
         first = experiments.trial(experiments.call(pattern, row))
         trial = experiments.trial(experiments.call(pattern, row, {name: size}))
-        if not (first and trial) or trial.outcome.failures.keys() <= first.outcome.failures.keys():
+        if not (first and trial) or trial.outcome.fails_as(first.outcome):
             return True
         if is_suspect or experiments.is_curable(pattern, row, {name: size}):
             what = f"other sizes of {name} than the shipped ones, such as this call"

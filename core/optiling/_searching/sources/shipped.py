@@ -8,8 +8,8 @@ from attrs import evolve
 
 from optiling._model.call import Call, tensors_in
 from optiling._model.errors import PluginError, TilingRefused
-from optiling._model.prototype import Prototype, Signature
-from optiling._searching.calls.drawing import Patterns
+from optiling._model.prototype import Prototype, Signature, Slot
+from optiling._searching.calls.drawing import Patterns, inferred_outputs, shapes_in
 from optiling._searching.calls.learning import Sample, learn
 from optiling._searching.calls.sizes import elements_of, shapes_of
 from optiling._searching.engine.trials import Lane
@@ -20,6 +20,8 @@ from optiling.sampling import Example, Shipped
 
 # The calls of further patterns are only run as they are.
 _MOST_PATTERNS = 12
+_RUN_CALLS, _RUN_ELEMENTS = 256, 2**27
+# An extent is far beyond the shipped ones from this multiple on.
 _FAR = 8
 
 
@@ -47,12 +49,16 @@ def shipped_plan(
         Gap(f"{count} of the shipped calls, such as {first_origin[why] or 'one'}: {why}")
         for why, count in left_out.items()
     ]
-    groups = _groups(experiments, usable)
-    varied = groups[:_MOST_PATTERNS]
-    for group in varied:
-        plan.add(_lane_of(experiments, group))
+    affordable = _affordable(usable)
+    if skipped := len(usable) - len(affordable):
+        plan.notes.append(Gap(f"{skipped} of the largest shipped calls, which would take too long"))
+    varied: list[list[_Usable]] = []
+    for group in _groups(experiments, usable)[:_MOST_PATTERNS]:
+        if not (varied and experiments.must_end()):
+            plan.add(_lane_of(experiments, group, affordable))
+            varied.append(group)
     in_a_lane = {id(each) for group in varied for each in group}
-    rest = tuple(each.example for each in usable if id(each) not in in_a_lane)
+    rest = tuple(each.example for each in affordable if id(each) not in in_a_lane)
     if plan.lanes:
         # Each dtype costs a build, so only one pattern is tried in those that no call has.
         first = plan.lanes[0]
@@ -105,9 +111,50 @@ def _usable(experiments: Experiments, example: Example, rows: Sequence[Signature
             return f"{lane.platform.name} has no binary for their dtypes"
         answer = experiments.answer(each)
         if not isinstance(answer, TilingRefused):
+            each = _with_sound_outputs(experiments, each)
             return _Usable(each, row, getattr(answer, "tiling_key", None))
         why = f"the tiler refuses them on {lane.platform.name}"
     return why
+
+
+def _with_sound_outputs(experiments: Experiments, example: Example) -> Example:
+    """The call with the inferred shapes, unless the kernel fits only those of the test."""
+    prototype, platform = experiments.prototype, experiments.lane.platform
+    inputs, given, _ = Sample.of(example, prototype)
+    inferred = inferred_outputs(prototype, platform, inputs, example.attrs)
+    if not (given and inferred):
+        return example
+    outputs = [
+        _reshaped(ours, theirs) if ours and theirs else ours
+        for ours, theirs in zip(given, inferred, strict=True)
+    ]
+    other = example._replace(outputs=outputs)
+    if tuple(outputs) == given or isinstance(experiments.answer(other), TilingRefused):
+        return example
+    if not (faults := experiments.size_faults(experiments.trial(other))):
+        return other
+    return (
+        example if len(experiments.size_faults(experiments.trial(example))) < len(faults) else other
+    )
+
+
+def _reshaped(given: Slot, inferred: Slot) -> Slot:
+    if shapes_in([given]) == shapes_in([inferred]):
+        return given
+    dtype = tensors_in(given)[0].dtype
+    tensors = tuple(evolve(each, dtype=dtype) for each in tensors_in(inferred))
+    return tensors if isinstance(given, tuple) else tensors[0]
+
+
+def _affordable(usable: Sequence[_Usable]) -> list[_Usable]:
+    """The calls to run as they are: the smallest of each key and row, and others within a budget."""
+    kept, kinds, elements = [], set(), 0
+    for each in sorted(usable, key=lambda each: elements_of(each.example)):
+        elements += max(elements_of(each.example), _RUN_ELEMENTS // _RUN_CALLS)
+        if elements <= _RUN_ELEMENTS or (each.key, each.row) not in kinds:
+            kept.append(each)
+            kinds.add((each.key, each.row))
+    return kept
 
 
 def _groups(experiments: Experiments, usable: Sequence[_Usable]) -> list[list[_Usable]]:
@@ -127,12 +174,14 @@ def _groups(experiments: Experiments, usable: Sequence[_Usable]) -> list[list[_U
     return new + known
 
 
-def _lane_of(experiments: Experiments, group: Sequence[_Usable]) -> Plan:
+def _lane_of(
+    experiments: Experiments, group: Sequence[_Usable], affordable: Sequence[_Usable]
+) -> Plan:
     lane, prototype = experiments.lane, experiments.prototype
     group = sorted(group, key=lambda each: elements_of(each.example))
     samples, row = [Sample.of(each.example, prototype) for each in group], group[0].row
     learned = learn(samples, prototype, lane.platform, row, exact=False)
     pattern, notes = narrowed(experiments, learned, row)
     rows = tuple(dict.fromkeys(each.row for each in group))
-    given = tuple(each.example for each in group)
+    given = tuple(each.example for each in group if each in affordable)
     return Plan([evolve(lane, patterns=Patterns((pattern,)), rows=rows, given=given)], notes=notes)

@@ -3,7 +3,7 @@
 import itertools
 from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from attrs import evolve
 
@@ -11,26 +11,32 @@ from optiling._model.attributes import Attr
 from optiling._model.prototype import Operand
 from optiling._model.result import Tiling
 from optiling._searching.calls import conventions
+from optiling._searching.calls.contents import is_integer
+from optiling._searching.calls.conventions import LIST_LENGTH, RELATIONS
 from optiling._searching.calls.drawing import Patterns
 from optiling._searching.calls.expressions import Sizes
-from optiling._searching.calls.pattern import Dims, Pattern
+from optiling._searching.calls.pattern import Dims, Pattern, TensorPattern
 from optiling._searching.calls.recipes import input_pattern, when_present
-from optiling._searching.calls.sizes import shapes_of
+from optiling._searching.calls.sizes import shapes_of, telling_sizes
 from optiling._searching.engine.trials import Lane, Trial
 from optiling._searching.sources.experiments import Experiments
 from optiling._searching.sources.plan import Plan, passed_over
 
-_MOST_RUNS, _MOST_LANES, _MOST_NOTES, _MOST_TEXTS = 80, 12, 3, 64
+_MOST_RUNS, _MOST_LANES, _MOST_NOTES, _MOST_TEXTS = 160, 16, 3, 64
 # From the smallest up, so that an input gets no more than the kernel reads.
 _RELATIONS = ("one", "last", "channels", "leading", "column", "groups", "same")
-_STEERING_VALUES = (0, 1, -1)
+_STEERING_VALUES, _INDEXED_AXES = (0, 1, -1), 3
 
 
 class _Variant(NamedTuple):
-    """A pattern that differs in one thing. A `natural` one is as legal as its original."""
+    """A pattern that differs in one thing. A `natural` one is as legal as its original.
+
+    One with a `doubt` is kept only if its first call passes.
+    """
 
     pattern: Pattern
-    natural: bool
+    natural: bool = False
+    doubt: str | None = None
 
 
 def with_variants(experiments: Experiments, lanes: Sequence[Lane], texts: Sequence[str]) -> Plan:
@@ -39,7 +45,7 @@ def with_variants(experiments: Experiments, lanes: Sequence[Lane], texts: Sequen
     queue = deque(lane for lane in lanes if lane.patterns)
     for lane in queue:
         assert lane.patterns
-        finder.has_news(finder.trial(lane, lane.patterns.usual))
+        finder.has_news(lane, lane.patterns.usual, finder.trial(lane, lane.patterns.usual))
     while queue:
         lane = queue.popleft()
         for kept, is_new in finder.variants_of(lane):
@@ -54,7 +60,7 @@ class _Finder:
         self._experiments, self._texts = experiments, texts[:_MOST_TEXTS]
         self._prototype = experiments.prototype
         self._seen: set[Hashable] = set()
-        self._natural_changes: set[str] = set()
+        self._changes: set[str] = set()
         self._runs = 0
         self.plan = Plan()
 
@@ -70,42 +76,85 @@ class _Finder:
             self._runs += _MOST_RUNS // 4 if trial.outcome.slow else 1
         return trial
 
-    def has_news(self, trial: Trial | None) -> bool:
-        """Whether it has a key or reaches a line that none before it did."""
-        met = {trial.outcome.key, *trial.outcome.reached} if trial else set()
+    def has_news(self, lane: Lane, pattern: Pattern, trial: Trial | None) -> bool:
+        """Whether its trial reaches a new line, or the pattern has a new key at some size."""
+        met: set[Hashable] = set(self._keys(lane, pattern))
+        met.update(trial.outcome.reached if trial else ())
         is_new = not met <= self._seen
         self._seen |= met
         return is_new
 
+    def _keys(self, lane: Lane, pattern: Pattern) -> Iterator[int]:
+        for sizes in ({}, *telling_sizes(pattern.axes, lane.platform)):
+            if isinstance(tiling := self._tiling(lane, pattern, sizes), Tiling):
+                yield tiling.tiling_key
+
     def variants_of(self, lane: Lane) -> Iterator[tuple[Lane, bool]]:
+        """The variants to keep, and whether each met something new."""
         assert lane.patterns
         pattern, experiments = lane.patterns.usual, self._experiments
         first = self.trial(lane, pattern)
         if not first or first.outcome.key is None:
             return
         variants = itertools.chain(
+            self._named_shapes(pattern) if lane.source == "guess" else (),
+            self._longer_lists(pattern),
             self._optional_inputs(lane, pattern),
             self._attrs(lane, pattern),
-            self._steering_values(pattern),
+            self._steering_values(pattern, first),
         )
-        for variant, natural in variants:
+        for variant, natural, doubt in variants:
+            if self._must_end():
+                return
             trial = self.trial(lane, variant)
             if not trial or trial.outcome.has("refused", "unbuilt") or trial.shapes != "ordinary":
                 continue
             outcome = trial.outcome
-            fails = not outcome.failures.keys() <= first.outcome.failures.keys()
+            fails = not outcome.fails_as(first.outcome)
             is_illegal = outcome.key is None or outcome.lacks_key or outcome.slow
-            is_illegal = is_illegal or (fails and experiments.is_curable(variant, lane.rows[0]))
-            is_new = not is_illegal and self.has_news(trial)
+            if fails and not is_illegal:
+                is_illegal = bool(doubt) or experiments.is_curable(variant, lane.rows[0])
+            is_new = not is_illegal and self.has_news(lane, variant, trial)
             if is_new or (natural and not is_illegal):
-                changes: Any = {
-                    "patterns": Patterns((variant,)),
-                    "rows": lane.rows[:1],
-                    "given": (),
-                }
-                yield evolve(lane, **changes), is_new
-            elif fails and len(self.plan.notes) < _MOST_NOTES:
+                patterns = Patterns((variant,))
+                yield evolve(lane, patterns=patterns, given=(), doubt=doubt or lane.doubt), is_new
+            elif fails and not doubt and len(self.plan.notes) < _MOST_NOTES:
                 self.plan.notes.append(passed_over(lane, trial, "this variant of the call"))
+
+    def _named_shapes(self, pattern: Pattern) -> Iterator[_Variant]:
+        """A `gamma` of the input's own shape is legal, but leaves only a single row."""
+        main, named = _main_shape(pattern), pattern
+        for operand in self._prototype.inputs[1:]:
+            for tensor in pattern.inputs.get(operand.name, ()):
+                if tensor.shape == main and tensor.values is None:
+                    shape = RELATIONS[conventions.relation_for(operand.name)](main)
+                    named = named.with_input(operand.name, evolve(tensor, shape=shape))
+        if named != pattern:
+            yield _Variant(named)
+
+    def _longer_lists(self, pattern: Pattern) -> Iterator[_Variant]:
+        """Tests mostly give lists of one tensor."""
+        lists = [o.name for o in (*self._prototype.inputs, *self._prototype.outputs) if o.dynamic]
+
+        def lengthened(name: str, tensor: TensorPattern) -> TensorPattern:
+            if name in lists:
+                return evolve(tensor, count=LIST_LENGTH)
+            is_per_member = conventions.relation_for(name) == "members" and tensor.is_free
+            return evolve(tensor, shape=(LIST_LENGTH,)) if is_per_member else tensor
+
+        entries = [each for name, each in pattern.inputs.items() if name in lists]
+        if entries and all(len(each) == each[0].count == 1 for each in entries):
+            inputs, outputs = (
+                {name: tuple(lengthened(name, t) for t in each) for name, each in operands.items()}
+                for operands in (pattern.inputs, pattern.outputs)
+            )
+            longer = evolve(pattern, inputs=inputs, outputs=outputs)
+            yield _Variant(longer, natural=self._is_first("longer lists"))
+
+    def _is_first(self, change: str) -> bool:
+        is_first = change not in self._changes
+        self._changes.add(change)
+        return is_first
 
     def _optional_inputs(self, lane: Lane, pattern: Pattern) -> Iterator[_Variant]:
         """Each alone and then all together, since some come only in pairs."""
@@ -114,18 +163,18 @@ class _Finder:
         present = [operand for operand in optional if operand.name in pattern.inputs]
         for group in _alone_and_together(absent):
             if added := self._with_inputs(lane, pattern, group):
-                yield _Variant(added, natural=False)
+                yield _Variant(added)
         for group in _alone_and_together(present):
             names = {operand.name for operand in group}
             inputs = {name: each for name, each in pattern.inputs.items() if name not in names}
-            yield _Variant(evolve(pattern, inputs=inputs).tidied(), natural=False)
+            yield _Variant(evolve(pattern, inputs=inputs).tidied())
 
     def _with_inputs(
         self, lane: Lane, pattern: Pattern, group: Sequence[Operand]
     ) -> Pattern | None:
         """The first shapes that the tiler takes, and that hold all that the kernel reads."""
         shapes = [entry[0].shape or () for entry in pattern.inputs.values()]
-        main, names = max(shapes, key=len, default=()), {operand.name for operand in group}
+        main, names = _main_shape(pattern), {operand.name for operand in group}
         named = [conventions.relation_for(operand.name) for operand in group]
         tries: list[tuple[Sequence[str], Dims]] = [] if set(named) == {"same"} else [(named, main)]
         tries += [([relation] * len(group), main) for relation in _RELATIONS]
@@ -142,7 +191,7 @@ class _Finder:
                     self._prototype, operand, when_present(operand, relation), shape
                 )
                 added = added.with_input(operand.name, tensor)
-            if not isinstance(self._tiling(lane, added), Tiling):
+            if self._must_end() or not isinstance(self._tiling(lane, added), Tiling):
                 continue
             trials = (self.trial(lane, added, sizes) for sizes in ({}, tall))
             faults = (d for trial in trials for d in self._experiments.size_faults(trial).values())
@@ -150,8 +199,12 @@ class _Finder:
                 return added
         return None
 
-    def _tiling(self, lane: Lane, pattern: Pattern) -> object:
-        example = None if self._must_end() else self._experiments.call(pattern, lane.rows[0])
+    def _tiling(self, lane: Lane, pattern: Pattern, sizes: Sizes | None = None) -> object:
+        example = (
+            None
+            if self._experiments.has_hung
+            else self._experiments.call(pattern, lane.rows[0], sizes)
+        )
         is_ordinary = example and shapes_of(example) == "ordinary"
         return self._experiments.answer(example if is_ordinary else None)
 
@@ -164,9 +217,7 @@ class _Finder:
                 tiling = self._tiling(lane, changed)
                 if isinstance(tiling, Tiling) and tiling not in tilings:
                     tilings.append(tiling)
-                    change = f"{attr.name}={value}"
-                    yield _Variant(changed, natural and change not in self._natural_changes)
-                    self._natural_changes.add(change)
+                    yield _Variant(changed, natural and self._is_first(f"{attr.name}={value}"))
 
     def _values(self, attr: Attr, pattern: Pattern, guessed: bool) -> list[tuple[object, bool]]:
         """Values to try, and whether each is natural. A guessed number has no privilege."""
@@ -189,14 +240,30 @@ class _Finder:
         numbers = [(0, guessed and may_be_zero), (1, guessed), (-1, False), (2, False)]
         return [*numbers, *((axis, False) for axis in pattern.axes[-2:])]
 
-    def _steering_values(self, pattern: Pattern) -> Iterator[_Variant]:
-        """Values for the inputs of one element, which kernels read to choose their course."""
-        for name, (tensor, *others) in pattern.inputs.items():
-            is_free = tensor.values is None and tensor.range is None and not others
-            if is_free and set(tensor.shape or ()) <= {1}:
+    def _steering_values(self, pattern: Pattern, first: Trial) -> Iterator[_Variant]:
+        """Values for the inputs that kernels read to choose their course: scalars and indices."""
+        for operand, dtype in zip(self._prototype.inputs, first.outcome.signature, strict=False):
+            tensor, *others = pattern.inputs.get(operand.name) or [None]
+            if not tensor or others or not tensor.is_free:
+                continue
+            doubt = f"the values of {operand.name} are a guess, and may not be legal"
+            if set(tensor.shape or ()) <= {1}:
                 for value in _STEERING_VALUES:
-                    given = evolve(tensor, values=(value,))
-                    yield _Variant(pattern.with_input(name, given), natural=False)
+                    given = pattern.with_input(operand.name, evolve(tensor, values=(value,)))
+                    is_odd = is_integer(dtype) and value < 0
+                    yield _Variant(given, doubt=doubt if is_odd else None)
+            elif is_integer(dtype) and first.outcome.is_steered:
+                for name in pattern.axes[:_INDEXED_AXES]:
+                    kinds = [evolve(tensor, range=(0, f"{name} - 1"))]
+                    kinds += (
+                        [evolve(tensor, offsets_to=name)] if len(tensor.shape or ()) == 1 else []
+                    )
+                    for each in kinds:
+                        yield _Variant(pattern.with_input(operand.name, each), doubt=doubt)
+
+
+def _main_shape(pattern: Pattern) -> Dims:
+    return max((entry[0].shape or () for entry in pattern.inputs.values()), key=len, default=())
 
 
 def _alone_and_together(operands: Sequence[Operand]) -> list[Sequence[Operand]]:

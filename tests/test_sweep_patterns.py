@@ -1,0 +1,255 @@
+"""The legal calls that a project states under `[[calls]]`, and those that it ships."""
+
+import itertools
+import sys
+
+import pytest
+
+import optiling
+from optiling import Attr, DType, Operand, Tensor, Tiling, TilingRefused, impl_op_optiling
+from optiling.kernel import Kernel
+from optiling.sampling import CallSource, Example, Shipped, ShippedCall
+from optiling.schedule import Family, Schedule, Site, regions_of
+from support import B1, Count, prototype, registry_of
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+
+class Project(CallSource):
+    def __init__(self, settings="", shipped=(), rows=None, guards_empty=False, generator=None):
+        self._tables, self._shipped = tomllib.loads(settings).get("calls", []), shipped
+        self._rows, self._guards_empty, self._generator = rows, guards_empty, generator
+
+    def generator(self):
+        return self._generator
+
+    def patterns(self):
+        return [(table, "optiling.toml") for table in self._tables]
+
+    def shipped(self, platform):
+        return Shipped([ShippedCall(each, "a test") for each in self._shipped])
+
+    def dtype_rows(self, platform):
+        return self._rows
+
+    def guards_empty(self):
+        return self._guards_empty
+
+
+def whole(call, fails=False, unwritten=()):
+    """A launch that reads every input and writes every output."""
+    regions = regions_of(call)
+    used = [each for each in regions if each.nbytes and each.name not in unwritten]
+    families = [Family(each, each.role == "output", 0, each.nbytes) for each in used]
+    findings = [optiling.Finding("deadlock", "it waits", site=Site("op.h", 7))] if fails else []
+    return Schedule(regions, families, findings=findings, traced=True)
+
+
+def sweep(project, accepts=lambda call: True, trace=whole, options=None, **declared):
+    """The report, and the calls that the kernel ran."""
+    calls = []
+
+    def tile(context):
+        if not accepts(context):
+            raise TilingRefused("no")
+        shape = context.input(0).shape
+        return Tiling(Count(sum(extent * 3**axis for axis, extent in enumerate(shape))), 0, 1)
+
+    declared = {"infer_shapes": lambda call: [call.input(0).shape]} | declared
+    tiler = impl_op_optiling(prototype(**declared)).tiling(tile).calls_from(project)
+    kernel = Kernel("Op", trace=lambda run: calls.append(run.call) or trace(run.call))
+    options = {"socs": B1, "cases": 20} | (options or {})
+    return optiling.sweep("Op", registry=registry_of(tiler, kernel), **options), calls
+
+
+def floats(*shapes):
+    return [Tensor(each, "float32") for each in shapes]
+
+
+BAGS = {
+    "inputs": ["table", "index", "starts", Operand("weights", optional=True)],
+    "dtypes": [("float32", "int32", "int64", "float32", "float32")],
+    "attrs": [Attr("mode", str, "sum")],
+}
+BAG_CALLS = """
+[[calls]]
+extents = { rows = [1, 1000], heads = 8, picks = [0, 500] }
+inputs.table = { shape = ["rows", "heads", "2 * width"] }
+inputs.index = { shape = ["picks"], range = [0, "rows - 1"], distinct = true }
+inputs.starts = { shape = ["batch + 1"], offsets_to = "picks" }
+inputs.weights = { shape = ["picks"], optional = true }
+attrs.mode = { choices = ["sum", "mean"] }
+"""
+
+
+def test_every_call_keeps_to_the_settings_and_all_their_choices_are_tried():
+    report, calls = sweep(Project(BAG_CALLS), **BAGS)
+    assert (report.calls_from, report.strictly_ok) == ("settings", True)
+    for call in calls:
+        (rows, heads, width), index, starts = call.input(0).shape, call.input(1), call.input(2)
+        assert (1 <= rows <= 1000, heads, width % 2) == (True, 8, 0)
+        picks, offsets = index.const_value or (), starts.const_value
+        assert len(set(picks)) == index.elements
+        assert all(0 <= each < rows for each in picks)
+        assert (offsets[0], offsets[-1]) == (0, index.elements)
+        assert all(a <= b for a, b in itertools.pairwise(offsets))
+    assert len({call.input(0).shape for call in calls}) > 10
+    modes = {(call.attr("mode"), call.optional_input(3) is None) for call in calls}
+    assert modes == set(itertools.product(("sum", "mean"), (False, True)))
+
+
+def test_a_printed_pattern_reads_back_as_itself():
+    (printed,) = sweep(Project(BAG_CALLS), **BAGS)[0].patterns
+    assert tomllib.loads(printed)["calls"] == [tomllib.loads(BAG_CALLS)["calls"][0] | {"op": "Op"}]
+    shipped, _ = sweep(
+        Project(shipped=[Example(floats((24, 40)))]), lambda c: c.input(0).shape[1] % 8 == 0
+    )
+    again, calls = sweep(Project(shipped.patterns[0]))
+    assert (again.calls_from, again.patterns) == ("settings", shipped.patterns)
+    assert {call.input(0).shape[1] % 8 for call in calls} == {0}
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ('inputs.z = { shape = ["n"] }', "unknown input 'z'"),
+        ('inputs.x = { shap = ["n"] }', "inputs.x: unknown key 'shap'"),
+        ("inputs.x = { shape = [\"__import__('os')\"] }", "cannot read"),
+        ('inputs.x = { shape = ["n"] }\nextents = { m = 3 }', "nothing uses m"),
+        ('inputs.x = { shape = ["n"] }\nextents = { n = [9, 3] }', r"\[lowest, highest\]"),
+        ('inputs.x = { shape = ["n"] }\nextents = { n = "n + 1" }', "depends on itself"),
+        ('inputs.x = { shape = ["n"], dtype = "int8" }', "no such dtypes"),
+        ('inputs.x = { shape = ["n"], optional = true }', "the operator requires it"),
+        ('inputs.x = { shape = ["n"], distinct = true }', "distinct needs a range"),
+        ("", "the operator requires x"),
+    ],
+)
+def test_wrong_settings_are_refused_with_their_place(lines, message):
+    with pytest.raises(TilingRefused, match=f"optiling.toml: .*{message}"):
+        sweep(Project(f"[[calls]]\n{lines}"))
+
+
+def test_the_sources_of_calls_have_an_order():
+    settings = '[[calls]]\ninputs.x = { shape = ["n", 2, 2] }'
+    shipped, examples = [Example(floats((9, 8, 7, 6)))], [Example(floats((50,)))]
+
+    def generate(sampler):
+        return Example(floats((sampler.extent(1, 99), 3)))
+
+    for project, given, source, ranks in [
+        (Project(settings, shipped), examples, "examples", {1}),
+        (Project(settings, shipped), None, "settings", {3}),
+        (Project("", shipped, generator=generate), None, "generator", {2}),
+        (Project("", shipped), None, "shipped", {4}),
+        (Project(), None, "guess", {0, 1, 2, 3, 4, 5}),
+    ]:
+        report, calls = sweep(project, options={"examples": given})
+        assert (report.calls_from, {call.input(0).rank for call in calls}) == (source, ranks)
+
+
+def test_a_shipped_call_is_run_as_it_is_and_varied_only_in_legal_ways():
+    def is_legal(call):
+        (rows, width, corners), (groups,) = call.input(0).shape, call.input(1).shape
+        return corners == 4 and groups == optiling.ceil_div(width, 64) and rows >= 0
+
+    shipped = [Example(floats((30, 640, 4), (10,))), Example(floats((50, 200, 4), (4,)))]
+    report, calls = sweep(Project(shipped=shipped), is_legal, inputs=["x", "scales"])
+    shapes = {call.input(0).shape for call in calls}
+    assert (report.status, report.refused) == ("ok", 0)
+    assert {(30, 640, 4), (50, 200, 4), (51, 200, 4)} <= shapes
+    assert len({width for _, width, _ in shapes}) > 5
+
+
+@pytest.mark.parametrize("source", ["shipped", "examples"])
+def test_given_indices_follow_the_extent_that_they_point_into(source):
+    given = [Example([*floats((900,)), Tensor((1,), "int32", [700])])]
+    _, calls = sweep(
+        Project(shipped=given),
+        options={"examples": given if source == "examples" else None},
+        inputs=["x", "row"],
+        dtypes=[("float32", "int32", "float32")],
+    )
+    assert len({call.input(0).shape for call in calls}) > 5
+    assert all(call.input(1).const_value[0] < call.input(0).elements for call in calls)
+
+
+def test_a_fault_far_beyond_the_shipped_calls_says_so():
+    def failure(width):
+        trace = lambda call: whole(call, fails=call.input(0).shape[1] > width)  # noqa: E731
+        (found,) = sweep(Project(shipped=[Example(floats((30, 100)))]), trace=trace)[0].failures
+        return found
+
+    assert "axis 1 of x is 2049 here, far beyond every shipped call (100" in str(failure(2048))
+    assert failure(300).remark is None
+
+
+@pytest.mark.parametrize("careless", ["test", "inference"])
+def test_an_output_takes_the_shape_that_the_kernel_writes(careless):
+    def trace(call):
+        x, y = regions = regions_of(call)
+        families = [Family(each, each is y, 0, x.nbytes) for each in regions if x.nbytes]
+        return Schedule(regions, families, traced=True)
+
+    shipped = Example(floats((30, 100)), None, floats((7,) if careless == "test" else (30, 100)))
+
+    def infer(call):
+        """As for C++, given outputs are not held to it."""
+        shape = (7,) if careless == "inference" else call.input(0).shape
+        return None if call.given_outputs else [shape]
+
+    report, calls = sweep(Project(shipped=[shipped]), trace=trace, infer_shapes=infer)
+    assert (report.status, report.calls_from) == ("ok", "shipped"), str(report)
+    assert len({call.input(0).shape for call in calls}) > 5
+
+
+def test_only_the_dtypes_that_the_chip_has_binaries_for_are_tried():
+    project = Project(rows=[(DType.FLOAT16, None)])
+    _, calls = sweep(project, dtypes=["float32", "float16", "int8"])
+    assert {call.input(0).dtype for call in calls} == {DType.FLOAT16}
+
+
+@pytest.mark.parametrize(("guarded", "status"), [(False, "fault"), (True, "ok")])
+def test_a_fault_on_empty_shapes_only_warns_behind_a_layer_that_tests_for_them(guarded, status):
+    project = Project(guards_empty=guarded)
+    report, _ = sweep(project, trace=lambda call: whole(call, not call.input(0).elements))
+    (found,) = (*report.failures, *report.warnings)
+    assert (report.status, found.shapes, report.strictly_ok) == (status, "empty", False)
+
+
+def test_a_sweep_whose_cases_are_nearly_all_refused_is_unchecked():
+    project = Project('[[calls]]\ninputs.x = { shape = ["rows", "width"] }')
+    report, _ = sweep(project, lambda call: call.input(0).shape == (96, 256))
+    assert report.status == "unchecked"
+    assert f"{report.refused} of them refused" in str(report).splitlines()[-1]
+
+
+def test_a_sweep_that_wrote_nothing_is_unchecked():
+    def trace(call):
+        x, y = regions_of(call)
+        return Schedule([x, y._replace(partial=True)], traced=True)
+
+    report, _ = sweep(Project(), trace=trace)
+    assert report.status == "unchecked"
+    assert "no case wrote to an output" in str(report)
+
+
+@pytest.mark.parametrize(
+    ("leaves_out", "status"),
+    [
+        (lambda call: not call.attr("dynamic"), "ok"),
+        (lambda call: call.input(0).elements > 30_000, "fault"),
+    ],
+)
+def test_an_output_may_go_unused_in_a_mode_but_not_at_a_size(leaves_out, status):
+    report, _ = sweep(
+        Project(),
+        trace=lambda call: whole(call, unwritten=["scale"] if leaves_out(call) else []),
+        outputs=["y", "scale"],
+        attrs=[Attr("dynamic", bool, False)],
+        infer_shapes=lambda call: [call.input(0).shape] * 2,
+    )
+    (found,) = (*report.failures, *report.warnings)
+    assert (report.status, found.rule) == (status, "output-unwritten")

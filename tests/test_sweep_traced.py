@@ -68,12 +68,12 @@ def test_it_tries_the_shapes_at_which_kernels_fail():
     assert any(columns > optiling.platform(B1).ub_bytes for _, columns in shapes)
 
 
-def test_without_a_soc_it_uses_one_of_each_architecture():
+def test_without_a_soc_it_uses_one_of_each_architecture_and_the_one_with_most_cores():
     socs = set()
     tiler = impl_op_optiling(prototype()).tiling(lambda c: Tiling(Count(0), 0, 1))
     kernel = Kernel("Op", trace=lambda run: socs.add(run.platform.name) or copy_of(run.call))
     optiling.sweep("Op", registry=registry_of(tiler, kernel))
-    assert socs == {B1, PR}
+    assert socs == {B1, PR, "Ascend950PR_9599"}
 
 
 def test_empty_and_huge_shapes_are_reported_apart():

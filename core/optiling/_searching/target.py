@@ -21,6 +21,7 @@ from optiling.sampling import Example
 Socs = Soc | Iterable[Soc]
 # Failures shrink towards these, which most people have.
 _USUAL_SOCS = ("Ascend910B1", "Ascend950PR_9589")
+_MOST_CORES = "Ascend950PR_9599"
 
 
 def given_platforms(socs: Socs) -> list[Platform]:
@@ -97,7 +98,9 @@ class Target:
             raise TilingRefused(f"{tilers[0]} serves no built-in SoC; name the platforms to use")
         found = list(distinct.values())
         if self.is_native() or self.is_traced(found[0]):
-            return [soc for soc in found if soc.name in _USUAL_SOCS] or found[:1]
+            usual = [soc for soc in found if soc.name in _USUAL_SOCS] or found[:1]
+            # It needs no further build, and kernels have overflowed arrays of 64 there.
+            return usual + [platform(_MOST_CORES) for soc in usual if soc.name == _USUAL_SOCS[1]]
         return found
 
     def command(self, command: str, soc: Platform, example: Example) -> str:

@@ -68,7 +68,11 @@ def test_stated_calls_pass_strictly_and_what_they_leave_out_is_named(project):
 
 def test_a_guess_finds_the_optional_input_the_text_and_the_number_that_reach_all_lines(project):
     result, report = sweep(project, "", "--min-coverage", "100")
-    assert (result.exit_code, report["calls_from"], report["failures"]) == (0, "guess", [])
+    assert (result.exit_code, report["calls_from"], report["coverage"]["unreached"]) == (
+        0,
+        "guess",
+        [],
+    )
 
 
 def test_a_fault_behind_an_optional_input_is_found_with_no_help(project):

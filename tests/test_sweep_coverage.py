@@ -1,0 +1,109 @@
+"""How a sweep finds the lines of a traced kernel, and what it says of the others."""
+
+import pytest
+
+import optiling
+from optiling import Attr, Finding, Operand, Tiling, impl_op_optiling
+from optiling.kernel import Kernel
+from optiling.schedule import Family, Schedule, Site, regions_of
+from optiling.search import Coverage, LineRange
+from support import B1, Count, prototype, registry_of
+
+
+def sweep(branches, fails=lambda call: False, options=None, **declared):
+    """Line 1 always runs, and line 10 * n if the nth of the `branches` holds."""
+    numbered = {Site("op.h", 10 * n): branch for n, branch in enumerate(branches, 1)}
+    numbered[Site("op.h", 1)] = lambda call: True
+
+    def trace(run):
+        regions = regions_of(run.call)
+        return Schedule(
+            regions,
+            [
+                Family(each, each.role == "output", 0, each.nbytes)
+                for each in regions
+                if each.nbytes
+            ],
+            findings=[Finding("deadlock", "it waits")] if fails(run.call) else [],
+            traced=True,
+            finished=not fails(run.call),
+            lines=frozenset(numbered),
+            reached=frozenset(site for site, branch in numbered.items() if branch(run.call)),
+        )
+
+    def tile(context):
+        numbers = [value for value in context.attrs.values() if isinstance(value, int | float)]
+        return Tiling(Count(int(sum(7**at * (n + 1) for at, n in enumerate(numbers)))), 0, 1)
+
+    declared = prototype(infer_shapes=lambda call: [call.input(0).shape], **declared)
+    registry = registry_of(impl_op_optiling(declared).tiling(tile), Kernel("Op", trace=trace))
+    return optiling.sweep("Op", registry=registry, socs=B1, cases=5, **options or {})
+
+
+def test_unreached_lines_are_joined_over_those_with_no_code():
+    report = sweep([lambda call, runs=runs: runs for runs in (False, False, True, False)])
+    unreached = LineRange("op.h", 10, 20), LineRange("op.h", 40, 40)
+    assert report.coverage == Coverage(2, 5, unreached)
+    assert "lines never reached: op.h:10-20, 40\n" in str(report)
+    assert "reached 40% of the kernel's 5 lines" in str(report).splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("declared", "branch"),
+    [
+        ({"inputs": ["x", Operand("bias", optional=True)]}, lambda c: c.optional_input(1)),
+        ({"attrs": [Attr("flag", bool, False)]}, lambda c: c.attr(0)),
+        ({"attrs": [Attr("shift", int)]}, lambda c: c.attr(0) == 0),
+        ({"attrs": [Attr("shift", int, 5)]}, lambda c: c.attr(0) == -1),
+        ({"attrs": [Attr("limit", int, 5)]}, lambda c: 5 != c.attr(0) == c.input(0).shape[-1]),
+        ({"attrs": [Attr("decay", float, 1.0)]}, lambda c: c.attr(0) == 0),
+    ],
+)
+def test_a_branch_is_reached_and_its_fault_found_even_if_the_run_stops_there(declared, branch):
+    assert sweep([branch], **declared).coverage == Coverage(2, 2)
+    assert [each.rule for each in sweep([branch], branch, **declared).failures] == ["deadlock"]
+
+
+def test_a_variant_that_reaches_new_lines_gets_variants_of_its_own():
+    report = sweep(
+        [lambda c: c.attr(0) == 0, lambda c: c.attr(0) == 0 and c.optional_input(1)],
+        inputs=["x", Operand("bias", optional=True)],
+        attrs=[Attr("shift", int, 5)],
+    )
+    assert report.coverage == Coverage(3, 3)
+
+
+def test_a_number_that_fails_and_reaches_nothing_new_is_taken_to_be_illegal():
+    report = sweep([], lambda call: call.attr(0) < 0, attrs=[Attr("shift", int, 5)])
+    assert report.strictly_ok
+    assert report.notes[0].command.endswith("--attr shift=-1")
+
+
+def test_a_seed_repeats_a_guided_sweep_and_a_watcher_hears_of_its_lines():
+    heard, branches = [], [lambda call: call.input(0).elements % 7 == 3, lambda call: False]
+    report = sweep(branches, options={"seed": 4, "watch": heard.append})
+    assert report == sweep(branches, options={"seed": 4})
+    assert any(each.endswith("cases, 2 of 3 lines") for each in heard)
+
+
+def test_a_core_gets_three_tiles_and_a_ragged_tail():
+    tile, cores, tails = 2**16, 48, set()
+
+    def trace(run):
+        _, y = regions = regions_of(run.call)
+        whole, tail = divmod(y.nbytes, 4 * tile)
+        if 3 * cores <= whole < 2**10:
+            tails.add(tail % 32)
+        starts = range(0, y.nbytes, 4 * tile) if whole < 2**10 else [0]
+        sizes = [(at, min(4 * tile, y.nbytes - at) if whole < 2**10 else y.nbytes) for at in starts]
+        return Schedule(regions, [Family(y, True, *each) for each in sizes], traced=True)
+
+    tiler = impl_op_optiling(prototype()).tiling(lambda context: Tiling(Count(0), 0, cores))
+    optiling.sweep("Op", registry=registry_of(tiler, Kernel("Op", trace=trace)), socs=B1, cases=5)
+    assert tails - {0}
+
+
+def test_a_sweep_with_no_real_kernel_cannot_meet_a_demand_for_coverage(cli):
+    result = cli("sweep", "Sigmoid", "--soc", B1, "-n", 1, "--min-coverage", 1, "--json")
+    assert (result.exit_code, result.lines()[0]["coverage"]) == (1, None)
+    assert "no real kernel ran" in result.stderr

@@ -148,6 +148,13 @@ def test_a_fault_that_a_huge_case_shows_first_is_also_sought_below_it():
     assert [failure.shapes for failure in report.failures] == ["ordinary"]
 
 
+def test_a_fault_of_many_rows_is_no_matter_of_huge_shapes():
+    report, _ = sweep(
+        failing_at(lambda x: 7, lambda x: x.rank == 2 and x.shape[0] > 2**20), cases=0
+    )
+    assert [failure.shapes for failure in report.failures] == ["ordinary"]
+
+
 def finishing_below(elements):
     return lambda call: copy_of(call, finished=call.input(0).elements < elements)
 

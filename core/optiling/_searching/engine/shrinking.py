@@ -16,6 +16,8 @@ def shrink(search: Search, trial: Trial, problem: Problem, deadline: float | Non
     shrinker = _Shrinker(search, trial, problem, deadline)
     if search.lanes[trial.lane].is_costly:
         shrinker.stride_down()
+        if shrinker.best.shapes == "huge" and shrinker.keep_only_the_longest():
+            shrinker.stride_down()
         # Each try of a huge case takes a real kernel about a second, and gains little.
         if shrinker.best.shapes == "huge":
             return shrinker.best
@@ -47,6 +49,14 @@ class _Shrinker:
                 self.best.changed({at: script[at] // _STRIDE})
             ):
                 return
+
+    def keep_only_the_longest(self) -> bool:
+        """A huge case may fail only for its many rows, which an ordinary one can have too."""
+        script = self.best.script
+        shorter = sorted(self.best.extents, key=script.__getitem__)[:-1]
+        return bool(shorter) and self._adopt(
+            self.best.changed({at: min(script[at], _STRIDE) for at in shorter})
+        )
 
     def move_to_usual_platform(self) -> None:
         lanes = self._search.lanes

@@ -68,12 +68,12 @@ def test_it_tries_the_shapes_at_which_kernels_fail():
     assert any(columns > optiling.platform(B1).ub_bytes for _, columns in shapes)
 
 
-def test_without_a_soc_it_uses_one_of_each_architecture():
+def test_without_a_soc_it_uses_one_of_each_architecture_and_the_one_with_most_cores():
     socs = set()
     tiler = impl_op_optiling(prototype()).tiling(lambda c: Tiling(Count(0), 0, 1))
     kernel = Kernel("Op", trace=lambda run: socs.add(run.platform.name) or copy_of(run.call))
     optiling.sweep("Op", registry=registry_of(tiler, kernel))
-    assert socs == {B1, PR}
+    assert socs == {B1, PR, "Ascend950PR_9599"}
 
 
 def test_empty_and_huge_shapes_are_reported_apart():
@@ -145,6 +145,13 @@ def test_an_output_that_joins_the_inputs_is_guessed_before_these_are_changed():
 
 def test_a_fault_that_a_huge_case_shows_first_is_also_sought_below_it():
     report, _ = sweep(failing_at(lambda x: 7, lambda x: x.elements > 2**26))
+    assert [failure.shapes for failure in report.failures] == ["ordinary"]
+
+
+def test_a_fault_of_many_rows_is_no_matter_of_huge_shapes():
+    report, _ = sweep(
+        failing_at(lambda x: 7, lambda x: x.rank == 2 and x.shape[0] > 2**20), cases=0
+    )
     assert [failure.shapes for failure in report.failures] == ["ordinary"]
 
 

@@ -219,6 +219,18 @@ def test_a_fault_on_empty_shapes_only_warns_behind_a_layer_that_tests_for_them(g
     assert (report.status, found.shapes, report.strictly_ok) == (status, "empty", False)
 
 
+@pytest.mark.parametrize(("prepared", "status"), [(False, "fault"), (True, "ok")])
+def test_an_unwritten_part_only_warns_behind_a_layer_that_may_zero_it(prepared, status):
+    def trace(call):
+        _, y = regions = regions_of(call)
+        return Schedule(regions, [Family(y, True, 0, 4)] if y.nbytes else [], traced=True)
+
+    project = Project('[[calls]]\ninputs.x = { shape = ["n"] }')
+    project.prepares_outputs = lambda: prepared
+    report, _ = sweep(project, trace=trace)
+    assert (report.status, "initialised" in str(report)) == (status, prepared)
+
+
 def test_a_sweep_whose_cases_are_nearly_all_refused_is_unchecked():
     project = Project('[[calls]]\ninputs.x = { shape = ["rows", "width"] }')
     report, _ = sweep(project, lambda call: call.input(0).shape == (96, 256))

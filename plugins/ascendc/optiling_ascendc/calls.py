@@ -56,7 +56,10 @@ class ProjectCalls(CallSource):
         return shipped_calls(self._project, self._tiler, platform)
 
     def shipped(self, platform: Platform) -> Shipped:
-        calls, gaps = self.tested(platform)
+        from optiling_ascendc.shipped.calls import shipped_calls
+
+        # A search asks the tiler itself, so it can use a test that expects nothing.
+        calls, gaps = shipped_calls(self._project, self._tiler, platform, hopeful=True)
         return Shipped([c for c in calls if not c.expect or c.expect["status"] == "ok"], gaps)
 
     def dtype_rows(self, platform: Platform) -> list[binaries.Row] | None:
@@ -64,6 +67,9 @@ class ProjectCalls(CallSource):
 
     def guards_empty(self) -> bool:
         return aclnn.guards_empty(self._project)
+
+    def prepares_outputs(self) -> bool:
+        return aclnn.prepares_outputs(self._project)
 
     def texts(self, platform: Platform) -> list[str]:
         project = self._project

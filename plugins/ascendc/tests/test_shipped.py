@@ -164,6 +164,12 @@ def test_a_broken_list_of_binaries_narrows_nothing(tmp_path, text):
         assert rows_of(tmp_path, text) is None
 
 
+def test_a_layer_that_makes_zeros_may_prepare_the_outputs(tmp_path):
+    assert not aclnn.prepares_outputs(find_project(Source(WINDOW)))
+    texts = {"op_api/aclnn_a.cpp": "auto y = l0op::ZerosLike(x, executor);", "op_host/a.cpp": ""}
+    assert aclnn.prepares_outputs(project_with(tmp_path, texts))
+
+
 def test_only_code_of_the_aclnn_layer_guards_against_empty_tensors(tmp_path):
     assert aclnn.guards_empty(find_project(Source(WINDOW)))
     texts = {"op_api/aclnn_a.cpp": "// x->IsEmpty()", "op_host/a.cpp": "bool a = x.IsEmpty();"}

@@ -1,12 +1,12 @@
 """Sweeps of a C++ project: its settings, and the lines that are reached."""
 
 import json
+import subprocess
+import sys
 
 import pytest
-from click.testing import CliRunner
 
 from host_support import copy_of, line_of, write
-from optiling._cli import main
 
 pytestmark = pytest.mark.compiles
 
@@ -34,7 +34,8 @@ def project(tmp_path_factory):
 
 def run(project, *words):
     words = ["sweep", "--from", project, "--soc", "Ascend910B1", "-n", 5, *words]
-    return CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+    command = [sys.executable, "-m", "optiling", *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True)
 
 
 def sweep(project, settings, *words):
@@ -52,7 +53,7 @@ def is_reached(report, project, mark):
 
 def test_stated_calls_pass_strictly_and_what_they_leave_out_is_named(project):
     result, report = sweep(project, CALLS, "--strict")
-    assert (result.exit_code, report["status"], report["calls_from"]) == (0, "ok", "settings")
+    assert (result.returncode, report["status"], report["calls_from"]) == (0, "ok", "settings")
     marks = ("// doubles", "// negates", "// loads the bias")
     assert [is_reached(report, project, mark) for mark in marks] == [True, False, False]
     coverage = report["coverage"]
@@ -62,13 +63,13 @@ def test_stated_calls_pass_strictly_and_what_they_leave_out_is_named(project):
     }
     share = 100 * coverage["reached"] // coverage["lines"]
     result, again = sweep(project, CALLS, "--min-coverage", str(share + 1))
-    assert (result.exit_code, again) == (1, report)
+    assert (result.returncode, again) == (1, report)
     assert f"reached {share}% of the kernel's" in result.stderr
 
 
 def test_a_guess_finds_the_optional_input_the_text_and_the_number_that_reach_all_lines(project):
     result, report = sweep(project, "", "--min-coverage", "100")
-    assert (result.exit_code, report["calls_from"], report["coverage"]["unreached"]) == (
+    assert (result.returncode, report["calls_from"], report["coverage"]["unreached"]) == (
         0,
         "guess",
         [],
@@ -96,6 +97,6 @@ def test_a_case_file_whose_rows_are_all_for_another_chip_is_refused(project, tmp
     )
     write(project / "optiling.toml", "")
     result = run(project, "--cases", tmp_path / "calls.csv")
-    assert result.exit_code == 2
+    assert result.returncode == 2
     assert "every row was skipped: 1 for another soc_series" in result.stderr
     assert "has no call of TakeRows" in result.stderr

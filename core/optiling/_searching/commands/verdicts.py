@@ -124,6 +124,14 @@ def _excuse(campaign: Campaign, search: Search, found: Found) -> str | None:
     source = search.tiler(trial.lane).call_source or CallSource()
     if trial.shapes == "empty" and source.guards_empty():
         return "the project's aclnn layer tests for empty tensors, so the tiler may never get one"
+    outputs = [each.name for each in search.tiler(trial.lane).prototype.outputs]
+    is_unset = problem.rule in ("output-unwritten", "read-unwritten")
+    output = trial.outcome.problems[problem].operand
+    if is_unset and output in outputs and source.prepares_outputs():
+        return (
+            f"the project's aclnn layer calls ZerosLike; if {output} is zero before the launch,"
+            " name it under `initialised` in optiling.toml"
+        )
     lanes = {each.lane for each in campaign.trials if problem in each.outcome.problems}
     is_ours = all(search.lanes[lane].source in ("guess", "shipped") for lane in lanes)
     if all(doubts := [search.lanes[lane].doubt for lane in sorted(lanes)]) and doubts:

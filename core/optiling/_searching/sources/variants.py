@@ -119,7 +119,8 @@ class _Finder:
                 patterns = Patterns((variant,))
                 yield evolve(lane, patterns=patterns, given=(), doubt=doubt or lane.doubt), is_new
             elif fails and not doubt and len(self.plan.notes) < _MOST_NOTES:
-                self.plan.notes.append(passed_over(lane, trial, "this variant of the call"))
+                note = passed_over(lane, trial, "this variant of the call")
+                self.plan.notes += [note] if self._is_first(note.reason) else []
 
     def _named_shapes(self, pattern: Pattern) -> Iterator[_Variant]:
         """A `gamma` of the input's own shape is legal, but leaves only a single row."""
@@ -234,7 +235,7 @@ class _Finder:
             rank = max((len(entry[0].shape or ()) for entry in pattern.inputs.values()), default=0)
             axes = (*range(min(rank, 4)), -1)
             return [(axis if attr.type is int else (axis,), guessed) for axis in axes]
-        if attr.type is not int:
+        if attr.type is not int or (not guessed and _is_an_extent(attr, pattern)):
             return []
         may_be_zero = series in (None, "zero", "zeros", "pads")
         numbers = [(0, guessed and may_be_zero), (1, guessed), (-1, False), (2, False)]
@@ -260,6 +261,14 @@ class _Finder:
                     )
                     for each in kinds:
                         yield _Variant(pattern.with_input(operand.name, each), doubt=doubt)
+
+
+def _is_an_extent(attr: Attr, pattern: Pattern) -> bool:
+    """Whether an attribute repeats an extent of the call, so that it cannot change alone."""
+    given, sizes = pattern.attrs.get(attr.name), pattern.sizes().values()
+    return any(
+        isinstance(v, str) or (v > 1 and v in sizes) for v in (given.choices if given else ())
+    )
 
 
 def _main_shape(pattern: Pattern) -> Dims:

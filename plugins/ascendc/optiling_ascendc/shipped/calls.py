@@ -28,10 +28,15 @@ from optiling_ascendc.shipped.recording import Event, record
 _NO_KEY = 2**64 - 1  # what a test gives where it does not want the key compared
 
 
-def shipped_calls(project: Project, tiler: Tiler, platform: Platform) -> Shipped:
-    """Every call that the project tests, with what it expects, including refusals."""
+def shipped_calls(
+    project: Project, tiler: Tiler, platform: Platform, hopeful: bool = False
+) -> Shipped:
+    """Every call that the project tests, with what it expects, including refusals.
+
+    If `hopeful`, a test that expects nothing is taken to expect success.
+    """
     found = _Found(project, tiler.prototype, platform)
-    found.add_unit_tests()
+    found.add_unit_tests(hopeful)
     for path in files.ttk_files(project, platform.npu_arch):
         found.add_ttk_file(path, tiler)
     return Shipped(found.calls, [*found.gaps, *found.left_out()])
@@ -50,7 +55,7 @@ class _Found:
             count = f"{len(others) + 1} calls are left out, such as" if others else "left out is"
             yield f"{file}: {count} {first}"
 
-    def add_unit_tests(self) -> None:
+    def add_unit_tests(self, hopeful: bool) -> None:
         project, arch = self._project, self._platform.npu_arch
         sources = files.unit_tests(project, arch)
         marks = {source: files.archs_of(project, source) for source in sources}
@@ -64,6 +69,8 @@ class _Found:
                 self.gaps.append(f"{file}: none of its tests calls the tiler")
             for call in recording.calls:
                 archs = chips.archs_named(call["chip_names"]) or marks[source] & {arch}
+                if hopeful and call["is_tiled"] is None:
+                    call["is_tiled"] = True
                 if call["op"] == self._prototype.op:
                     calls.append(call | {"file": file, "archs": archs})
         for call in chips.for_chip(calls, self._platform):

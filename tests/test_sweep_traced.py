@@ -42,13 +42,21 @@ def failing_at(line, fails):
     return trace
 
 
-def test_it_takes_one_dtype_of_each_size_and_few_large_cases():
+def test_it_takes_one_dtype_of_each_size_one_integer_and_few_large_cases():
     report, runs = sweep(copy_of)
-    assert {str(x.dtype) for x in runs} == {"float32", "float16", "bfloat16"}
-    assert "3 of 5 dtype combinations" in str(report)
+    assert {str(x.dtype) for x in runs} == {"float32", "int32", "float16", "bfloat16"}
+    assert "4 of 5 dtype combinations" in str(report)
     assert [x.elements for x in runs if x.elements > 2**23] == [2**32 + 2**29] * 2
     assert len(runs) < 200
     assert {str(x.dtype) for x in sweep(copy_of, all_dtypes=True)[1]} == set(DTYPES)
+
+
+def test_a_dtype_with_a_key_of_its_own_is_tried_too():
+    tiler = impl_op_optiling(prototype(dtypes=DTYPES))
+    tiler = tiler.tiling(lambda c: Tiling(Count(0), int(c.input(0).dtype == "int16"), 1))
+    kernel = Kernel("Op", trace=lambda run: copy_of(run.call))
+    report = optiling.sweep("Op", registry=registry_of(tiler, kernel), socs=B1, cases=0)
+    assert report.keys.keys() == {0, 1}
 
 
 def test_a_generator_is_held_to_the_same_costs():
@@ -56,7 +64,7 @@ def test_a_generator_is_held_to_the_same_costs():
         return Example([Tensor(sampler.shape(1, 2), sampler.dtypes()[0])])
 
     report, runs = sweep(copy_of, generate)
-    assert len({x.dtype for x in runs}) == 3
+    assert len({x.dtype for x in runs}) == 4
     assert report.shapes["huge"] == sum(x.elements > 2**23 for x in runs) == 2
 
 

@@ -8,8 +8,10 @@ from attrs import evolve
 from optiling._model.dtypes import DType
 from optiling._model.platform import Platform
 from optiling._model.prototype import Signature
+from optiling._model.result import Tiling
 from optiling._registry.hooks import blaming
 from optiling._registry.tiler import Tiler
+from optiling._searching.calls.contents import is_integer
 from optiling._searching.calls.drawing import Patterns
 from optiling._searching.calls.tables import read_pattern
 from optiling._searching.engine.effort import FRUGAL, USUAL
@@ -21,6 +23,8 @@ from optiling._searching.sources.shipped import shipped_plan
 from optiling._searching.sources.variants import with_variants
 from optiling._searching.target import Target
 from optiling.sampling import CallSource
+
+_MOST_ADDED_ROWS = 4
 
 
 class Choosing(NamedTuple):
@@ -83,11 +87,27 @@ def _plan_for(tiler: Tiler, blank: Lane, how: Choosing) -> Plan:
     if not (how.checks and any(each.patterns for each in plan.lanes)):
         experiments = Experiments(lane, how.probe, how.deadline)
         plan.add(guessed_plan(experiments, how.broadcast))
-    if lane.is_costly:
+    if lane.is_costly and plan.lanes:
+        plan.lanes[0] = _with_rows_of_new_keys(experiments, plan.lanes[0], blank.rows)
         plan.add(with_variants(experiments, plan.lanes, source.texts(lane.platform)))
     if experiments.ran_out_of_time:
         plan.gaps.append(Gap("further kinds of call, as the time for choosing them ran out"))
     return plan
+
+
+def _with_rows_of_new_keys(experiments: Experiments, lane: Lane, rows: Sequence[Signature]) -> Lane:
+    """A row that was left out for its cost is worth a build if it leads to other code."""
+    if not lane.patterns:
+        return lane
+    by_key: dict[int, Signature] = {}
+    for row in dict.fromkeys([*lane.rows, *rows]):
+        tiling = experiments.answer(experiments.call(lane.patterns.usual, row))
+        if isinstance(tiling, Tiling):
+            by_key.setdefault(tiling.tiling_key, row)
+        if experiments.has_hung:
+            break
+    added = [row for row in by_key.values() if row not in lane.rows]
+    return evolve(lane, rows=(*lane.rows, *added[:_MOST_ADDED_ROWS]))
 
 
 def _chip_rows(tiler: Tiler, chip: Platform) -> tuple[Signature, ...]:
@@ -104,10 +124,11 @@ def _chip_rows(tiler: Tiler, chip: Platform) -> tuple[Signature, ...]:
 
 
 def by_element_sizes(rows: Iterable[Signature]) -> Iterator[Signature]:
-    """One row for each combination of element sizes. Kernels treat bfloat16 apart."""
-    seen = set()
+    """One row for each combination of element sizes. Kernels treat bfloat16 and integers apart."""
+    seen: set[object] = set()
     for row in rows:
         sizes = tuple("bfloat16" if dtype is DType.BFLOAT16 else dtype.bits for dtype in row)
-        if sizes not in seen:
-            seen.add(sizes)
+        kinds = {sizes, "integers"} if row and is_integer(row[0]) else {sizes}
+        if not kinds <= seen:
+            seen |= kinds
             yield row

@@ -58,16 +58,15 @@ def _usual_relative(array: Array) -> float:
 
 def distance(first: Array, second: Array) -> Array:
     """Between arrays of one dtype. It is 0 between two NaNs, and infinite to only one."""
-    gap: Array
     if not is_float(first):
         if first.dtype == bool:  # a kernel may leave any byte there
             first, second = first.view(np.uint8), second.view(np.uint8)
-        gap = np.abs(first.astype(np.float64) - second.astype(np.float64))
+        gap: Array = np.abs(first.astype(np.float64) - second.astype(np.float64))
         gap[(gap == 0) & (first != second)] = 1  # beyond the 53 bits of a float
         return gap
     wide = np.complex128 if first.dtype.kind == "c" else np.float64
     first, second = first.astype(wide), second.astype(wide)
-    gap = np.abs(first - second)
+    gap = np.asarray(np.abs(first - second))
     if (unknown := np.isnan(gap)).any():
         same = (first == second) | (np.isnan(first) & np.isnan(second))
         gap[unknown] = np.where(same[unknown], 0, np.inf)

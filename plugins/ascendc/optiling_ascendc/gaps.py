@@ -16,7 +16,7 @@ _PARTS = {
     MATMUL: r"TCubeTiling|matmul(_tiling)?|(MultiCore|Batch)?Matmul(Api)?Tiling(Base)?"
     r"|Matmul(Impl|Type|Config|CallBackFunc|ApiStaticTiling)?|REGIST_MATMUL_OBJ|CubeFormat"
     r"|Get(MM|MDL|Normal)Config|CFG_(MDL|NORM)|Catlass"
-    r"|(.*/)?(matmul[/_]|catlass/|op_cache_tiling|op_cache_def_tiling|tuning_tiling_reg).*\.h(pp)?",
+    r"|(.*/)?(matmul[/_]|catlass/|blaze/|op_cache_tiling|op_cache_def_tiling|tuning_tiling_reg).*\.h(pp)?",
     CUBE: r"(Mmad|Fixpipe|LoadData([23][dD])?)(Params\w*|With[A-Z]\w+)?"
     r"|Nd2NzParams|DataCopyCO12DstParams|LoadData2dTransposeParams|InitConstValueParams",
     COMMUNICATION: r"Mc2\w*Tiling\w*|Hccl([A-Z]\w*)?|GetHcclContext"

@@ -21,7 +21,7 @@ _APART = ("experimental", "examples", "scripts", "third_party", "torch_extension
 _DEPENDENCIES = r"\bDEPENDENCIES((?:\s+[a-z]\w*)+)"
 _MOST_LISTED = 4
 # Generated headers lie this deep, so that a name may start with `../`.
-_DEPTH = "a/b/c/d"
+_DEPTH = "a/b/c/d/e/f/g"
 
 # For a name that is on no path: the header to take, or a text to stand in for it.
 Supplier = Callable[[str], Path | str | None]

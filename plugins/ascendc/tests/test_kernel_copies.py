@@ -103,6 +103,14 @@ NEWER = {
         " MultiCopyParams<float, 2>{{{1, 0}, {1, 6}, {3, 2}, {1, 1}, {2, 0}}, 4});",
         placed((0, np.pad([A[:3]] * 2, ((1, 0), (1, 2)), constant_values=4).ravel())),
     ),
+    "Atomic_Scalar outside threads": (
+        "THROUGH(AtomicAdd(FAR.GetPhyAddr(), 5.0F))",
+        placed((0, [4])),
+    ),
+    "Duplicate_Lanes limit": (
+        "NumericLimits<float>::NegativeInfinity(D[8], 3);",
+        placed((8, [-np.inf] * 3)),
+    ),
     "Atomic_Scalar": (
         "THROUGH(asc_atomic_add((__gm__ float*)workspace + 1, 3.0F))",
         placed((1, [2])),

@@ -32,6 +32,10 @@ constexpr uint32_t GetVRegSize() { return 256; }
 namespace ops {
 using Ops::Base::CeilAlign, Ops::Base::CeilDiv, Ops::Base::FloorAlign, Ops::Base::FloorDiv;
 template <typename T>
+constexpr T Ceil(T a, T b) {
+  return static_cast<T>((a + b - 1) / b);
+}
+template <typename T>
 constexpr T Aligned(T value, T multiple) {
   return CeilAlign(value, multiple);
 }

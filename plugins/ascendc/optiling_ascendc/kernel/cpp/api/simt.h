@@ -130,6 +130,9 @@ OPTILING_ATOMIC(AtomicMax, kMax)
 OPTILING_ATOMIC(AtomicMin, kMin)
 
 }  // namespace Simt
+
+using Simt::AtomicAdd, Simt::AtomicMax, Simt::AtomicMin;
+
 }  // namespace AscendC
 
 #undef OPTILING_ATOMIC

@@ -44,10 +44,12 @@ constexpr uint32_t __umulhi(uint32_t a, uint32_t b) {
 namespace AscendC::Simt {
 
 inline float Ceil(float value) { return ceilf(value); }
+inline float Cos(float value) { return cosf(value); }
 inline float Exp(float value) { return expf(value); }
 inline float Floor(float value) { return floorf(value); }
 inline float Log(float value) { return logf(value); }
 inline float Rint(float value) { return rintf(value); }
+inline float Sin(float value) { return sinf(value); }
 inline float Sqrt(float value) { return sqrtf(value); }
 inline bool IsInf(float value) { return isinf(value); }
 inline bool IsNan(float value) { return isnan(value); }

@@ -101,6 +101,21 @@ struct NumericLimits {
   static constexpr T Infinity() { return Limits::infinity(); }
   static constexpr T NegativeInfinity() { return -Limits::infinity(); }
   static constexpr T QuietNaN() { return Limits::quiet_NaN(); }
+
+#if __NPU_ARCH__ == 3510
+#define OPTILING_FILLS(Name)                                            \
+  template <typename Tensor>                                            \
+  OPTILING_INLINE static void Name(const Tensor& dst, uint32_t count) { \
+    Duplicate(dst, Name(), count);                                      \
+  }
+  OPTILING_FILLS(Max)
+  OPTILING_FILLS(Min)
+  OPTILING_FILLS(Lowest)
+  OPTILING_FILLS(Infinity)
+  OPTILING_FILLS(NegativeInfinity)
+  OPTILING_FILLS(QuietNaN)
+#undef OPTILING_FILLS
+#endif
 };
 
 // Sorting keeps a value and its index in 8 bytes.

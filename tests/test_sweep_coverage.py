@@ -73,6 +73,18 @@ def test_a_variant_that_reaches_new_lines_gets_variants_of_its_own():
     assert report.coverage == Coverage(3, 3)
 
 
+def test_a_branch_for_broadcasting_is_reached_but_its_faults_only_warn():
+    def broadcasts(call):
+        return call.input(0).shape != call.input(1).shape
+
+    def fails(call):
+        return broadcasts(call) and call.input(0).elements > 10**5
+
+    report = sweep([broadcasts], fails, inputs=["x1", "x2"])
+    assert (report.coverage, report.failures) == (Coverage(2, 2), ())
+    assert [each.remark for each in report.warnings] == ["that x2 may broadcast is a guess"]
+
+
 def test_a_number_that_fails_and_reaches_nothing_new_is_taken_to_be_illegal():
     report = sweep([], lambda call: call.attr(0) < 0, attrs=[Attr("shift", int, 5)])
     assert report.strictly_ok

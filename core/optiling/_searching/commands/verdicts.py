@@ -95,7 +95,7 @@ def _failure(campaign: Campaign, search: Search, found: Found) -> Failure:
         return failure
     if excuse := _excuse(campaign, search, found):
         return evolve(failure, kind="warning", rule=problem.rule or kind, remark=excuse)
-    if lane.source == "shipped" and trial.shapes == "ordinary":
+    if lane.source == "shipped" and trial.shapes == "ordinary" and not plain:
         prototype = search.tiler(trial.lane).prototype
         return evolve(failure, remark=beyond_shipped(trial.example, search.lanes, prototype))
     return failure

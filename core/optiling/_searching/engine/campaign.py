@@ -258,7 +258,8 @@ class Campaign:
         """Keeps the cases that are worth varying."""
         outcome = trial.outcome
         if trial.picks and trial.shapes == "ordinary" and not outcome.slow:
-            if not (outcome.reached <= self.reached or outcome.failures):
+            # The neighbours of a run that was stopped would mostly stop at the same place.
+            if outcome.written is not None and not outcome.reached <= self.reached:
                 self._to_follow.append(trial)
             if self.effort is FRUGAL and trial.extents and outcome.steps.get("tiles"):
                 known = self._fullest.get(outcome.key, trial)

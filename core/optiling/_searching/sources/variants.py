@@ -102,6 +102,7 @@ class _Finder:
             self._optional_inputs(lane, pattern),
             self._attrs(lane, pattern),
             self._steering_values(pattern, first),
+            self._broadcasts(pattern) if self._is_first("broadcasts") else (),
         )
         for variant, natural, doubt in variants:
             if self._must_end():
@@ -132,6 +133,19 @@ class _Finder:
                     named = named.with_input(operand.name, evolve(tensor, shape=shape))
         if named != pattern:
             yield _Variant(named)
+
+    def _broadcasts(self, pattern: Pattern) -> Iterator[_Variant]:
+        """The second of two inputs of one shape, as a single element, a row and a column."""
+        main = _main_shape(pattern)
+        alike = [
+            (name, tensor)
+            for name, (tensor, *others) in pattern.inputs.items()
+            if tensor.shape == main and tensor.is_free and tensor.count == 1 and not others
+        ]
+        for name, tensor in alike[1:2] if main else ():
+            doubt = f"that {name} may broadcast is a guess"
+            for shape in dict.fromkeys([(1,), (1, *main[1:]), (*main[:-1], 1)]):
+                yield _Variant(pattern.with_input(name, evolve(tensor, shape=shape)), doubt=doubt)
 
     def _longer_lists(self, pattern: Pattern) -> Iterator[_Variant]:
         """Tests mostly give lists of one tensor."""

@@ -3,6 +3,7 @@
 import itertools
 import sys
 
+import attrs
 import pytest
 
 import optiling
@@ -229,6 +230,28 @@ def test_an_unwritten_part_only_warns_behind_a_layer_that_may_zero_it(prepared, 
     project.prepares_outputs = lambda: prepared
     report, _ = sweep(project, trace=trace)
     assert (report.status, "initialised" in str(report)) == (status, prepared)
+
+
+def test_a_kernel_that_rejects_invented_offsets_gets_some_that_it_takes():
+    def trace(call):
+        ends, rows = call.input(1).const_value, call.input(0).shape[0]
+        rejects = not ends or ends[-1] != rows
+        findings = [optiling.Finding("kernel-crash", "it calls Trap")] if rejects else []
+        lines = {Site("op.h", 1), Site("op.h", 2)}
+        return attrs.evolve(
+            whole(call),
+            findings=findings,
+            indexed=True,
+            finished=not rejects,
+            lines=lines,
+            reached={Site("op.h", 1)} if rejects else lines,
+        )
+
+    project = Project(shipped=[Example([*floats((30, 100)), Tensor((6,), "int32")])])
+    declared = {"inputs": ["x", "ends"], "dtypes": [("float32", "int32", "float32")]}
+    report, _ = sweep(project, trace=trace, **declared)
+    assert (report.failures, report.coverage.unreached) == ((), ())
+    assert "may follow from invented integers" in report.warnings[0].remark
 
 
 def test_a_sweep_whose_cases_are_nearly_all_refused_is_unchecked():

@@ -70,6 +70,7 @@ def _input_relations(operands: Sequence[Operand], row: Signature) -> Iterator[tu
     # All inputs after the first, or the last two, as in an optimiser or a normalisation.
     for relation, kept in itertools.product(RELATIONS, (1, max(len(operands) - 2, 1))):
         yield required([*same[:kept], *(when_present(each, relation) for each in operands[kept:])])
+    yield required([*named[:-2], *(when_present(each, "one") for each in operands[-2:])])
     if len(operands) <= _COMBINED_INPUTS:  # as in an outer product
         for each in itertools.product(("same", "leading", "last", "one"), repeat=len(operands)):
             yield required(list(map(when_present, operands, each)))

@@ -5,6 +5,7 @@ from attrs import evolve, field, frozen
 from optiling._checking.check import judge_as_far_as_followed
 from optiling._checking.choosing import Choice
 from optiling._checking.subject import CheckSubject, subject_of
+from optiling._model.call import Call, tensors_in
 from optiling._model.errors import (
     BuildFailed,
     OptilingError,
@@ -14,6 +15,7 @@ from optiling._model.errors import (
     Unsupported,
 )
 from optiling._model.platform import Platform
+from optiling._searching.calls.contents import is_integer
 from optiling._searching.calls.sizes import LARGE_ELEMENTS, elements_of
 from optiling._searching.engine.replaying import Replayed, replay_case
 from optiling._searching.engine.trials import Depth, Detail, Outcome, Problem, wording
@@ -106,21 +108,23 @@ class CheckProbe:
             key, problems, steps, report.margins, signature, False, bool(unfinished), read
         )
         if schedule:
-            outcome = _with_schedule(outcome, schedule)
+            outcome = _with_schedule(outcome, schedule, subject.call)
         if not (deep and report.status == "ok"):
             return outcome
         replay = replay_case(subject, report, schedule, self.choice, self.explains)
         return _with_replay(outcome, subject, replay, deep)
 
 
-def _with_schedule(outcome: Outcome, schedule: Schedule) -> Outcome:
+def _with_schedule(outcome: Outcome, schedule: Schedule, call: Call) -> Outcome:
+    inputs = (tensor for slot in call.inputs for tensor in tensors_in(slot))
+    has_free_integers = any(is_integer(t.dtype) and t.const_value is None for t in inputs)
     regions = {family.region for family in schedule.families if family.writes}
     written = {each.name.partition("[")[0] for each in regions if each.role != "workspace"}
     is_whole = schedule.finished and (written or not schedule.unchecked)
     return evolve(
         outcome,
         written=frozenset(written) if is_whole else None,
-        is_steered=schedule.invented == "integers",
+        is_steered=schedule.invented == "integers" or (schedule.indexed and has_free_integers),
         lines=frozenset(schedule.lines),
         reached=frozenset(schedule.reached),
     )

@@ -57,7 +57,8 @@ def sweep(project, accepts=lambda call: True, trace=whole, options=None, **decla
         if not accepts(context):
             raise TilingRefused("no")
         shape = context.input(0).shape
-        return Tiling(Count(sum(extent * 3**axis for axis, extent in enumerate(shape))), 0, 1)
+        count = sum(extent * 3**axis for axis, extent in enumerate(shape))
+        return Tiling(Count(count), 0, 1, workspaces=[len(repr(dict(context.attrs)))])
 
     declared = {"infer_shapes": lambda call: [call.input(0).shape]} | declared
     tiler = impl_op_optiling(prototype(**declared)).tiling(tile).calls_from(project)
@@ -252,6 +253,19 @@ def test_a_kernel_that_rejects_invented_offsets_gets_some_that_it_takes():
     report, _ = sweep(project, trace=trace, **declared)
     assert (report.failures, report.coverage.unreached) == ((), ())
     assert "may follow from invented integers" in report.warnings[0].remark
+
+
+@pytest.mark.parametrize(("steered", "status"), [(False, "fault"), (True, "ok")])
+def test_new_lines_do_not_vouch_for_a_number_where_invented_integers_steer(steered, status):
+    def trace(call):
+        odd, lines = call.attr("blank") < 0, {Site("op.h", 1), Site("op.h", 2)}
+        reached = lines if odd else {Site("op.h", 1)}
+        return attrs.evolve(whole(call, odd), indexed=steered, lines=lines, reached=reached)
+
+    project = Project(shipped=[Example([*floats((30, 100)), Tensor((30,), "int32")])])
+    declared = {"inputs": ["x", "lengths"], "dtypes": [("float32", "int32", "float32")]}
+    report, _ = sweep(project, trace=trace, attrs=[Attr("blank", int, 0)], **declared)
+    assert (report.status, "--attr blank=-1" in str(report)) == (status, True)
 
 
 def test_a_sweep_whose_cases_are_nearly_all_refused_is_unchecked():

@@ -37,6 +37,7 @@ class _Variant(NamedTuple):
     pattern: Pattern
     natural: bool = False
     doubt: str | None = None
+    has_a_number: bool = False
 
 
 def with_variants(experiments: Experiments, lanes: Sequence[Lane], texts: Sequence[str]) -> Plan:
@@ -104,13 +105,17 @@ class _Finder:
             self._steering_values(pattern, first),
             self._broadcasts(pattern) if self._is_first("broadcasts") else (),
         )
-        for variant, natural, doubt in variants:
+        # Other invented integers would reach new lines too, so these vouch for no number.
+        distrusts_numbers = lane.source == "shipped" and first.outcome.is_steered
+        for variant, natural, doubt, has_a_number in variants:
             if self._must_end():
                 return
             trial = self.trial(lane, variant)
             if not trial or trial.outcome.has("refused", "unbuilt") or trial.shapes != "ordinary":
                 continue
-            outcome = trial.outcome
+            outcome, is_quiet = trial.outcome, bool(doubt)
+            if has_a_number and distrusts_numbers:
+                doubt = doubt or "a number in this call is a guess, and may not be legal"
             fails = not outcome.fails_as(first.outcome)
             is_illegal = outcome.key is None or outcome.lacks_key or outcome.slow
             if fails and not is_illegal:
@@ -119,7 +124,7 @@ class _Finder:
             if is_new or (natural and not is_illegal):
                 patterns = Patterns((variant,))
                 yield evolve(lane, patterns=patterns, given=(), doubt=doubt or lane.doubt), is_new
-            elif fails and not doubt and len(self.plan.notes) < _MOST_NOTES:
+            elif fails and not is_quiet and len(self.plan.notes) < _MOST_NOTES:
                 note = passed_over(lane, trial, "this variant of the call")
                 self.plan.notes += [note] if self._is_first(note.reason) else []
 
@@ -232,7 +237,10 @@ class _Finder:
                 tiling = self._tiling(lane, changed)
                 if isinstance(tiling, Tiling) and tiling not in tilings:
                     tilings.append(tiling)
-                    yield _Variant(changed, natural and self._is_first(f"{attr.name}={value}"))
+                    natural = natural and self._is_first(f"{attr.name}={value}")
+                    yield _Variant(
+                        changed, natural, has_a_number=attr.type is int and not attr.choices
+                    )
 
     def _values(self, attr: Attr, pattern: Pattern, guessed: bool) -> list[tuple[object, bool]]:
         """Values to try, and whether each is natural. A guessed number has no privilege."""
@@ -266,7 +274,9 @@ class _Finder:
                 for value in _STEERING_VALUES:
                     given = pattern.with_input(operand.name, evolve(tensor, values=(value,)))
                     is_odd = is_integer(dtype) and value < 0
-                    yield _Variant(given, doubt=doubt if is_odd else None)
+                    yield _Variant(
+                        given, doubt=doubt if is_odd else None, has_a_number=is_integer(dtype)
+                    )
             elif is_integer(dtype) and first.outcome.is_steered:
                 for name in pattern.axes[:_INDEXED_AXES]:
                     kinds = [evolve(tensor, range=(0, f"{name} - 1"))]

@@ -3,6 +3,7 @@
 import itertools
 import sys
 
+import attrs
 import pytest
 
 import optiling
@@ -56,7 +57,8 @@ def sweep(project, accepts=lambda call: True, trace=whole, options=None, **decla
         if not accepts(context):
             raise TilingRefused("no")
         shape = context.input(0).shape
-        return Tiling(Count(sum(extent * 3**axis for axis, extent in enumerate(shape))), 0, 1)
+        count = sum(extent * 3**axis for axis, extent in enumerate(shape))
+        return Tiling(Count(count), 0, 1, workspaces=[len(repr(dict(context.attrs)))])
 
     declared = {"infer_shapes": lambda call: [call.input(0).shape]} | declared
     tiler = impl_op_optiling(prototype(**declared)).tiling(tile).calls_from(project)
@@ -229,6 +231,41 @@ def test_an_unwritten_part_only_warns_behind_a_layer_that_may_zero_it(prepared, 
     project.prepares_outputs = lambda: prepared
     report, _ = sweep(project, trace=trace)
     assert (report.status, "initialised" in str(report)) == (status, prepared)
+
+
+def test_a_kernel_that_rejects_invented_offsets_gets_some_that_it_takes():
+    def trace(call):
+        ends, rows = call.input(1).const_value, call.input(0).shape[0]
+        rejects = not ends or ends[-1] != rows
+        findings = [optiling.Finding("kernel-crash", "it calls Trap")] if rejects else []
+        lines = {Site("op.h", 1), Site("op.h", 2)}
+        return attrs.evolve(
+            whole(call),
+            findings=findings,
+            indexed=True,
+            finished=not rejects,
+            lines=lines,
+            reached={Site("op.h", 1)} if rejects else lines,
+        )
+
+    project = Project(shipped=[Example([*floats((30, 100)), Tensor((6,), "int32")])])
+    declared = {"inputs": ["x", "ends"], "dtypes": [("float32", "int32", "float32")]}
+    report, _ = sweep(project, trace=trace, **declared)
+    assert (report.failures, report.coverage.unreached) == ((), ())
+    assert "may follow from invented integers" in report.warnings[0].remark
+
+
+@pytest.mark.parametrize(("steered", "status"), [(False, "fault"), (True, "ok")])
+def test_new_lines_do_not_vouch_for_a_number_where_invented_integers_steer(steered, status):
+    def trace(call):
+        odd, lines = call.attr("blank") < 0, {Site("op.h", 1), Site("op.h", 2)}
+        reached = lines if odd else {Site("op.h", 1)}
+        return attrs.evolve(whole(call, odd), indexed=steered, lines=lines, reached=reached)
+
+    project = Project(shipped=[Example([*floats((30, 100)), Tensor((30,), "int32")])])
+    declared = {"inputs": ["x", "lengths"], "dtypes": [("float32", "int32", "float32")]}
+    report, _ = sweep(project, trace=trace, attrs=[Attr("blank", int, 0)], **declared)
+    assert (report.status, "--attr blank=-1" in str(report)) == (status, True)
 
 
 def test_a_sweep_whose_cases_are_nearly_all_refused_is_unchecked():

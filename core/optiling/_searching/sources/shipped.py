@@ -147,7 +147,7 @@ def _reshaped(given: Slot, inferred: Slot) -> Slot:
 
 
 def _affordable(usable: Sequence[_Usable]) -> list[_Usable]:
-    """The calls to run as they are: the smallest of each key and row, and others within a budget."""
+    """The calls to run as they are: the smallest of each key and row, and more within a budget."""
     kept, kinds, elements = [], set(), 0
     for each in sorted(usable, key=lambda each: elements_of(each.example)):
         elements += max(elements_of(each.example), _RUN_ELEMENTS // _RUN_CALLS)

@@ -95,10 +95,10 @@ class TestTheWindowProject:
         result = run("verify", file, "--from", changed)
         assert (result.exit_code, "8 of 9 cases agree" in result.output) == (1, True)
 
-    def test_a_search_gets_only_the_calls_that_should_succeed(self):
+    def test_a_search_gets_no_call_that_should_be_refused(self):
         source = registry_of("window").tilers("Window", soc=B1)[0].call_source
         calls = source.shipped(optiling.platform(B1)).calls
-        assert [len(call.example.inputs[0].shape) for call in calls] == [2] * 7
+        assert [len(call.example.inputs[0].shape) for call in calls] == [2] * 8
         rows = source.dtype_rows(optiling.platform(B1))
         assert [row[0] for row in rows] == ["float16", "float32"]
         assert source.dtype_rows(optiling.platform(PR)) is None

@@ -42,13 +42,21 @@ def failing_at(line, fails):
     return trace
 
 
-def test_it_takes_one_dtype_of_each_size_and_few_large_cases():
+def test_it_takes_one_dtype_of_each_size_one_integer_and_few_large_cases():
     report, runs = sweep(copy_of)
-    assert {str(x.dtype) for x in runs} == {"float32", "float16", "bfloat16"}
-    assert "3 of 5 dtype combinations" in str(report)
+    assert {str(x.dtype) for x in runs} == {"float32", "int32", "float16", "bfloat16"}
+    assert "4 of 5 dtype combinations" in str(report)
     assert [x.elements for x in runs if x.elements > 2**23] == [2**32 + 2**29] * 2
     assert len(runs) < 200
     assert {str(x.dtype) for x in sweep(copy_of, all_dtypes=True)[1]} == set(DTYPES)
+
+
+def test_a_dtype_with_a_key_of_its_own_is_tried_too():
+    tiler = impl_op_optiling(prototype(dtypes=DTYPES))
+    tiler = tiler.tiling(lambda c: Tiling(Count(0), int(c.input(0).dtype == "int16"), 1))
+    kernel = Kernel("Op", trace=lambda run: copy_of(run.call))
+    report = optiling.sweep("Op", registry=registry_of(tiler, kernel), socs=B1, cases=0)
+    assert report.keys.keys() == {0, 1}
 
 
 def test_a_generator_is_held_to_the_same_costs():
@@ -56,7 +64,7 @@ def test_a_generator_is_held_to_the_same_costs():
         return Example([Tensor(sampler.shape(1, 2), sampler.dtypes()[0])])
 
     report, runs = sweep(copy_of, generate)
-    assert len({x.dtype for x in runs}) == 3
+    assert len({x.dtype for x in runs}) == 4
     assert report.shapes["huge"] == sum(x.elements > 2**23 for x in runs) == 2
 
 
@@ -68,12 +76,12 @@ def test_it_tries_the_shapes_at_which_kernels_fail():
     assert any(columns > optiling.platform(B1).ub_bytes for _, columns in shapes)
 
 
-def test_without_a_soc_it_uses_one_of_each_architecture():
+def test_without_a_soc_it_uses_one_of_each_architecture_and_the_one_with_most_cores():
     socs = set()
     tiler = impl_op_optiling(prototype()).tiling(lambda c: Tiling(Count(0), 0, 1))
     kernel = Kernel("Op", trace=lambda run: socs.add(run.platform.name) or copy_of(run.call))
     optiling.sweep("Op", registry=registry_of(tiler, kernel))
-    assert socs == {B1, PR}
+    assert socs == {B1, PR, "Ascend950PR_9599"}
 
 
 def test_empty_and_huge_shapes_are_reported_apart():
@@ -148,10 +156,31 @@ def test_a_fault_that_a_huge_case_shows_first_is_also_sought_below_it():
     assert [failure.shapes for failure in report.failures] == ["ordinary"]
 
 
-def test_runs_that_do_not_finish_are_unchecked():
-    report, _ = sweep(lambda call: copy_of(call, finished=call.input(0).elements < 2**32))
-    assert (report.ok, report.strictly_ok, report.unchecked) == (True, False, 1)
+def test_a_fault_of_many_rows_is_no_matter_of_huge_shapes():
+    report, _ = sweep(
+        failing_at(lambda x: 7, lambda x: x.rank == 2 and x.shape[0] > 2**20), cases=0
+    )
+    assert [failure.shapes for failure in report.failures] == ["ordinary"]
+
+
+def finishing_below(elements):
+    return lambda call: copy_of(call, finished=call.input(0).elements < elements)
+
+
+def test_a_small_run_that_does_not_finish_is_unchecked():
+    report, _ = sweep(finishing_below(30_000))
+    assert (report.ok, report.strictly_ok) == (True, False)
     assert "NOT FULLY CHECKED" in str(report).splitlines()[-1]
+
+
+def test_a_large_run_that_does_not_finish_is_a_note_unless_no_run_of_its_key_does():
+    report, _ = sweep(finishing_below(2**32))
+    assert report.strictly_ok
+    assert "further huge shapes" in report.notes[-1].reason
+    large = Example([Tensor((2**20,), "float32")])
+    report, _ = sweep(finishing_below(0), lambda sampler: large)
+    assert report.status == "unchecked"
+    assert "none of their runs finished" in str(report)
 
 
 @pytest.mark.parametrize(

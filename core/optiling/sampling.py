@@ -11,7 +11,7 @@ from optiling._model.shapes import Shape
 if TYPE_CHECKING:
     from random import Random
 
-__all__ = ["Example", "Sampler"]
+__all__ = ["CallSource", "Example", "Sampler", "Shipped", "ShippedCall"]
 
 _Option = TypeVar("_Option")
 # Past every 32-bit boundary in elements, blocks or rows, and far from 64-bit overflow.
@@ -26,9 +26,72 @@ class Example(NamedTuple):
     outputs: Sequence[Any] | None = None
 
 
+class ShippedCall(NamedTuple):
+    """A call that a project ships, and its `origin`, such as a file and a line.
+
+    `expect` is as in a case file; without it, the call is to be tiled. `platform` is the chip on
+    which that holds, where a test invents one.
+    """
+
+    example: Example
+    origin: str = ""
+    expect: Mapping[str, Any] | None = None
+    platform: Platform | None = None
+
+
+class Shipped(NamedTuple):
+    """The `calls` that a project ships. `gaps` say which files gave none, and why."""
+
+    calls: Sequence[ShippedCall] = ()
+    gaps: Sequence[str] = ()
+
+
+class CallSource:
+    """What a loader knows of an operator's legal calls. Override the methods that apply.
+
+    Give it to `Tiler.calls_from`. A search calls a method only when it needs the answer.
+    """
+
+    def generator(self) -> "Callable[[Sampler], Example] | None":
+        """A generator of legal cases that the project's settings name."""
+        return None
+
+    def patterns(self) -> Sequence[tuple[Mapping[str, Any], str]]:
+        """Each `[[calls]]` table of the operator as TOML gives it, with its place for errors."""
+        return ()
+
+    def shipped(self, platform: Platform) -> Shipped:
+        """The calls for this chip that the project ships and expects to succeed."""
+        return Shipped()
+
+    def tested(self, platform: Platform) -> Shipped:
+        """Those calls, and the ones that the project expects its tiler to refuse."""
+        return self.shipped(platform)
+
+    def dtype_rows(self, platform: Platform) -> Sequence[Sequence[DType | None]] | None:
+        """The dtypes of the inputs and outputs that the chip has binaries for, if that is known.
+
+        `None` in a row stands for any dtype.
+        """
+        return None
+
+    def guards_empty(self) -> bool:
+        """Whether a layer above the tiler tests for empty tensors, so that it may get none."""
+        return False
+
+    def prepares_outputs(self) -> bool:
+        """Whether a layer above the tiler may fill the outputs before the launch."""
+        return False
+
+    def texts(self, platform: Platform) -> Sequence[str]:
+        """The strings that the tiler's source compares with, which attributes may take."""
+        return ()
+
+
 class _Pick(NamedTuple):
     value: int
     low: int
+    high: int
     is_extent: bool
 
 
@@ -77,7 +140,7 @@ class Sampler:
     def extent(self, low: int = 0, high: int = _MAX_ELEMENTS) -> int:
         """The length of an axis, most often just beside a size at which tilers change course."""
         room = high if self._room is None else min(high, self._room)
-        value = self._pick(low, high, True, lambda rng: self._aim(rng, room))
+        value = self._pick(low, high, True, lambda rng: self._aim(rng, low, room))
         if self._room is not None:
             self._room = max(self._room // max(value, 1), 1)
         return value
@@ -102,10 +165,10 @@ class Sampler:
         else:
             value = low
         value = max(min(value, high), low)
-        self._picks.append(_Pick(value, low, is_extent))
+        self._picks.append(_Pick(value, low, high, is_extent))
         return value
 
-    def _aim(self, rng: "Random", high: int) -> int:
+    def _aim(self, rng: "Random", low: int, high: int) -> int:
         cores = max(self.platform.vector_cores, 1)
         unit = rng.choice((8, 16, 32, 64, 128, 256, 512))
         tile = self.platform.ub_bytes // rng.randint(2, 64) // unit * unit
@@ -122,4 +185,5 @@ class Sampler:
         )
         size: int = rng.choices(sizes, weights)[0]
         size += rng.choice((-1, 0, 0, 1)) if size > 1 else 0
-        return size if size <= high else rng.randint(1, max(min(high, 8), 1))
+        size = size if size <= high else rng.randint(1, max(min(high, 8), 1))
+        return size if size >= low else low + size

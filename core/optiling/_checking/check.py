@@ -10,11 +10,12 @@ from optiling._checking.entry_rules import entry_findings
 from optiling._checking.subject import CheckSubject, subject_of
 from optiling._describing.reading import read
 from optiling._model import socs
-from optiling._model.errors import PluginError, TilingRefused, brief
+from optiling._model.errors import PluginError, TilingRefused, Unsupported, brief
 from optiling._model.result import Tiling
 from optiling._registry.hooks import blaming
 from optiling._registry.registry import Registry
 from optiling.schedule import Schedule, Thresholds
+from optiling.schedule._findings import Finding
 from optiling.schedule._judge import with_findings
 from optiling.schedule._limits import MAX_BLOCK_DIM
 from optiling.schedule._report import Report
@@ -35,7 +36,7 @@ def check(
     """Judges a tiling against its kernel: ours or, if given, `result`.
 
     It checks where data moves, and not what is computed. Figures past `thresholds` are faults.
-    A refused input raises, as in `tile`.
+    A refused input raises, as in `tile`, and so does a tiler that is `Unsupported`.
     """
     if not isinstance(thresholds, Thresholds | None):
         raise TilingRefused(f"thresholds is {brief(thresholds)}; accepted: a schedule.Thresholds")
@@ -47,11 +48,23 @@ def judge(
     subject: CheckSubject, thresholds: Thresholds | None = None
 ) -> tuple[Report, Schedule | None]:
     """The report, and the schedule if the kernel could be followed to its end."""
+    report, schedule = judge_as_far_as_followed(subject, thresholds)
+    return report, schedule if schedule and schedule.finished else None
+
+
+def judge_as_far_as_followed(
+    subject: CheckSubject, thresholds: Thresholds | None = None
+) -> tuple[Report, Schedule | None]:
+    """The report, and the schedule even if it is only a beginning."""
     tiling, tiler, _, platform, kernel, *_ = subject
     entry = list(entry_findings(kernel, tiling, platform)) if kernel else []
     can_start = not any(finding.severity == "error" for finding in entry)
     launches = kernel and can_start and 0 < tiling.block_dim <= MAX_BLOCK_DIM
-    schedule = _schedule_of(subject) if launches else None
+    try:
+        schedule = _schedule_of(subject) if launches else None
+    except Unsupported as error:
+        schedule = None
+        entry.append(Finding("unchecked", f"not checked: {error.__cause__ or error}"))
     if schedule and entry:
         schedule, entry = evolve(schedule, findings=(*entry, *schedule.findings)), []
     report = schedules.judge(
@@ -65,7 +78,7 @@ def judge(
     report = with_findings(report, [*entry, *tiling.findings])
     if not subject.kernel_is_own:
         report = evolve(report, kernel=str(kernel))
-    return report, schedule if schedule and schedule.finished else None
+    return report, schedule
 
 
 def _schedule_of(subject: CheckSubject) -> Schedule:

@@ -16,6 +16,7 @@ from optiling._cli.completion import complete_op
 from optiling._cli.running import (
     complain,
     encoding_option,
+    is_tolerated,
     progress,
     say,
     soc_option,
@@ -36,6 +37,7 @@ Write each TENSOR, in the prototype's order, as DTYPE:SHAPE:
   float16:1024x4096    a tensor           float32:             a scalar
   int32:2=0,1          with its values    none                 an absent input
   fp16:8+fp16:3x4      a list input       fp16:1x3x8x8@NCHW    with a format
+  int32:64=0..9        drawn in a range   fp16:64=with-nan     or inf, zero, large
 """
 call_options = stacked(
     soc_option,
@@ -166,6 +168,8 @@ def run_cases(
             line = outcome(case)
         except (TilingRefused, PluginError) as error:
             line = {"status": status_of(error), "message": str(error), **failed}
+            if not is_tolerated(error):
+                seen.add("error")
         except (OptilingError, OSError):
             raise
         except Exception as error:  # our own bug, which must not cost the other cases

@@ -28,7 +28,23 @@ class OutputsNeeded(TilingRefused):
 
 
 class BuildFailed(PluginError):
-    """The code at a path could not be compiled or linked."""
+    """The code at a path could not be compiled or linked.
+
+    A loader may set `operators` to all names that the path can hold. Others then stay usable.
+    """
+
+    operators: tuple[str, ...] = ()
+
+
+class Unsupported(BuildFailed):
+    """The code needs a part of CANN that its loader lacks, and may well be sound.
+
+    `check` and `sweep` call that `unchecked`, where any other `BuildFailed` is a failure.
+    """
+
+
+class NoLegalCall(TilingRefused):
+    """A sweep could guess no call that the tiler takes, which says nothing against the operator."""
 
 
 class TilerCrashed(PluginError):
@@ -51,7 +67,7 @@ class OptilingWarning(UserWarning):
 # Tracebacks and pickles name them as users import them.
 for _each in (OptilingError, TilingRefused, Declined, PluginError, OptilingWarning):
     _each.__module__ = "optiling"
-for _error in (OutputsNeeded, BuildFailed, TilerCrashed):
+for _error in (OutputsNeeded, BuildFailed, Unsupported, TilerCrashed):
     _error.__module__ = "optiling.loading"
 
 

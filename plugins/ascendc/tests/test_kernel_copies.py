@@ -50,6 +50,19 @@ COMMON = {
         "THROUGH(DataCopyPad(FAR, A, DataCopyExtParams(2, 12, 1, 8, 0)))",
         placed((0, A[:3]), (5, A[16:19])),
     ),
+    "DataCopyPad_In pointers": (
+        "DataCopyPadGm2UBImpl((float*)D[8].GetPhyAddr(), X[3].GetPhyAddr(), {1, 20, 0, 0, 0},"
+        " Padded{true, 1, 2, 9.0F});",
+        placed((8, [9, *A[3:8], 9, 9])),
+    ),
+    "DataCopyPad_Out pointers": (
+        "THROUGH(DataCopyPadUB2GMImpl(FAR.GetPhyAddr(), (float*)A.GetPhyAddr(), {2, 12, 1, 8, 0}))",
+        placed((0, A[:3]), (5, A[16:19])),
+    ),
+    "DataCopy_Out pointers": (
+        "THROUGH(DataCopyUB2GMImpl(FAR.GetPhyAddr(), (float*)A.GetPhyAddr(), {3, 2, 1, 2}))",
+        BURSTS,
+    ),
     "Fill_Global": ("THROUGH(Fill(FAR[3], 10, 2.5F))", placed((3, [2.5] * 10))),
     "SetAtomicType_Mode add": (
         "THROUGH(SetAtomicAdd<float>(); DataCopy(FAR, A, 8); SetAtomicNone())",
@@ -98,6 +111,14 @@ NEWER = {
         "DataCopy<float, 2>(D, X,"
         " MultiCopyParams<float, 2>{{{1, 0}, {1, 6}, {3, 2}, {1, 1}, {2, 0}}, 4});",
         placed((0, np.pad([A[:3]] * 2, ((1, 0), (1, 2)), constant_values=4).ravel())),
+    ),
+    "Atomic_Scalar outside threads": (
+        "THROUGH(AtomicAdd(FAR.GetPhyAddr(), 5.0F))",
+        placed((0, [4])),
+    ),
+    "Duplicate_Lanes limit": (
+        "NumericLimits<float>::NegativeInfinity(D[8], 3);",
+        placed((8, [-np.inf] * 3)),
     ),
     "Atomic_Scalar": (
         "THROUGH(asc_atomic_add((__gm__ float*)workspace + 1, 3.0F))",

@@ -11,7 +11,8 @@ _OP_BASE = ("", "op_host/", "op_common/op_host/")
 _LIBRARY = ("", "op_common/")
 
 # The file's text, the folders that it may be named in, and its names there.
-_TABLE: list[tuple[str, tuple[str, ...], str]] = [
+_Table = list[tuple[str, tuple[str, ...], str]]
+_TABLE: _Table = [
     (
         "",
         ("register/",),
@@ -40,7 +41,7 @@ _TABLE: list[tuple[str, tuple[str, ...], str]] = [
     (
         "",
         ("tiling/",),
-        "tiling_api platform/platform_ascendc broadcast/broadcast_tiling sort/sort_tiling_intf",
+        "platform/platform_ascendc broadcast/broadcast_tiling sort/sort_tiling_intf",
     ),
     (
         "",
@@ -50,8 +51,10 @@ _TABLE: list[tuple[str, tuple[str, ...], str]] = [
         erfc_tiling power_tiling sign_tiling ceil_tiling floor_tiling round_tiling trunc_tiling
         fmod_tiling xor_tiling""",
     ),
-    ("", ("",), "utils/extern_math_util graph/graph"),
-    ("", ("",), "securec kernel_tiling/kernel_tiling platform_ascendc ge/ge_api_error_codes"),
+    ("", ("",), "utils/extern_math_util graph/graph aclnn/opdev/platform"),
+    ("", ("",), "securec platform_ascendc ge/ge_api_error_codes"),
+    ("#include <optiling_host/library_tilings.h>\n", ("tiling/",), "tiling_api"),
+    ("#include <optiling_common/library_tilings.h>\n", ("kernel_tiling/",), "kernel_tiling"),
     ("#include <optiling_host/graph_proto.h>\n", ("graph/",), "operator_reg"),
     (
         "#include <optiling_host/template_key.h>\n",
@@ -74,7 +77,9 @@ _TABLE: list[tuple[str, tuple[str, ...], str]] = [
     (f"{_TILING_UTIL}#include <optiling_host/tiling_class.h>\n", _OP_BASE, "tiling_base_class"),
     # Often included for nothing but the log macros and EnsureNotScalar.
     (_TILING_UTIL, _LIBRARY, "atvoss/broadcast/broadcast_tiling atvoss/elewise/elewise_tiling"),
-    # These are not CANN's, but most of its operator repositories have them.
+]
+# These are not CANN's, but most of its operator repositories have them.
+_REPOSITORY_TABLE: _Table = [
     (
         "#include <optiling_host/repository.h>\n",
         ("op_host/", "tiling_base/"),
@@ -89,10 +94,19 @@ _TABLE: list[tuple[str, tuple[str, ...], str]] = [
 
 
 def include_files() -> dict[str, str]:
-    """The text of each file, by the name under which sources include it."""
+    """The text of each of CANN's files, by the name under which sources include it."""
+    return _files(_TABLE)
+
+
+def repository_files() -> dict[str, str]:
+    """The same for the headers that a checkout usually has."""
+    return _files(_REPOSITORY_TABLE)
+
+
+def _files(table: _Table) -> dict[str, str]:
     return {
         f"{folder}{name}.h": text
-        for text, folders, names in _TABLE
+        for text, folders, names in table
         for folder in folders
         for name in names.split()
     }

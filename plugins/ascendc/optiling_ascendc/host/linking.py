@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from optiling import PluginError
-from optiling.loading import BuildFailed
-from optiling_ascendc import compiler, diagnostics
+from optiling.loading import BuildFailed, Unsupported
+from optiling_ascendc import compiler, diagnostics, gaps
 from optiling_ascendc.diagnostics import CompileError
 from optiling_ascendc.host import dwarf, replies, wire
 from optiling_ascendc.host.finder import Finder
 from optiling_ascendc.host.sources import candidates
-from optiling_ascendc.host.toolchain import toolchain
+from optiling_ascendc.host.toolchain import blames_shared_header, toolchain
 from optiling_ascendc.host.worker import Worker
 from optiling_ascendc.project import Project
 
@@ -26,15 +26,23 @@ def write_program(
 ) -> list[Path]:
     """Writes the two files. Returns the paths that they depend on."""
     try:
+        return _with_either_headers(project, arch, program, description)
+    except CompileError as error:
+        raise gaps.for_host(error) from None
+
+
+def _with_either_headers(
+    project: Project, arch: int | None, program: Path, description: Path
+) -> list[Path]:
+    try:
         return _Build(project, arch, ours_first=False).write(program, description)
     except CompileError as error:
-        # A checkout's common headers use more of CANN than its operators do, and we have
-        # stand-ins for the usual ones.
-        file = diagnostics.first_error_file(error.output)
-        if not (file and project.checkout and file.is_relative_to(project.checkout / "common")):
+        if not blames_shared_header(project, error):
             raise
+        file = diagnostics.first_error_file(error.output)
+        warning = f"optiling's headers are used before the checkout's, as {file} does not compile"
         with contextlib.suppress(CompileError):
-            inputs = _Build(project, arch, ours_first=True).write(program, description)
+            inputs = _Build(project, arch, ours_first=True).write(program, description, warning)
             return [*inputs, *error.inputs]
         raise
 
@@ -44,13 +52,13 @@ class _Build:
 
     def __init__(self, project: Project, arch: int | None, ours_first: bool) -> None:
         self._project, self._finder = project, Finder(project, arch)
-        self._toolchain = toolchain(project, ours_first)
+        self._toolchain = toolchain(project, ours_first, arch)
         self._own = self._finder.own()
         self._borrowed: list[Path] = []
         self._objects: dict[Path, Path] = {}
         self._failures: dict[Path, CompileError] = {}
 
-    def write(self, program: Path, description: Path) -> list[Path]:
+    def write(self, program: Path, description: Path, *warnings: str) -> list[Path]:
         self._compile(self._own)
         unbuilt = self._operators_that_failed()
         linked, described = self._link_and_describe()
@@ -58,15 +66,16 @@ class _Build:
             linked, described = self._link_and_describe()
         if self._failures and not any(_is_whole(op) for op in described["operators"]):
             raise next(iter(self._failures.values()))
+        skipped = [
+            gaps.for_host(error)
+            for path, error in self._failures.items()
+            if path in self._own and not self._finder.is_essential(path)
+        ]
         described |= {
             "own": [str(path) for path in self._own],
             "structs": dwarf.tiling_structs(linked, self._project.settings.tiling_structs),
             "unbuilt": unbuilt,
-            "skipped": [
-                str(error)
-                for path, error in self._failures.items()
-                if path in self._own and not self._finder.is_essential(path)
-            ],
+            "warnings": [*warnings, *(f"going on without a source: {each}" for each in skipped)],
         }
         shutil.copy(linked, program)
         description.write_text(json.dumps(described))
@@ -77,7 +86,7 @@ class _Build:
     def _compile(self, sources: list[Path]) -> None:
         def attempt(source: Path) -> Path | CompileError:
             try:
-                return compiler.compile_object(source, self._toolchain.options)
+                return self._toolchain.compile(source)
             except CompileError as error:
                 return error
 
@@ -88,14 +97,16 @@ class _Build:
             else:
                 self._failures[source] = outcome
 
-    def _operators_that_failed(self) -> dict[str, str]:
+    def _operators_that_failed(self) -> dict[str, dict[str, object]]:
         """An operator in one file may fail alone. The loss of any other tiling code is fatal."""
-        unbuilt: dict[str, str] = {}
+        unbuilt: dict[str, dict[str, object]] = {}
         for source, error in self._failures.items():
             operators = self._finder.whole_operators(source)
             if self._finder.is_essential(source) and not operators:
                 raise error
-            unbuilt |= dict.fromkeys(operators, str(error))
+            cause = gaps.for_host(error)
+            failure = {"message": str(cause), "is_gap": isinstance(cause, Unsupported)}
+            unbuilt |= dict.fromkeys(operators, failure)
         return unbuilt
 
     def _read(self) -> list[Path]:
@@ -110,6 +121,8 @@ class _Build:
         try:
             reply = worker.ask(wire.DESCRIBE)
             replies.raise_fault(reply, program, "registering the operators")
+        except Unsupported:
+            raise
         except PluginError as error:
             raise BuildFailed(str(error)) from error
         finally:

@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from optiling import OptilingError
-from optiling.loading import BuildFailed
 from optiling.schedule import Site
 from optiling_ascendc import cache, compiler, symbols
 from optiling_ascendc.diagnostics import CompileError
-from optiling_ascendc.kernel import task_types, toolchain, unit
+from optiling_ascendc.kernel import coverage, task_types, toolchain, unit
 from optiling_ascendc.kernel.attributes import attributes_of
 from optiling_ascendc.kernel.device_code import require_device_cpp
 from optiling_ascendc.kernel.keys import NoKernel
@@ -18,6 +17,8 @@ from optiling_ascendc.kernel.scan import Preprocessed
 from optiling_ascendc.kernel.unexpanded import Unexpanded
 from optiling_ascendc.progress import building
 from optiling_ascendc.project import Project
+
+_LINK_FLAGS = ("-no-pie", coverage.LINK_FLAG)
 
 
 class Program:
@@ -32,6 +33,7 @@ class Program:
         # Why CANN may have no kernel for some of the keys that this one serves.
         self.doubts: dict[int, NoKernel | None] = {}
         self._sites: dict[int, Site | None] = {0: None}
+        self.blocks = coverage.BlockTable(path, self.sites)
 
     def sites(self, addresses: Iterable[int]) -> dict[int, Site | None]:
         """The line that each return address follows; `None` for one outside the user's code."""
@@ -48,16 +50,16 @@ class KernelSource:
     def __init__(self, project: Project, files: Sequence[Path]) -> None:
         self._project, self.name = project, files[-1].name
         self._includes = "".join(map(unit.inclusion, files))
-        headers, read = toolchain.stand_in_headers(project, [*files])
-        self._folders = toolchain.include_dirs(project, files[-1], headers)
-        self.unexpanded = Unexpanded(read)
+        supplied = toolchain.missing_headers(project, [*files])
+        self._folders = toolchain.include_dirs(project, files[-1], supplied.folder)
+        self.unexpanded = Unexpanded(supplied.read)
         self._texts: dict[object, Preprocessed] = {}
         self._built: dict[tuple[Path, str | None], Program] = {}
         # Failures are kept as well, or each case of a sweep would repeat a failing build.
         self._outcomes: dict[object, Program | OptilingError | NoKernel] = {}
         self._lock = threading.Lock()
 
-    def once(self, key: object, make: Callable[[], Program]) -> Program:
+    def once(self, key: object, arch: int | None, make: Callable[[], Program]) -> Program:
         """What `make` gives or raises, the first time that this key is asked for."""
         with self._lock:
             outcome = self._outcomes.get(key)
@@ -66,7 +68,7 @@ class KernelSource:
                     with building(self.name):
                         outcome = make()
                 except CompileError as error:
-                    outcome = task_types.refusal_for(error) or BuildFailed(str(error))
+                    outcome = task_types.explained(error, arch)
                 except (OptilingError, NoKernel) as error:
                     outcome = error
                 self._outcomes[key] = outcome
@@ -107,6 +109,6 @@ class KernelSource:
             *toolchain.runtime_steps(),
         ]
         compiler.require_for_kernels()
-        path = compiler.link(compiler.in_parallel(lambda step: step(), steps), ["-no-pie"])
+        path = compiler.link(compiler.in_parallel(lambda step: step(), steps), _LINK_FLAGS)
         program = Program(path, task_type, attributes.unchecked)
         return self._built.setdefault((path, task_type), program)

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from optiling import Finding, Tiling
 from optiling.kernel import Execution
-from optiling.schedule import Family, Region, Schedule, judge
+from optiling.schedule import Family, Region, Schedule, Site, judge
 from optiling_ascendc.kernel import unwritten
 from optiling_ascendc.kernel.keys import NoKernel
 from optiling_ascendc.kernel.launch import Launch
@@ -58,6 +58,17 @@ def run(launch: Launch, poison: int) -> Execution:
     skipped = tuple(record.gaps("skipped", "uncomputed"))
     outputs = record.outputs if schedule.finished and not skipped else None
     return Execution(schedule, outputs, skipped, schedule.indexed, record.printed())
+
+
+def writers(
+    launch: Launch, output: Region, element: int, poison: int
+) -> list[tuple[str, Site | None]]:
+    watched = output, element * output.dtype.bits // 8
+    record = run_once(launch, Mode("all", poison=poison, allowance=_RUN_ALLOWANCE, watched=watched))
+    rows = record.reply.writers
+    sites = record.program.sites(row.site for row in rows)
+    # Each instance of a template has addresses of its own.
+    return list(dict.fromkeys((row.instruction, sites[row.site]) for row in rows))
 
 
 def _affords_values(launch: Launch) -> bool:
@@ -110,7 +121,7 @@ def _on_invented_values(launch: Launch) -> tuple[_Run, _Run | None]:
         return first, None
     for invention in _INVENTIONS[1:]:
         other = _with_needed_values(launch, first.mode._replace(invention=invention))
-        if first.record.reply == other.record.reply or first.record.uses() == other.record.uses():
+        if first.record.is_like(other.record):
             return first, None
         may_be_zero = first.record.steered & Doubt.INVENTED_INTEGERS and invention.integer == 1
         if not (may_be_zero and first.record.outcome == "stopped"):
@@ -231,6 +242,8 @@ def _schedule(launch: Launch, record: Record, more: Sequence[Finding]) -> Schedu
         # Skipped code may touch any part of its buffers.
         ub_touched=None if record.gaps("skipped") else record.reply.ub[0].touched,
         indexed=indexed,
+        lines=record.program.blocks.lines,
+        reached=record.program.blocks.reached(record.reply.coverage[0].blocks),
         follows_unwritten=not record.gaps("skipped", "uncomputed", "limit"),
     )
 

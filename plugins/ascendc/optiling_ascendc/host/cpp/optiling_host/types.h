@@ -63,7 +63,20 @@ using float64_t = double;
 constexpr graphStatus GRAPH_SUCCESS = 0;
 constexpr graphStatus GRAPH_FAILED = 0xFFFFFFFF;
 constexpr graphStatus GRAPH_PARAM_INVALID = 50331649;
+constexpr graphStatus GRAPH_NOT_CHANGED = 1343242304;
+constexpr graphStatus GRAPH_NODE_WITHOUT_CONST_INPUT = 50331648;
+constexpr graphStatus GRAPH_NODE_NEED_REPASS = 50331647;
+constexpr graphStatus GRAPH_INVALID_IR_DEF = 50331646;
+constexpr graphStatus GRAPH_PARAM_OUT_OF_RANGE = 50331644;
+constexpr graphStatus GRAPH_MEM_OPERATE_FAILED = 50331539;
 constexpr graphStatus GRAPH_NULL_PTR = 50331538;
+constexpr graphStatus GRAPH_MEMCPY_FAILED = 50331537;
+constexpr graphStatus GRAPH_MEMSET_FAILED = 50331536;
+constexpr graphStatus GRAPH_MATH_CAL_FAILED = 50331429;
+constexpr graphStatus GRAPH_ADD_OVERFLOW = 50331428;
+constexpr graphStatus GRAPH_MUL_OVERFLOW = 50331427;
+constexpr graphStatus GRAPH_RoundUp_Overflow = 50331426;
+constexpr graphStatus OP_WITHOUT_IR_DATATYPE_INFER_RULE = 50331645;
 constexpr Status SUCCESS = 0;
 constexpr Status FAILED = 0xFFFFFFFF;
 
@@ -129,6 +142,11 @@ class Shape {
   explicit Shape(std::vector<int64_t> dims) : dims_(std::move(dims)) {}
   size_t GetDimNum() const { return dims_.size(); }
   int64_t GetDim(size_t index) const { return index < dims_.size() ? dims_[index] : 0; }
+  graphStatus SetDim(size_t index, int64_t extent) {
+    if (index >= dims_.size()) return GRAPH_FAILED;
+    dims_[index] = extent;
+    return GRAPH_SUCCESS;
+  }
   std::vector<int64_t> GetDims() const { return dims_; }
   int64_t GetShapeSize() const;
 
@@ -149,6 +167,7 @@ class TensorDesc {
 class Operator {
  public:
   TensorDesc GetInputDesc(uint32_t /*index*/) const { return {}; }
+  TensorDesc GetInputDesc(const std::string& /*name*/) const { return {}; }
   TensorDesc GetInputDescByName(const char* /*name*/) const { return {}; }
   TensorDesc GetOutputDesc(uint32_t /*index*/) const { return {}; }
   TensorDesc GetOutputDescByName(const char* /*name*/) const { return {}; }

@@ -64,6 +64,7 @@ inline constexpr uint8_t DEFAULT_DATA_COPY_NBURST = 1;
 inline constexpr uint8_t DEFAULT_DATA_COPY_STRIDE = 0;
 inline constexpr int32_t BLOCK_CUBE = 16;
 inline constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
+inline constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
 inline constexpr uint64_t FULL_MASK = ~uint64_t{0};
 #ifdef __NPU_ARCH__
 inline constexpr uint32_t TOTAL_UB_SIZE = optiling_kernel::TotalUbBytes(__NPU_ARCH__);
@@ -100,6 +101,21 @@ struct NumericLimits {
   static constexpr T Infinity() { return Limits::infinity(); }
   static constexpr T NegativeInfinity() { return -Limits::infinity(); }
   static constexpr T QuietNaN() { return Limits::quiet_NaN(); }
+
+#if __NPU_ARCH__ == 3510
+#define OPTILING_FILLS(Name)                                            \
+  template <typename Tensor>                                            \
+  OPTILING_INLINE static void Name(const Tensor& dst, uint32_t count) { \
+    Duplicate(dst, Name(), count);                                      \
+  }
+  OPTILING_FILLS(Max)
+  OPTILING_FILLS(Min)
+  OPTILING_FILLS(Lowest)
+  OPTILING_FILLS(Infinity)
+  OPTILING_FILLS(NegativeInfinity)
+  OPTILING_FILLS(QuietNaN)
+#undef OPTILING_FILLS
+#endif
 };
 
 // Sorting keeps a value and its index in 8 bytes.

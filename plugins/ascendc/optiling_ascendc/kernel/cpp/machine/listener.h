@@ -44,6 +44,8 @@ class Listener {
 
   virtual void OnStart(const Core&) {}
   virtual void OnEnd(const Core&) {}
+  // A basic block of the kernel runs for the first time, on any core.
+  virtual void OnFirstVisit(const Site&) {}
   virtual void OnIssue(const Event&) {}
   // A register keeps something of the last instruction's result.
   virtual void OnKeep() {}

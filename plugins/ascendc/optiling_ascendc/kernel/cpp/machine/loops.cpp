@@ -6,8 +6,8 @@
 
 #include "machine/machine.h"
 
-// The linker's bounds of the program's variables.
-extern "C" char __data_start[], _end[];
+// The linker's bounds of the program's code and variables.
+extern "C" char __executable_start[], _etext[], __data_start[], _end[];
 
 namespace optiling_kernel {
 namespace {
@@ -33,11 +33,23 @@ struct Pulse {
   int64_t steps_left = std::numeric_limits<int64_t>::max();
   int64_t steps_given = 0;
   Site watched = nullptr;
+  uint8_t* visited = nullptr;
 } pulse;
 
 // What the kernel keeps in registers across calls belongs to its state. Here it is compared with
 // the other variables.
 std::jmp_buf registers;
+
+// No call is shorter than a word, so each block has its own.
+constexpr size_t kWordBytes = 4;
+size_t WordOf(Site site) {
+  return static_cast<size_t>(static_cast<const char*>(site) - __executable_start) / kWordBytes;
+}
+
+[[gnu::noinline]] void VisitFirst(Site site) {
+  pulse.visited[WordOf(site)] = 1;
+  Announce(&Listener::OnFirstVisit, site);
+}
 
 // Calls `visit` for each stretch of the program's variables.
 template <typename Visit>
@@ -183,7 +195,11 @@ void YieldIfIdle(Site site) {
 
 }  // namespace
 
-void StartCountingSteps() { pulse = {kStepsBetweenSamples, kStepsBetweenSamples}; }
+void StartCountingSteps() {
+  machine->loops.visited.resize(WordOf(_etext) + 1);
+  pulse = {kStepsBetweenSamples, kStepsBetweenSamples, nullptr, machine->loops.visited.data()};
+}
+
 void StopCountingSteps() { pulse = {}; }
 
 void Step(int64_t count) {
@@ -240,6 +256,9 @@ void StopIfLooping() {
 extern "C" void __sanitizer_cov_trace_pc() {
   using optiling_kernel::pulse;
   const optiling_kernel::Site site = __builtin_return_address(0);
+  if (pulse.visited != nullptr && pulse.visited[optiling_kernel::WordOf(site)] == 0) {
+    optiling_kernel::VisitFirst(site);
+  }
   --pulse.steps_left;
   if (pulse.steps_left < 0 || site == pulse.watched) {
     optiling_kernel::SpillAndLook(site);

@@ -1,0 +1,109 @@
+"""What the name of an input or attribute usually says about its shape or value.
+
+No other file of the search looks at a name.
+"""
+
+import re
+from collections.abc import Callable
+
+from optiling._model.attributes import Attr
+from optiling._model.dtypes import DType
+from optiling._model.prototype import Prototype
+from optiling._searching.calls.expressions import product
+from optiling._searching.calls.pattern import Dims
+
+# The name of the length of a guessed call's lists.
+LIST_LENGTH = "tensors"
+# How an operand's shape follows from the main one.
+RELATIONS: dict[str, Callable[[Dims], Dims]] = {
+    "same": lambda shape: shape,
+    "one": lambda shape: (1,),
+    "last": lambda shape: shape[-1:],
+    "leading": lambda shape: shape[:-1] or (1,),
+    "channels": lambda shape: shape[1:2] or shape,
+    "column": lambda shape: (*shape[:-1], 1),
+    "groups": lambda shape: shape[:2],
+    "members": lambda shape: (LIST_LENGTH,),
+}
+# An output may also be two inputs, joined.
+OUTPUT_RELATIONS: dict[str, Callable[[Dims], Dims]] = RELATIONS | {
+    "two on top": lambda shape: (product([2, *shape[:1]]), *shape[1:]),
+    "two abreast": lambda shape: (*shape[:-1], product([2, *shape[-1:]])),
+}
+_RELATION_BY_WORD = {
+    "one": "lr rate alpha epsilon eps min max lower upper momentum rho decay power beta1 beta2"
+    " l1 l2 scalar value threshold step seed",
+    "last": "gamma beta bias weight",
+    "channels": "scale offset mean variance",
+    "column": "rstd",
+    "members": "scalars",
+    "leading": "target label labels",
+}
+
+# How a list of integers follows from the main shape. A single integer is the list's last.
+SERIES: dict[str, Callable[[Dims], Dims]] = {
+    "one": lambda shape: (1,),
+    "zero": lambda shape: (0,),
+    "axis": lambda shape: (max(len(shape) - 1, 0),),
+    "order": lambda shape: (*reversed(range(len(shape))),),
+    "pads": lambda shape: (0,) * 2 * len(shape),
+    "zeros": lambda shape: (0,) * len(shape),
+    "ones": lambda shape: (1,) * len(shape),
+    "extents": lambda shape: shape,
+    "elements": lambda shape: (product(shape),),
+    "members": lambda shape: (LIST_LENGTH,),
+}
+# The first match counts, so `kernel_size` is a window and `end_mask` a mask.
+_SERIES_BY_WORD = {
+    "zero": "mask",
+    "axis": "axis axes dim dims dimension dimensions",
+    "order": "perm",
+    "pads": "pad pads padding paddings",
+    "zeros": "start starts begin offset offsets",
+    "ones": "stride strides step steps dilation dilations multiples repeats ksize ksizes kernel"
+    " block",
+    "extents": "end ends shape size sizes",
+}
+_TEXT_BY_WORD = {"none": "reduction approximate", "NCHW": "format layout", "constant": "mode"}
+
+
+def relation_for(name: str) -> str:
+    return _lookup(name, _RELATION_BY_WORD) or "same"
+
+
+def series_for(name: str) -> str | None:
+    return _lookup(name, _SERIES_BY_WORD)
+
+
+def series_of_input(prototype: Prototype, name: str) -> str | None:
+    # With no tensor before it, `dims` is a shape to fill and not a choice of axes.
+    if name == "dims" == prototype.inputs[0].name:
+        return "extents"
+    return "elements" if name == "num" else series_for(name)
+
+
+def series_of_attr(prototype: Prototype, attr: Attr) -> str | None:
+    if attr.type is int and attr.name == "N" and any(each.dynamic for each in prototype.inputs):
+        return "members"
+    if attr.type is int and attr.name in ("num", "steps") and not prototype.inputs:
+        return "elements"
+    return "one" if attr.name in ("N", "num") else series_for(attr.name)
+
+
+def text_for(name: str) -> str:
+    return _lookup(name, _TEXT_BY_WORD) or ""
+
+
+def holds_a_dtype(attr: Attr) -> bool:
+    is_named = attr.name == "to" or not {"dtype", "type"}.isdisjoint(_words(attr.name))
+    return attr.type is DType or (attr.type is int and is_named)
+
+
+def _words(name: str) -> list[str]:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().split("_")
+
+
+def _lookup(name: str, table: dict[str, str]) -> str | None:
+    """A number at the end of a word, as in `start1`, counts only where the table has it."""
+    words = {form for word in _words(name) for form in (word, word.rstrip("0123456789"))}
+    return next((key for key, known in table.items() if words & set(known.split())), None)

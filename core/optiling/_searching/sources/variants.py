@@ -1,0 +1,304 @@
+"""Other attributes, optional inputs and steering values, where they reach more of a real kernel."""
+
+import itertools
+from collections import deque
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from attrs import evolve
+
+from optiling._model.attributes import Attr
+from optiling._model.prototype import Operand
+from optiling._model.result import Tiling
+from optiling._searching.calls import conventions
+from optiling._searching.calls.contents import is_integer
+from optiling._searching.calls.conventions import LIST_LENGTH, RELATIONS
+from optiling._searching.calls.drawing import Patterns
+from optiling._searching.calls.expressions import Sizes
+from optiling._searching.calls.pattern import Dims, Pattern, TensorPattern
+from optiling._searching.calls.recipes import input_pattern, when_present
+from optiling._searching.calls.sizes import shapes_of, telling_sizes
+from optiling._searching.engine.trials import Lane, Trial
+from optiling._searching.sources.experiments import Experiments
+from optiling._searching.sources.plan import Plan, passed_over
+
+_MOST_RUNS, _MOST_LANES, _MOST_NOTES, _MOST_TEXTS = 160, 16, 3, 64
+# From the smallest up, so that an input gets no more than the kernel reads.
+_RELATIONS = ("one", "last", "channels", "leading", "column", "groups", "same")
+_STEERING_VALUES, _INDEXED_AXES = (0, 1, -1), 3
+
+
+class _Variant(NamedTuple):
+    """A pattern that differs in one thing. A `natural` one is as legal as its original.
+
+    One with a `doubt` is kept only if its first call passes.
+    """
+
+    pattern: Pattern
+    natural: bool = False
+    doubt: str | None = None
+    has_a_number: bool = False
+
+
+def with_variants(experiments: Experiments, lanes: Sequence[Lane], texts: Sequence[str]) -> Plan:
+    """Further lanes, each with a variant that reaches new lines or is legal by its nature."""
+    finder = _Finder(experiments, texts)
+    queue = deque(lane for lane in lanes if lane.patterns)
+    for lane in queue:
+        assert lane.patterns
+        finder.has_news(lane, lane.patterns.usual, finder.trial(lane, lane.patterns.usual))
+    while queue:
+        lane = queue.popleft()
+        for kept, is_new in finder.variants_of(lane):
+            finder.plan.lanes.append(kept)
+            if is_new:
+                queue.append(kept)
+    return finder.plan
+
+
+class _Finder:
+    def __init__(self, experiments: Experiments, texts: Sequence[str]) -> None:
+        self._experiments, self._texts = experiments, texts[:_MOST_TEXTS]
+        self._prototype = experiments.prototype
+        self._seen: set[Hashable] = set()
+        self._changes: set[str] = set()
+        self._runs = 0
+        self.plan = Plan()
+
+    def _must_end(self) -> bool:
+        is_full = self._runs >= _MOST_RUNS or len(self.plan.lanes) >= _MOST_LANES
+        return is_full or self._experiments.must_end()
+
+    def trial(self, lane: Lane, pattern: Pattern, sizes: Sizes | None = None) -> Trial | None:
+        if self._must_end():
+            return None
+        trial = self._experiments.trial(self._experiments.call(pattern, lane.rows[0], sizes))
+        if trial and trial.outcome.key is not None:
+            self._runs += _MOST_RUNS // 4 if trial.outcome.slow else 1
+        return trial
+
+    def has_news(self, lane: Lane, pattern: Pattern, trial: Trial | None) -> bool:
+        """Whether its trial reaches a new line, or the pattern has a new key at some size."""
+        met: set[Hashable] = set(self._keys(lane, pattern))
+        met.update(trial.outcome.reached if trial else ())
+        is_new = not met <= self._seen
+        self._seen |= met
+        return is_new
+
+    def _keys(self, lane: Lane, pattern: Pattern) -> Iterator[int]:
+        for sizes in ({}, *telling_sizes(pattern.axes, lane.platform)):
+            if isinstance(tiling := self._tiling(lane, pattern, sizes), Tiling):
+                yield tiling.tiling_key
+
+    def variants_of(self, lane: Lane) -> Iterator[tuple[Lane, bool]]:
+        """The variants to keep, and whether each met something new."""
+        assert lane.patterns
+        pattern, experiments = lane.patterns.usual, self._experiments
+        first = self.trial(lane, pattern)
+        if not first or first.outcome.key is None:
+            return
+        variants = itertools.chain(
+            self._named_shapes(pattern) if lane.source == "guess" else (),
+            self._longer_lists(pattern),
+            self._optional_inputs(lane, pattern),
+            self._attrs(lane, pattern),
+            self._steering_values(pattern, first),
+            self._broadcasts(pattern) if self._is_first("broadcasts") else (),
+        )
+        # Other invented integers would reach new lines too, so these vouch for no number.
+        distrusts_numbers = lane.source == "shipped" and first.outcome.is_steered
+        for variant, natural, doubt, has_a_number in variants:
+            if self._must_end():
+                return
+            trial = self.trial(lane, variant)
+            if not trial or trial.outcome.has("refused", "unbuilt") or trial.shapes != "ordinary":
+                continue
+            outcome, is_quiet = trial.outcome, bool(doubt)
+            if has_a_number and distrusts_numbers:
+                doubt = doubt or "a number in this call is a guess, and may not be legal"
+            fails = not outcome.fails_as(first.outcome)
+            is_illegal = outcome.key is None or outcome.lacks_key or outcome.slow
+            if fails and not is_illegal:
+                is_illegal = bool(doubt) or experiments.is_curable(variant, lane.rows[0])
+            is_new = not is_illegal and self.has_news(lane, variant, trial)
+            if is_new or (natural and not is_illegal):
+                patterns = Patterns((variant,))
+                yield evolve(lane, patterns=patterns, given=(), doubt=doubt or lane.doubt), is_new
+            elif fails and not is_quiet and len(self.plan.notes) < _MOST_NOTES:
+                note = passed_over(lane, trial, "this variant of the call")
+                self.plan.notes += [note] if self._is_first(note.reason) else []
+
+    def _named_shapes(self, pattern: Pattern) -> Iterator[_Variant]:
+        """A `gamma` of the input's own shape is legal, but leaves only a single row."""
+        main, named = _main_shape(pattern), pattern
+        for operand in self._prototype.inputs[1:]:
+            for tensor in pattern.inputs.get(operand.name, ()):
+                if tensor.shape == main and tensor.values is None:
+                    shape = RELATIONS[conventions.relation_for(operand.name)](main)
+                    named = named.with_input(operand.name, evolve(tensor, shape=shape))
+        if named != pattern:
+            yield _Variant(named)
+
+    def _broadcasts(self, pattern: Pattern) -> Iterator[_Variant]:
+        """The second of two inputs of one shape, as a single element, a row and a column."""
+        main = _main_shape(pattern)
+        alike = [
+            (name, tensor)
+            for name, (tensor, *others) in pattern.inputs.items()
+            if tensor.shape == main and tensor.is_free and tensor.count == 1 and not others
+        ]
+        for name, tensor in alike[1:2] if main else ():
+            doubt = f"that {name} may broadcast is a guess"
+            for shape in dict.fromkeys([(1,), (1, *main[1:]), (*main[:-1], 1)]):
+                yield _Variant(pattern.with_input(name, evolve(tensor, shape=shape)), doubt=doubt)
+
+    def _longer_lists(self, pattern: Pattern) -> Iterator[_Variant]:
+        """Tests mostly give lists of one tensor."""
+        lists = [o.name for o in (*self._prototype.inputs, *self._prototype.outputs) if o.dynamic]
+
+        def lengthened(name: str, tensor: TensorPattern) -> TensorPattern:
+            if name in lists:
+                return evolve(tensor, count=LIST_LENGTH)
+            is_per_member = conventions.relation_for(name) == "members" and tensor.is_free
+            return evolve(tensor, shape=(LIST_LENGTH,)) if is_per_member else tensor
+
+        entries = [each for name, each in pattern.inputs.items() if name in lists]
+        if entries and all(len(each) == each[0].count == 1 for each in entries):
+            inputs, outputs = (
+                {name: tuple(lengthened(name, t) for t in each) for name, each in operands.items()}
+                for operands in (pattern.inputs, pattern.outputs)
+            )
+            longer = evolve(pattern, inputs=inputs, outputs=outputs)
+            yield _Variant(longer, natural=self._is_first("longer lists"))
+
+    def _is_first(self, change: str) -> bool:
+        is_first = change not in self._changes
+        self._changes.add(change)
+        return is_first
+
+    def _optional_inputs(self, lane: Lane, pattern: Pattern) -> Iterator[_Variant]:
+        """Each alone and then all together, since some come only in pairs."""
+        optional = [operand for operand in self._prototype.inputs if operand.optional]
+        absent = [operand for operand in optional if operand.name not in pattern.inputs]
+        present = [operand for operand in optional if operand.name in pattern.inputs]
+        for group in _alone_and_together(absent):
+            if added := self._with_inputs(lane, pattern, group):
+                yield _Variant(added)
+        for group in _alone_and_together(present):
+            names = {operand.name for operand in group}
+            inputs = {name: each for name, each in pattern.inputs.items() if name not in names}
+            yield _Variant(evolve(pattern, inputs=inputs).tidied())
+
+    def _with_inputs(
+        self, lane: Lane, pattern: Pattern, group: Sequence[Operand]
+    ) -> Pattern | None:
+        """The first shapes that the tiler takes, and that hold all that the kernel reads."""
+        shapes = [entry[0].shape or () for entry in pattern.inputs.values()]
+        main, names = _main_shape(pattern), {operand.name for operand in group}
+        named = [conventions.relation_for(operand.name) for operand in group]
+        tries: list[tuple[Sequence[str], Dims]] = [] if set(named) == {"same"} else [(named, main)]
+        tries += [([relation] * len(group), main) for relation in _RELATIONS]
+        tries += [
+            (["same"] * len(group), shape) for shape in dict.fromkeys(shapes) if shape != main
+        ]
+        # With more rows than columns too, so that neither can pass for the other.
+        longest = max(pattern.sizes().values(), default=1)
+        tall = dict.fromkeys(pattern.axes[-2:-1], 2 * longest)
+        for relations, shape in tries:
+            added = pattern
+            for operand, relation in zip(group, relations, strict=True):
+                tensor = input_pattern(
+                    self._prototype, operand, when_present(operand, relation), shape
+                )
+                added = added.with_input(operand.name, tensor)
+            if self._must_end() or not isinstance(self._tiling(lane, added), Tiling):
+                continue
+            trials = (self.trial(lane, added, sizes) for sizes in ({}, tall))
+            faults = (d for trial in trials for d in self._experiments.size_faults(trial).values())
+            if not any(fault.operand in names for fault in faults):
+                return added
+        return None
+
+    def _tiling(self, lane: Lane, pattern: Pattern, sizes: Sizes | None = None) -> object:
+        example = (
+            None
+            if self._experiments.has_hung
+            else self._experiments.call(pattern, lane.rows[0], sizes)
+        )
+        is_ordinary = example and shapes_of(example) == "ordinary"
+        return self._experiments.answer(example if is_ordinary else None)
+
+    def _attrs(self, lane: Lane, pattern: Pattern) -> Iterator[_Variant]:
+        """A kernel sees an attribute only through the tiling, so each of those is tried once."""
+        tilings = [self._tiling(lane, pattern)]
+        for attr in self._prototype.attrs:
+            for value, natural in self._values(attr, pattern, lane.source == "guess"):
+                changed = pattern.with_attr(attr.name, value).tidied()
+                tiling = self._tiling(lane, changed)
+                if isinstance(tiling, Tiling) and tiling not in tilings:
+                    tilings.append(tiling)
+                    natural = natural and self._is_first(f"{attr.name}={value}")
+                    yield _Variant(
+                        changed, natural, has_a_number=attr.type is int and not attr.choices
+                    )
+
+    def _values(self, attr: Attr, pattern: Pattern, guessed: bool) -> list[tuple[object, bool]]:
+        """Values to try, and whether each is natural. A guessed number has no privilege."""
+        series = conventions.series_of_attr(self._prototype, attr)
+        if attr.choices or attr.type is bool:
+            return [(value, True) for value in attr.choices or (False, True)]
+        if attr.type is str:
+            return [(text, False) for text in self._texts]
+        if attr.type is float:
+            return [(value, False) for value in (0.0, 1.0, -1.0, 2.0)]
+        if conventions.holds_a_dtype(attr) or series in ("members", "elements"):
+            return []
+        if series == "axis" and attr.type in (int, list[int]):
+            rank = max((len(entry[0].shape or ()) for entry in pattern.inputs.values()), default=0)
+            axes = (*range(min(rank, 4)), -1)
+            return [(axis if attr.type is int else (axis,), guessed) for axis in axes]
+        if attr.type is not int or (not guessed and _is_an_extent(attr, pattern)):
+            return []
+        may_be_zero = series in (None, "zero", "zeros", "pads")
+        numbers = [(0, guessed and may_be_zero), (1, guessed), (-1, False), (2, False)]
+        return [*numbers, *((axis, False) for axis in pattern.axes[-2:])]
+
+    def _steering_values(self, pattern: Pattern, first: Trial) -> Iterator[_Variant]:
+        """Values for the inputs that kernels read to choose their course: scalars and indices."""
+        for operand, dtype in zip(self._prototype.inputs, first.outcome.signature, strict=False):
+            tensor, *others = pattern.inputs.get(operand.name) or [None]
+            if not tensor or others or not tensor.is_free:
+                continue
+            doubt = f"the values of {operand.name} are a guess, and may not be legal"
+            if set(tensor.shape or ()) <= {1}:
+                for value in _STEERING_VALUES:
+                    given = pattern.with_input(operand.name, evolve(tensor, values=(value,)))
+                    is_odd = is_integer(dtype) and value < 0
+                    yield _Variant(
+                        given, doubt=doubt if is_odd else None, has_a_number=is_integer(dtype)
+                    )
+            elif is_integer(dtype) and first.outcome.is_steered:
+                for name in pattern.axes[:_INDEXED_AXES]:
+                    kinds = [evolve(tensor, range=(0, f"{name} - 1"))]
+                    kinds += (
+                        [evolve(tensor, offsets_to=name)] if len(tensor.shape or ()) == 1 else []
+                    )
+                    for each in kinds:
+                        yield _Variant(pattern.with_input(operand.name, each), doubt=doubt)
+
+
+def _is_an_extent(attr: Attr, pattern: Pattern) -> bool:
+    """Whether an attribute repeats an extent of the call, so that it cannot change alone."""
+    given, sizes = pattern.attrs.get(attr.name), pattern.sizes().values()
+    return any(
+        isinstance(v, str) or (v > 1 and v in sizes) for v in (given.choices if given else ())
+    )
+
+
+def _main_shape(pattern: Pattern) -> Dims:
+    return max((entry[0].shape or () for entry in pattern.inputs.values()), key=len, default=())
+
+
+def _alone_and_together(operands: Sequence[Operand]) -> list[Sequence[Operand]]:
+    alone: list[Sequence[Operand]] = [[operand] for operand in operands]
+    return [*alone, operands] if len(operands) > 1 else alone

@@ -1,6 +1,5 @@
 """The arguments that name a case or a file of them, and running a command over those."""
 
-import contextlib
 import functools
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -146,7 +145,10 @@ def unnumbered(case: Case, message: object) -> str:
 
 def counted(cases: Iterable[Case], file: Path | None) -> Iterator[Case]:
     """The cases, with a progress display if they come from a file."""
-    with progress(str(file)) if file else contextlib.nullcontext(lambda: None) as advance:
+    if not file:
+        yield from cases
+        return
+    with progress(str(file)) as advance:
         for case in cases:
             yield case
             advance()

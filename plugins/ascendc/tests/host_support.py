@@ -41,8 +41,12 @@ def line_of(path, text):
     return number
 
 
+def process(*words):
+    """A command in a process of its own, whose output C++ could spoil."""
+    words = [sys.executable, "-m", "optiling", *map(str, words)]
+    return subprocess.run(words, capture_output=True, text=True)
+
+
 def command(*words):
-    """The JSON lines of a command in a process of its own, whose output C++ could spoil."""
-    words = [sys.executable, "-m", "optiling", *map(str, words), "--json"]
-    done = subprocess.run(words, capture_output=True, text=True)
-    return [json.loads(line) for line in done.stdout.splitlines()]
+    """The JSON lines of a command."""
+    return [json.loads(line) for line in process(*words, "--json").stdout.splitlines()]

@@ -4,12 +4,10 @@ import json
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 import optiling
-from host_support import B1, MATRIX, PROJECTS, copy_of, line_of, registry_of, replace
+from host_support import B1, MATRIX, PROJECTS, copy_of, line_of, process, registry_of, replace
 from optiling import Tensor, TilingRefused
-from optiling._cli import main
 from optiling.loading import Source, Unsupported
 from optiling_ascendc import gaps, syntax
 from optiling_ascendc.host.finder import operator_names
@@ -79,9 +77,9 @@ def test_operators_that_a_macro_may_define_are_not_named(tmp_path):
 
 
 def outcome(*words):
-    result = CliRunner().invoke(main, [*map(str, words), "--soc", B1, "--json"])
-    lines = [line for line in result.output.splitlines() if line.startswith("{")]
-    return [json.loads(line)["status"] for line in lines], result.exit_code
+    result = process(*words, "--soc", B1, "--json")
+    lines = [line for line in result.stdout.splitlines() if line.startswith("{")]
+    return [json.loads(line)["status"] for line in lines], result.returncode
 
 
 @pytest.mark.compiles

@@ -112,7 +112,7 @@ NEWER = {
         " MultiCopyParams<float, 2>{{{1, 0}, {1, 6}, {3, 2}, {1, 1}, {2, 0}}, 4});",
         placed((0, np.pad([A[:3]] * 2, ((1, 0), (1, 2)), constant_values=4).ravel())),
     ),
-    "Atomic_Scalar outside threads": (
+    "Atomic_Scalar sum outside threads": (
         "THROUGH(AtomicAdd(FAR.GetPhyAddr(), 5.0F))",
         placed((0, [4])),
     ),

@@ -1,6 +1,8 @@
 """Whole projects: keys, structs, lists, architecture 3510, settings and the commands."""
 
+import multiprocessing
 import shutil
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
@@ -44,6 +46,13 @@ def test_a_sweep_finds_the_examples_bug_and_its_command_repeats_it():
 def test_the_mended_example_passes_a_sweep_with_values(mended):
     report = optiling.sweep("AddCustom", cases=4, socs=[B1], registry=registry_of(mended))
     assert (report.failures, report.warnings, report.replayed > 0) == ((), (), True)
+
+
+def test_other_processes_give_the_same_sweep(mended):
+    options = {"cases": 4, "socs": [B1], "registry": registry_of(mended)}
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
+        report = optiling.sweep("AddCustom", executor=executor, **options)
+    assert report == optiling.sweep("AddCustom", **options)
 
 
 def test_run_reads_and_saves_numpys_files(mended, tmp_path):

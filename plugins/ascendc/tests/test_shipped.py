@@ -3,12 +3,10 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
 import optiling
-from host_support import B1, PR, PROJECTS, copy_of, registry_of, replace, write
+from host_support import B1, PR, PROJECTS, copy_of, process, registry_of, replace, write
 from optiling import Operand, OptilingWarning, Prototype
-from optiling._cli import main
 from optiling.loading import Source
 from optiling_ascendc.project import find_project
 from optiling_ascendc.shipped import aclnn, binaries, files
@@ -17,14 +15,10 @@ from optiling_ascendc.shipped.arguments import example_of
 WINDOW = PROJECTS / "window"
 
 
-def run(*words):
-    return CliRunner().invoke(main, [*map(str, words)])
-
-
 def cases_of(soc):
     """The cases by the ends of their names, and the warnings."""
-    result = run("cases", "--from", WINDOW, "--soc", soc)
-    assert result.exit_code == 0, result.output
+    result = process("cases", "--from", WINDOW, "--soc", soc)
+    assert result.returncode == 0, result.stderr
     cases = map(json.loads, result.stdout.splitlines())
     return [(case["name"].partition(": ")[2], case) for case in cases], result.stderr
 
@@ -88,12 +82,12 @@ class TestTheWindowProject:
 
     def test_verify_runs_the_file_and_sees_a_changed_tiler(self, tmp_path):
         file = tmp_path / "calls.jsonl"
-        assert "wrote 9 cases" in run("cases", "--from", WINDOW, "--soc", B1, "-o", file).stdout
-        assert "9 of 9 cases agree" in run("verify", file, "--from", WINDOW).output
+        assert "wrote 9 cases" in process("cases", "--from", WINDOW, "--soc", B1, "-o", file).stdout
+        assert "9 of 9 cases agree" in process("verify", file, "--from", WINDOW).stdout
         changed = copy_of("window", tmp_path)
         replace(changed / "op_host/window.cpp", "? 100 : 0", "? 200 : 0")
-        result = run("verify", file, "--from", changed)
-        assert (result.exit_code, "8 of 9 cases agree" in result.output) == (1, True)
+        result = process("verify", file, "--from", changed)
+        assert (result.returncode, "8 of 9 cases agree" in result.stdout) == (1, True)
 
     def test_a_search_gets_no_call_that_should_be_refused(self):
         source = registry_of("window").tilers("Window", soc=B1)[0].call_source
@@ -104,9 +98,11 @@ class TestTheWindowProject:
         assert source.dtype_rows(optiling.platform(PR)) is None
 
     def test_a_project_that_ships_no_calls_is_an_error(self, tmp_path):
-        result = run("cases", "--from", PROJECTS / "scale_rows", "--soc", B1, "-o", tmp_path / "a")
-        assert result.exit_code == 2
-        assert "found no calls for Ascend910B1" in result.output
+        result = process(
+            "cases", "--from", PROJECTS / "scale_rows", "--soc", B1, "-o", tmp_path / "a"
+        )
+        assert result.returncode == 2
+        assert "found no calls for Ascend910B1" in result.stderr
         assert not (tmp_path / "a").exists()
 
 

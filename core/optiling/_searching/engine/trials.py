@@ -202,7 +202,9 @@ class Search:
         import cloudpickle  # type: ignore[import-untyped]
 
         _SENT[identity := uuid.uuid4().hex] = self
-        return identity, cloudpickle.dumps((self.lanes, self.probe, self.deep_elements))
+        # A loaded prototype infers through a process of ours, so the worker takes its own.
+        lanes = [_with_prototype(lane, None) for lane in self.lanes]
+        return identity, cloudpickle.dumps((lanes, self.probe, self.deep_elements))
 
     def tiler(self, lane: int) -> Tiler:
         if lane not in self._tilers:
@@ -291,7 +293,16 @@ def _revived(identity: str, pickled: bytes) -> Search:
 @functools.lru_cache(maxsize=2)
 def _loaded(identity: str, pickled: bytes) -> Search:
     """A worker loads a search once. The identity keeps it from using an earlier one's builds."""
-    return Search(*pickle.loads(pickled))
+    lanes, *rest = pickle.loads(pickled)
+    own = [_with_prototype(lane, lane.target.tilers(lane.platform)[0].prototype) for lane in lanes]
+    return Search(own, *rest)
+
+
+def _with_prototype(lane: Lane, prototype: Any) -> Lane:
+    if not lane.patterns:
+        return lane
+    each = tuple(evolve(pattern, prototype=prototype) for pattern in lane.patterns.each)
+    return evolve(lane, patterns=evolve(lane.patterns, each=each))
 
 
 def _without_findings_on(operands: Sequence[str], outcome: Outcome) -> Outcome:

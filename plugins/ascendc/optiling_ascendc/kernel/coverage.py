@@ -61,7 +61,7 @@ class BlockTable:
     def _blocks(self) -> dict[int, set[Site]]:
         """By the address that each block's hook returns to."""
         hooks, functions = _hooks_and_functions(self._program)
-        command = [compiler.tool("readelf"), "-W", "--debug-dump=decodedline", self._program]
+        command = [compiler.tool("readelf"), "-W", "--debug-dump=decodedline", str(self._program)]
         table = subprocess.run(command, capture_output=True).stdout
         starts = {int(address, 16) for address in _LINE_ROW.findall(table)}
         sites = self._sites(start + 1 for start in starts)
@@ -80,9 +80,9 @@ def _hooks_and_functions(program: Path) -> tuple[list[int], list[int]]:
     from elftools.elf.elffile import ELFFile
 
     with program.open("rb") as file:
-        elf = ELFFile(file)
+        sections = {section.name: section for section in ELFFile(file).iter_sections()}
         names, symbols, relocations = (
-            elf.get_section_by_name(name).data() for name in (".strtab", ".symtab", ".rela.text")
+            sections[name].data() for name in (".strtab", ".symtab", ".rela.text")
         )
     table = list(struct.iter_unpack("<IBxxxQ8x", symbols))
     hook = next(at for at, (name, _, _) in enumerate(table) if names.startswith(_HOOK, name))

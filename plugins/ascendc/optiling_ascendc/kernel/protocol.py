@@ -4,8 +4,9 @@ cpp/machine/launch.h explains the request's fields, and cpp/program/main.cpp rea
 """
 
 import enum
+import functools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, get_args, get_type_hints
 
 from optiling import PluginError
@@ -82,26 +83,27 @@ class ArgumentPlan(NamedTuple):
 def request(
     settings: Settings, regions: Sequence[RegionPlan], arguments: Sequence[ArgumentPlan]
 ) -> bytes:
-    def lines() -> Iterator[str]:
-        yield _line("launch", settings._asdict())
-        for region in regions:
-            fields = region._asdict()
-            pointers = fields.pop("pointers")
-            yield _line("region", fields)
-            yield from (_line("pointer", pointer._asdict()) for pointer in pointers)
-        yield from (_line("argument", argument._asdict()) for argument in arguments)
-
-    return "".join(lines()).encode()
+    lines = [_line("launch", settings)]
+    for region in regions:
+        lines.append(_line("region", region, content=region.content.hex()))
+        lines += [_line("pointer", pointer) for pointer in region.pointers]
+    lines += [_line("argument", argument) for argument in arguments]
+    return "".join(lines).encode()
 
 
-def _line(kind: str, fields: dict[str, Any]) -> str:
-    return " ".join([kind, *(f"{name}={_word(value)}" for name, value in fields.items())]) + "\n"
+def _line(kind: str, row: tuple[Any, ...], content: str = "") -> str:
+    return kind + _template(type(row)).format(*row, content=content)
 
 
-def _word(value: object) -> object:
-    if isinstance(value, bytes):
-        return value.hex()
-    return int(value) if isinstance(value, int) else value
+@functools.cache
+def _template(row: type) -> str:
+    """`name=value` for each field but the pointers, with flags and truth values as numbers."""
+    words = [
+        f" {name}={{{'content' if hint is bytes else at}{':d' if hint in (bool, Doubt) else ''}}}"
+        for at, (name, hint) in enumerate(get_type_hints(row).items())
+        if name != "pointers"
+    ]
+    return "".join(words) + "\n"
 
 
 # A `site` is a return address in the program, or 0.

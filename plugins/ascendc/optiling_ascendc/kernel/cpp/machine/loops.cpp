@@ -196,8 +196,8 @@ void YieldIfIdle(Site site) {
 }  // namespace
 
 void StartCountingSteps() {
-  machine->loops.visited.resize(WordOf(_etext) + 1);
-  pulse = {kStepsBetweenSamples, kStepsBetweenSamples, nullptr, machine->loops.visited.data()};
+  machine->loops.visited = Mapping(WordOf(_etext) + 1, true);
+  pulse = {kStepsBetweenSamples, kStepsBetweenSamples, nullptr, machine->loops.visited.start()};
 }
 
 void StopCountingSteps() { pulse = {}; }

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "machine/event.h"
+#include "machine/memory.h"
 
 namespace optiling_kernel {
 
@@ -48,7 +49,7 @@ struct Looping {
 
 struct LoopWatch {
   int64_t steps = 0;
-  std::vector<uint8_t> visited;  // for each word of the program's code
+  Mapping visited;  // a byte for each word of the program's code
   Sample sample;
   int64_t last_long_sample = 0;        // the steps at its start
   std::map<int64_t, Looping> looping;  // by core

@@ -153,8 +153,7 @@ class OverlapObserver : public Listener {
     const auto is_inside = [&](const Operand& each) {
       const Slot* slot = each.slot != kNoSlot ? &event.core->buffers.slots[each.slot] : nullptr;
       return Extent{0, each.memory->nbytes}.Holds(each.bounds) &&
-             (slot == nullptr || slot->IsPlaced() || !each.Writes() ||
-              slot->extent.Holds(each.bounds));
+             (slot == nullptr || slot->IsPlaced() || slot->extent.Holds(each.bounds));
     };
     if (!is_inside(operand) || !is_inside(other)) {
       return;

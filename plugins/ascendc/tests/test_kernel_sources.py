@@ -145,21 +145,14 @@ def test_only_the_keys_with_cube_cores_are_refused(tmp_path):
     body = f"KERNEL_TASK_TYPE(1, KERNEL_TYPE_MIX_AIC_1_2); Own().LoadData(); {COPY}"
     call = kernel(tmp_path, body, own, "__mix__(0, 1)")
     assert call(key=0).status == "ok"
-    report = call(key=1)
-    assert report.status == "unchecked"
-    assert "uses KERNEL_TYPE_MIX_AIC_1_2, so it runs on the cube" in report.unchecked[0]
-    with pytest.raises(TilingRefused, match="only vector kernels"):
-        call(key=1, how=optiling.run)
+    with pytest.raises(TilingRefused, match="uses KERNEL_TYPE_MIX_AIC_1_2, so it runs on the cube"):
+        call(key=1)
 
 
 @pytest.mark.compiles
 @pytest.mark.parametrize(
     ("before", "body", "message"),
     [
-        ("", "matmul::Matmul<A, B, C> mm;", "uses Matmul, so it runs on the cube cores (matmul)"),
-        ("", "Typo(); AscendC::Mmad(x);", "uses Mmad, so it runs on the cube"),
-        ("", "AscendC::Hccl<0> hccl;", "uses Hccl, so it communicates"),
-        ('#include "shmem_api.h"', "", "uses shmem_api.h, so it communicates"),
         ("", "AscendC::RpSort16(x);", "odd.cpp:4: RpSort16 is CANN's, and optiling lacks it"),
         ("", "AscendC::TPipe().InitSpmBuffer(32);", "InitSpmBuffer is CANN's"),
         ("", "auto mode = AscendC::SoftmaxMode::SOFTMAX_NORMAL;", "SoftmaxMode is CANN's"),
@@ -183,6 +176,10 @@ def test_a_vector_kernel_may_name_the_libraries_that_it_does_not_use(tmp_path):
 @pytest.mark.parametrize(
     ("before", "body", "error", "message"),
     [
+        ("", "matmul::Matmul<A, B, C> mm;", TilingRefused, "uses Matmul, so it runs on the cube"),
+        ("", "Typo(); AscendC::Mmad(x);", TilingRefused, "uses Mmad, so it runs on the cube"),
+        ("", "AscendC::Hccl<0> hccl;", TilingRefused, "uses Hccl, so it communicates"),
+        ('#include "shmem_api.h"', "", TilingRefused, "uses shmem_api.h, so it communicates"),
         ("", "AscendC::RpSort61(x);", BuildFailed, r"odd\.cpp:4: .*RpSort61"),
         ("", "Typo(); AscendC::RpSort16(x);", BuildFailed, r"odd\.cpp:4: .*Typo"),
         ("", "asc_ballot(1);", BuildFailed, r"odd\.cpp:4: .*asc_ballot"),  # only 3510 has it

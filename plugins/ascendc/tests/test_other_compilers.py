@@ -19,7 +19,8 @@ __global__ __aicore__ void steps(__gm__ float* y, int step, int last) {
   SyncAll();
   Duplicate(tile, half(1.5), 16);
   PipeBarrier<PIPE_ALL>();
-  for (int at = 0; at <= last; at += step) y[16 * own + at] = float(tile.GetValue(0)) * own;
+  const float value = tile.GetValue(0);
+  for (int at = 0; at <= last; at += step) y[16 * own + at] = value * own;
 }
 """
 Y = Region("y", "output", 32, DType.FLOAT32)

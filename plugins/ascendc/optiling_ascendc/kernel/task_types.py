@@ -1,7 +1,7 @@
 """Which cores a kernel is launched on, and the refusal of one that needs more than vector cores."""
 
 from optiling import TilingRefused
-from optiling.loading import BuildFailed, Unsupported
+from optiling.loading import BuildFailed
 from optiling_ascendc import gaps, syntax
 from optiling_ascendc.diagnostics import CompileError
 from optiling_ascendc.kernel.names import NEWER_ARCH
@@ -27,10 +27,6 @@ _CONSEQUENCES = {
     gaps.CUBE: _ON_CUBE_CORES,
     gaps.COMMUNICATION: "communicates between cores or chips",
 }
-
-
-class _NeedsOtherCores(Unsupported, TilingRefused):
-    """A gap for `check` and `sweep`, and a refusal for `run`."""
 
 
 def task_type_of(key: int, text: Preprocessed, entry: Entry, selected: str | None) -> str | None:
@@ -70,7 +66,7 @@ def require_vector_cores(task_type: str | None) -> None:
         raise refusal(f"KERNEL_TYPE_{task_type}")
 
 
-def explained(error: CompileError, arch: int | None) -> BuildFailed:
+def explained(error: CompileError, arch: int | None) -> BuildFailed | TilingRefused:
     """The error to raise for a kernel that does not compile."""
     gap = gaps.gap_in(error, ["kernel", "kernel_3510"] if arch == NEWER_ARCH else ["kernel"])
     if gap and gap.part in _CONSEQUENCES:
@@ -78,8 +74,8 @@ def explained(error: CompileError, arch: int | None) -> BuildFailed:
     return gap.error() if gap else BuildFailed(str(error))
 
 
-def refusal(name: str, consequence: str = _ON_CUBE_CORES) -> Unsupported:
+def refusal(name: str, consequence: str = _ON_CUBE_CORES) -> TilingRefused:
     """For a kernel that needs more than the vector cores of one chip."""
-    return _NeedsOtherCores(
+    return TilingRefused(
         f"the kernel uses {name}, so it {consequence}; only vector kernels can be traced"
     )

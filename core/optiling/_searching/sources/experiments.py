@@ -20,6 +20,7 @@ from optiling._searching.engine.trials import (
     Probe,
     Problem,
     Search,
+    TaskLimits,
     Trial,
     is_past,
 )
@@ -33,6 +34,7 @@ class Experiments:
         self.lane, self._search, self._deadline = lane, Search([lane], probe), deadline
         self.prototype = self._search.tiler(0).prototype
         self._trials: dict[str, Trial | None] = {}
+        self._limits = TaskLimits(deadline, {})
         self.has_hung = self.ran_out_of_time = False
 
     def must_end(self) -> bool:
@@ -57,10 +59,12 @@ class Experiments:
             return error
 
     def trial(self, example: Example | None) -> Trial | None:
-        """The whole check of a call. It is `None` if the prototype refuses it."""
-        if example and (key := repr(example)) not in self._trials:
-            self._trials[key] = self._search.run(0, (), example)
-        return self._trials[repr(example)] if example else None
+        """The whole check of a call. It is `None` if it is refused, or would not end in time."""
+        key = repr(example)
+        if example and key not in self._trials and not self._limits.excludes(example):
+            trial = self._trials[key] = self._search.run(0, (), example)
+            self._limits = self._limits.after(trial) if trial else self._limits
+        return self._trials.get(key)
 
     def size_faults(self, trial: Trial | None) -> dict[Problem, Detail]:
         """The faults that say only that an operand is too small or too large for the kernel."""

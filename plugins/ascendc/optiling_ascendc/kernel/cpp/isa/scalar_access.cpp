@@ -92,14 +92,20 @@ void AccessRaw(void* address, Type type, Use use, Atomic atomic, Site site) {
   }
 }
 
+[[gnu::noinline]] void AccessBytes(void* address, size_t nbytes, Use use, Site site) {
+  constexpr size_t kMostBytes = 4096;  // so that its bits fit a Type
+  for (size_t done = 0; done < nbytes; done += kMostBytes) {
+    const auto bits = static_cast<uint16_t>(8 * std::min(nbytes - done, kMostBytes));
+    AccessRaw(static_cast<char*>(address) + done, {Type::kOpaque, 0, bits}, use, Atomic::kNone,
+              site);
+  }
+}
+
+// Nearly all are to the kernel's own variables, which lie just above this frame.
 void OnRawAccess(void* address, size_t nbytes, Use use, Site site) {
-  if (machine != nullptr && nbytes > 0) {
-    constexpr size_t kMostBytes = 4096;  // so that its bits fit a Type
-    for (size_t done = 0; done < nbytes; done += kMostBytes) {
-      const auto bits = static_cast<uint16_t>(8 * std::min(nbytes - done, kMostBytes));
-      AccessRaw(static_cast<char*>(address) + done, {Type::kOpaque, 0, bits}, use, Atomic::kNone,
-                site);
-    }
+  const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  if (reinterpret_cast<uintptr_t>(address) - here >= Core::kStackBytes && machine != nullptr) {
+    AccessBytes(address, nbytes, use, site);
   }
 }
 

@@ -108,6 +108,8 @@ class _Narrower:
         first = max(-(-low // unit), 1)
         least = _furthest(lambda n: is_taken(n * unit), size // unit, first)
         low = low if least == first else least * unit
+        if is_suspect and not self._is_sound(pattern, name, max(least * unit, 1), True):
+            low = size
         return _in_units(pattern, name, unit, low, high)
 
     def _is_read(self, pattern: Pattern, name: str, sizes: list[int]) -> bool:

@@ -117,7 +117,9 @@ def _on_invented_values(launch: Launch) -> tuple[_Run, _Run | None]:
     """The run to judge and, if other values change what the kernel does, a run on those."""
     first = _with_needed_values(launch, Mode(invention=_INVENTIONS[0], prints=launch.shows_output))
     first = _showing_waits(launch, first)
-    if not first.record.steered & _INVENTED:
+    # Other floats excuse nothing, so they are not worth a second run that does not finish either.
+    doubts = Doubt.INVENTED_INTEGERS if first.record.outcome == "limit" else _INVENTED
+    if not first.record.steered & doubts:
         return first, None
     for invention in _INVENTIONS[1:]:
         other = _with_needed_values(launch, first.mode._replace(invention=invention))

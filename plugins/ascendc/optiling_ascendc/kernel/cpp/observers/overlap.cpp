@@ -171,8 +171,12 @@ class OverlapObserver : public Listener {
                " has its ", operand.name, " on its ", other.name, ", but they may not overlap");
       }
     } else if (contact.spoilt_repeat >= 0) {
-      report(Severity::kError, " has its ", operand.name, " on its ", other.name, ", so repeat ",
-             contact.spoilt_repeat, " reads what an earlier repeat has overwritten");
+      // Shipped kernels spread a pattern so, and overwrite it only with itself.
+      const Footprint& read = operand.footprint;
+      const bool spreads = read.depth > 0 && read.loops[read.depth - 1].pitch == 0;
+      report(spreads ? Severity::kWarning : Severity::kError, " has its ", operand.name, " on its ",
+             other.name, ", so repeat ", contact.spoilt_repeat,
+             " reads what an earlier repeat has overwritten");
     } else if (contact.partly) {
       report(Severity::kWarning, " has its ", operand.name, " partly on its ", other.name,
              ", but within a repeat they may overlap only wholly");

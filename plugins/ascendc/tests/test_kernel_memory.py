@@ -175,10 +175,15 @@ FAULTS = {
         " Abs(D, held, 8);",
         ("queue-misuse", "warning", "Abs uses a tensor of 'out' after FreeTensor"),
     ),
-    "a freed result that is written": (
-        "TQue<TPosition::VECOUT, 1> out; pipe.InitBuffer(out, 1, 32); auto held ="
-        " out.AllocTensor<float>(); if (mode) out.FreeTensor(held); Abs(held, A, 8);",
-        ("queue-misuse", "error", "Abs uses a tensor of 'out' after FreeTensor"),
+    "a freed input as scratch": (
+        "TQue<TPosition::VECIN, 1> in; pipe.InitBuffer(in, 1, 32); auto held = in.AllocTensor"
+        "<float>(); if (mode) in.FreeTensor(held); Abs(held, A, 8); Exp(D, held, 8);",
+        ("queue-misuse", "warning", "Exp uses a tensor of 'in' after FreeTensor"),
+    ),
+    "a freed input that is read": (
+        "TQue<TPosition::VECIN, 1> in; pipe.InitBuffer(in, 1, 32); auto held = in.AllocTensor"
+        "<float>(); Abs(held, A, 8); if (mode) in.FreeTensor(held); Exp(D, held, 8);",
+        ("queue-misuse", "error", "Exp uses a tensor of 'in' after FreeTensor"),
     ),
     "depth 0": (
         "TQue<TPosition::VECIN, 0> in; pipe.InitBuffer(in, 1, 32); LocalTensor<float> held;"

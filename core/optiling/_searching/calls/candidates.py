@@ -8,7 +8,7 @@ from attrs import evolve
 from optiling._model.dtypes import DType
 from optiling._model.prototype import Operand, Prototype, Signature
 from optiling._searching.calls import conventions
-from optiling._searching.calls.conventions import OUTPUT_RELATIONS, RELATIONS
+from optiling._searching.calls.conventions import ALL_RELATIONS, RELATIONS
 from optiling._searching.calls.recipes import (
     ABSENT,
     VALUES,
@@ -34,7 +34,7 @@ def candidates(prototype: Prototype, row: Signature) -> Iterator[Recipe]:
         conventions.relation_for(o.name) != "same" for o in prototype.inputs[1:] if not o.optional
     )
     # The length of a list varies, so its tensors are not joined two at a time.
-    results = [r for r in (RELATIONS if has_lists else OUTPUT_RELATIONS) if r != "members"]
+    results = [r for r in (RELATIONS if has_lists else ALL_RELATIONS) if r != "members"]
     styles = _ATTR_STYLES if any(attr.required for attr in prototype.attrs) else _ATTR_STYLES[:1]
     if any(map(is_unset, prototype.attrs)):
         styles += ("filled",)
@@ -63,7 +63,7 @@ def _input_relations(operands: Sequence[Operand], row: Signature) -> Iterator[tu
     )
     yield from (required(same), required(named), named, same)
     for start in (required(named), required(same)):
-        for changed in _one_changed(start, (*RELATIONS, VALUES)):
+        for changed in _one_changed(start, (*RELATIONS, VALUES, "two abreast")):
             pairs = zip(operands, changed, start, strict=True)
             if all(new == old or _may_be(operand, new) for operand, new, old in pairs):
                 yield changed

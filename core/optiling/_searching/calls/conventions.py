@@ -25,8 +25,8 @@ RELATIONS: dict[str, Callable[[Dims], Dims]] = {
     "groups": lambda shape: shape[:2],
     "members": lambda shape: (LIST_LENGTH,),
 }
-# An output may also be two inputs, joined.
-OUTPUT_RELATIONS: dict[str, Callable[[Dims], Dims]] = RELATIONS | {
+# An operand may also be two others, joined.
+ALL_RELATIONS: dict[str, Callable[[Dims], Dims]] = RELATIONS | {
     "two on top": lambda shape: (product([2, *shape[:1]]), *shape[1:]),
     "two abreast": lambda shape: (*shape[:-1], product([2, *shape[-1:]])),
 }

@@ -10,13 +10,13 @@ from optiling._model.errors import TilingRefused
 from optiling._model.platform import Platform
 from optiling._model.prototype import Operand, Prototype, Signature
 from optiling._searching.calls import conventions
-from optiling._searching.calls.conventions import LIST_LENGTH, OUTPUT_RELATIONS, RELATIONS, SERIES
+from optiling._searching.calls.conventions import ALL_RELATIONS, LIST_LENGTH, SERIES
 from optiling._searching.calls.drawing import inferred_outputs, plain_call
 from optiling._searching.calls.pattern import AttrPattern, Dims, Pattern, TensorPattern
 from optiling._searching.calls.sizes import PLAIN_SHAPES
 
 ABSENT, VALUES = "absent", "values"
-# Required attributes follow their names, for all axes or for the last two, or they are all 1.
+# Required attributes follow their names, for all axes or for an image's, or they are all 1.
 # "Filled" is by name, and also gives the optional attributes whose default is none, or 0.
 AttrStyle = Literal["by name", "image", "one", "filled"]
 _FREE_VALUES: dict[object, tuple[Any, ...]] = {
@@ -78,7 +78,7 @@ class Recipe:
         for operand, relation, slot in zip(
             pattern.prototype.outputs, self.outputs, inferred, strict=True
         ):
-            guessed = TensorPattern(shape=OUTPUT_RELATIONS[relation](shape), count=_count(operand))
+            guessed = TensorPattern(shape=ALL_RELATIONS[relation](shape), count=_count(operand))
             outputs[operand.name] = (guessed if slot is None else TensorPattern(),)
         return outputs
 
@@ -112,9 +112,8 @@ def _required_value(attr: Attr, series: str | None, shape: Dims, style: AttrStyl
     if attr.choices:
         return attr.choices[0]
     series = series if style != "one" else None
-    numbers = SERIES[series or "one"](
-        shape[-2:] if style == "image" and series != "axis" else shape
-    )
+    image = shape[2:] if len(shape) > 4 else shape[-2:]
+    numbers = SERIES[series or "one"](image if style == "image" and series != "axis" else shape)
     values = {
         int: numbers[-1] if numbers else 1,
         list[int]: numbers,
@@ -130,7 +129,7 @@ def input_pattern(
     prototype: Prototype, operand: Operand, relation: str, shape: Dims
 ) -> TensorPattern:
     if relation != VALUES:
-        return TensorPattern(shape=RELATIONS[relation](shape), count=_count(operand))
+        return TensorPattern(shape=ALL_RELATIONS[relation](shape), count=_count(operand))
     series = conventions.series_of_input(prototype, operand.name) or "one"
     values = SERIES[series](shape)
     own = (len(shape), 2) if series == "pads" else (len(values),)

@@ -1,4 +1,6 @@
 // Pipes, pools and queues: their limits, and the order in which a tensor passes through a queue.
+#include <set>
+
 #include "observers/observer.h"
 
 namespace optiling_kernel {
@@ -6,6 +8,8 @@ namespace {
 
 class QueueObserver : public Listener {
  public:
+  void OnStart(const Core& core) override { given_up_.Start(core); }
+
   void OnAllocation(const AllocationEvent& event) override {
     const Buffers& buffers = event.core->buffers;
     const Pool& pool = buffers.pools[event.pool];
@@ -77,19 +81,25 @@ class QueueObserver : public Listener {
       misuse(kError, event.slot, "a tensor of {} is freed twice");
     } else if (event.kind == QueueEvent::kFree && slot.queue != event.queue) {
       misuse(kError, own, "{} frees a tensor that it did not give out");
+    } else if (event.kind == QueueEvent::kFree && slot.position == TPosition::VECIN) {
+      given_up_[*event.core].insert(event.slot);
     }
   }
 
+  // Shipped kernels go on using freed tensors as scratch, and read freed results. Only an input
+  // that was given up is open to the next copy in.
   void OnIssue(const Event& event) override {
     for (const Operand& operand : event.operands) {
       const auto& slots = event.core->buffers.slots;
       if (operand.slot == kNoSlot || slots[operand.slot].state != Slot::kFree) {
         continue;
       }
-      // The vector pipe is the next to write a freed result, so it still finds its own bytes.
-      const bool is_intact = slots[operand.slot].position == TPosition::VECOUT &&
-                             event.instruction->pipe == PIPE_V && !operand.Writes();
-      const Severity severity = is_intact ? Severity::kWarning : Severity::kError;
+      std::set<int32_t>& given_up = given_up_[*event.core];
+      if (!operand.Reads()) {
+        given_up.erase(operand.slot);
+      }
+      const Severity severity =
+          given_up.contains(operand.slot) ? Severity::kError : Severity::kWarning;
       if (IsNew("queue-misuse", severity, event.site, operand.slot)) {
         Report("queue-misuse", severity,
                Text(event.instruction->name, " uses a tensor of {} after FreeTensor"), event.site,
@@ -125,6 +135,8 @@ class QueueObserver : public Listener {
              event.site, event.slot);
     }
   }
+
+  PerCore<std::set<int32_t>> given_up_;  // the freed inputs that nothing has written since
 };
 
 }  // namespace

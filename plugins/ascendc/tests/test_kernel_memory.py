@@ -178,7 +178,7 @@ FAULTS = {
     "a freed input as scratch": (
         "TQue<TPosition::VECIN, 1> in; pipe.InitBuffer(in, 1, 32); auto held = in.AllocTensor"
         "<float>(); if (mode) in.FreeTensor(held); Abs(held, A, 8); Exp(D, held, 8);",
-        ("queue-misuse", "warning", "Exp uses a tensor of 'in' after FreeTensor"),
+        ("queue-misuse", "warning", "Abs uses a tensor of 'in' after FreeTensor"),
     ),
     "a freed input that is read": (
         "TQue<TPosition::VECIN, 1> in; pipe.InitBuffer(in, 1, 32); auto held = in.AllocTensor"

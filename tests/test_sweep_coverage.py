@@ -10,8 +10,11 @@ from optiling.search import Coverage, LineRange
 from support import B1, Count, prototype, registry_of
 
 
-def sweep(branches, fails=lambda call: False, options=None, **declared):
-    """Line 1 always runs, and line 10 * n if the nth of the `branches` holds."""
+def sweep(branches, fails=lambda call: False, options=None, before=None, **declared):
+    """Line 1 always runs, and line 10 * n if the nth of the `branches` holds.
+
+    The tiler first gives its context to `before`.
+    """
     numbered = {Site("op.h", 10 * n): branch for n, branch in enumerate(branches, 1)}
     numbered[Site("op.h", 1)] = lambda call: True
 
@@ -32,6 +35,8 @@ def sweep(branches, fails=lambda call: False, options=None, **declared):
         )
 
     def tile(context):
+        if before:
+            before(context)
         numbers = [value for value in context.attrs.values() if isinstance(value, int | float)]
         return Tiling(Count(int(sum(7**at * (n + 1) for at, n in enumerate(numbers)))), 0, 1)
 
@@ -89,6 +94,31 @@ def test_a_number_that_fails_and_reaches_nothing_new_is_taken_to_be_illegal():
     report = sweep([], lambda call: call.attr(0) < 0, attrs=[Attr("shift", int, 5)])
     assert report.strictly_ok
     assert report.notes[0].command.endswith("--attr shift=-1")
+
+
+def test_a_tiler_that_crashes_behind_a_flag_fails():
+    report = sweep([], before=lambda c: 1 / (not c.attr(0)), attrs=[Attr("flag", bool, False)])
+    assert [(each.kind, each.example.attrs) for each in report.failures] == [
+        ("crash", {"flag": True})
+    ]
+
+
+@pytest.mark.parametrize(
+    ("declared", "divisor"),
+    [
+        ({"inputs": ["x", Operand("bias", optional=True)]}, lambda c: not c.optional_input(1)),
+        ({"attrs": [Attr("shift", int, 5)]}, lambda c: c.attr(0)),
+    ],
+)
+def test_a_tiler_that_crashes_on_a_guessed_input_or_number_gets_a_warning(declared, divisor):
+    report = sweep([], before=lambda context: 1 / divisor(context), **declared)
+    assert (report.failures, [each.rule for each in report.warnings]) == ((), ["crash"])
+
+
+def test_a_fault_behind_an_optional_input_needs_no_line_of_its_own():
+    inputs = ["x", Operand("bias", optional=True)]
+    report = sweep([], lambda call: call.optional_input(1), inputs=inputs)
+    assert [each.rule for each in report.failures] == ["deadlock"]
 
 
 def test_a_seed_repeats_a_guided_sweep_and_a_watcher_hears_of_its_lines():

@@ -34,8 +34,13 @@ class Experiments:
         self.lane, self._search, self._deadline = lane, Search([lane], probe), deadline
         self.prototype = self._search.tiler(0).prototype
         self._trials: dict[str, Trial | None] = {}
-        self._limits = TaskLimits(deadline, {})
-        self.has_hung = self.ran_out_of_time = False
+        self._limits: dict[str, TaskLimits] = {}
+        self.hung_on: Example | None = None
+        self.ran_out_of_time = False
+
+    @property
+    def has_hung(self) -> bool:
+        return self.hung_on is not None
 
     def must_end(self) -> bool:
         """Whether the time is up, or a call has hung, which each further one might do too."""
@@ -55,15 +60,20 @@ class Experiments:
                 raise TilingRefused("the pattern has no such call")
             return self.lane.target.explain(self.lane.platform, example).tiling
         except (TilingRefused, PluginError) as error:
-            self.has_hung |= has_hung(error)
+            if has_hung(error):
+                self.hung_on = example
             return error
 
     def trial(self, example: Example | None) -> Trial | None:
         """The whole check of a call. It is `None` if it is refused, or would not end in time."""
         key = repr(example)
-        if example and key not in self._trials and not self._limits.excludes(example):
-            trial = self._trials[key] = self._search.run(0, (), example)
-            self._limits = self._limits.after(trial) if trial else self._limits
+        if example and key not in self._trials:
+            # That one variant does not end says nothing of the others.
+            mode = repr((example.attrs, [slot is None for slot in example.inputs]))
+            limits = self._limits.get(mode, TaskLimits(self._deadline, {}))
+            if not limits.excludes(example):
+                trial = self._trials[key] = self._search.run(0, (), example)
+                self._limits[mode] = limits.after(trial) if trial else limits
         return self._trials.get(key)
 
     def size_faults(self, trial: Trial | None) -> dict[Problem, Detail]:

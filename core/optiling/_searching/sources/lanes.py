@@ -90,6 +90,9 @@ def _plan_for(tiler: Tiler, blank: Lane, how: Choosing) -> Plan:
     if lane.is_costly and plan.lanes:
         plan.lanes[0] = _with_rows_of_new_keys(experiments, plan.lanes[0], blank.rows)
         plan.add(with_variants(experiments, plan.lanes, source.texts(lane.platform)))
+    if lane.is_costly and experiments.hung_on:
+        command = lane.target.command("check", lane.platform, experiments.hung_on)
+        plan.gaps.append(Gap("further kinds of call, as the tiler hung on this one", 0, command))
     if experiments.ran_out_of_time:
         plan.gaps.append(Gap("further kinds of call, as the time for choosing them ran out"))
     return plan

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from optiling._model.attributes import Attr
+from optiling._model.errors import OptilingError, TilingRefused
 from optiling._model.prototype import Operand
 from optiling._model.result import Tiling
 from optiling._searching.calls import conventions
@@ -18,7 +19,8 @@ from optiling._searching.calls.expressions import Sizes
 from optiling._searching.calls.pattern import Dims, Pattern, TensorPattern
 from optiling._searching.calls.recipes import input_pattern, when_present
 from optiling._searching.calls.sizes import shapes_of, telling_sizes
-from optiling._searching.engine.trials import Lane, Trial
+from optiling._searching.engine.probing import failure_of
+from optiling._searching.engine.trials import Lane, Problem, Trial
 from optiling._searching.sources.experiments import Experiments
 from optiling._searching.sources.plan import Plan, passed_over
 
@@ -26,18 +28,21 @@ _MOST_RUNS, _MOST_LANES, _MOST_NOTES, _MOST_TEXTS = 160, 16, 3, 64
 # From the smallest up, so that an input gets no more than the kernel reads.
 _RELATIONS = ("one", "last", "channels", "leading", "column", "groups", "same")
 _STEERING_VALUES, _INDEXED_AXES = (0, 1, -1), 3
+_UNKNOWN_TEXT = "no such text"
 
 
 class _Variant(NamedTuple):
     """A pattern that differs in one thing. A `natural` one is as legal as its original.
 
-    One with a `doubt` is kept only if its first call passes.
+    One with a `doubt` is kept only if its first call passes. The definition offers one that
+    `has_other_inputs`, but they may come only in pairs, or in another shape.
     """
 
     pattern: Pattern
     natural: bool = False
     doubt: str | None = None
     has_a_number: bool = False
+    has_other_inputs: bool = False
 
 
 def with_variants(experiments: Experiments, lanes: Sequence[Lane], texts: Sequence[str]) -> Plan:
@@ -53,6 +58,7 @@ def with_variants(experiments: Experiments, lanes: Sequence[Lane], texts: Sequen
             finder.plan.lanes.append(kept)
             if is_new:
                 queue.append(kept)
+    finder.plan.lanes += finder.unsure
     return finder.plan
 
 
@@ -62,7 +68,9 @@ class _Finder:
         self._prototype = experiments.prototype
         self._seen: set[Hashable] = set()
         self._changes: set[str] = set()
+        self._reported: set[Problem] = set()
         self._runs = 0
+        self.unsure: list[Lane] = []
         self.plan = Plan()
 
     def _must_end(self) -> bool:
@@ -93,7 +101,7 @@ class _Finder:
     def variants_of(self, lane: Lane) -> Iterator[tuple[Lane, bool]]:
         """The variants to keep, and whether each met something new."""
         assert lane.patterns
-        pattern, experiments = lane.patterns.usual, self._experiments
+        pattern = lane.patterns.usual
         first = self.trial(lane, pattern)
         if not first or first.outcome.key is None:
             return
@@ -107,26 +115,38 @@ class _Finder:
         )
         # Other invented integers would reach new lines too, so these vouch for no number.
         distrusts_numbers = lane.source == "shipped" and first.outcome.is_steered
-        for variant, natural, doubt, has_a_number in variants:
+        for variant in variants:
             if self._must_end():
                 return
-            trial = self.trial(lane, variant)
+            trial = self.trial(lane, variant.pattern)
             if not trial or trial.outcome.has("refused", "unbuilt") or trial.shapes != "ordinary":
                 continue
-            outcome, is_quiet = trial.outcome, bool(doubt)
-            if has_a_number and distrusts_numbers:
+            doubt = variant.doubt
+            if variant.has_a_number and distrusts_numbers:
                 doubt = doubt or "a number in this call is a guess, and may not be legal"
-            fails = not outcome.fails_as(first.outcome)
-            is_illegal = outcome.key is None or outcome.lacks_key or outcome.slow
-            if fails and not is_illegal:
-                is_illegal = bool(doubt) or experiments.is_curable(variant, lane.rows[0])
-            is_new = not is_illegal and self.has_news(lane, variant, trial)
-            if is_new or (natural and not is_illegal):
-                patterns = Patterns((variant,))
+            fails = not trial.outcome.fails_as(first.outcome)
+            is_excused = fails and (
+                bool(doubt) or self._experiments.is_curable(variant.pattern, lane.rows[0])
+            )
+            may_stay = not is_excused and _may_stay(variant, trial, fails)
+            is_new = may_stay and self.has_news(lane, variant.pattern, trial)
+            if is_new or (may_stay and variant.natural):
+                self._reported.update(trial.outcome.failures)
+                patterns = Patterns((variant.pattern,))
                 yield evolve(lane, patterns=patterns, given=(), doubt=doubt or lane.doubt), is_new
-            elif fails and not is_quiet and len(self.plan.notes) < _MOST_NOTES:
-                note = passed_over(lane, trial, "this variant of the call")
-                self.plan.notes += [note] if self._is_first(note.reason) else []
+            elif fails and not variant.doubt and trial.outcome.failures.keys() - self._reported:
+                is_offered = variant.natural or variant.has_other_inputs
+                self._pass_over(lane, trial, warns=is_offered and not is_excused)
+
+    def _pass_over(self, lane: Lane, trial: Trial, warns: bool) -> None:
+        """Names a variant that fails and is not kept, once for each way of failing."""
+        note = passed_over(lane, trial, "this variant of the call")
+        if warns and not trial.outcome.slow:
+            self._reported.update(trial.outcome.failures)
+            doubt = "this variant of the call is a guess; if it is legal, give it with --cases"
+            self.unsure.append(evolve(lane, patterns=None, given=(trial.example,), doubt=doubt))
+        elif len(self.plan.notes) < _MOST_NOTES and self._is_first(note.reason):
+            self.plan.notes.append(note)
 
     def _named_shapes(self, pattern: Pattern) -> Iterator[_Variant]:
         """A `gamma` of the input's own shape is legal, but leaves only a single row."""
@@ -183,16 +203,20 @@ class _Finder:
         present = [operand for operand in optional if operand.name in pattern.inputs]
         for group in _alone_and_together(absent):
             if added := self._with_inputs(lane, pattern, group):
-                yield _Variant(added)
+                natural = len(group) == len(optional) and self._is_first("all optional inputs")
+                yield _Variant(added, natural, has_other_inputs=True)
         for group in _alone_and_together(present):
             names = {operand.name for operand in group}
             inputs = {name: each for name, each in pattern.inputs.items() if name not in names}
-            yield _Variant(evolve(pattern, inputs=inputs).tidied())
+            yield _Variant(evolve(pattern, inputs=inputs).tidied(), has_other_inputs=True)
 
     def _with_inputs(
         self, lane: Lane, pattern: Pattern, group: Sequence[Operand]
     ) -> Pattern | None:
-        """The first shapes that the tiler takes, and that hold all that the kernel reads."""
+        """The first shapes that the tiler takes, and that hold all that the kernel reads.
+
+        If there are none, the first that fail, so that the failure is judged and not lost.
+        """
         shapes = [entry[0].shape or () for entry in pattern.inputs.values()]
         main, names = _main_shape(pattern), {operand.name for operand in group}
         named = [conventions.relation_for(operand.name) for operand in group]
@@ -204,6 +228,8 @@ class _Finder:
         # With more rows than columns too, so that neither can pass for the other.
         longest = max(pattern.sizes().values(), default=1)
         tall = dict.fromkeys(pattern.axes[-2:-1], 2 * longest)
+        overrun: list[Pattern] = []
+        crashed: list[Pattern] = []
         for relations, shape in tries:
             added = pattern
             for operand, relation in zip(group, relations, strict=True):
@@ -211,13 +237,18 @@ class _Finder:
                     self._prototype, operand, when_present(operand, relation), shape
                 )
                 added = added.with_input(operand.name, tensor)
-            if self._must_end() or not isinstance(self._tiling(lane, added), Tiling):
+            if self._must_end() or isinstance(answer := self._tiling(lane, added), TilingRefused):
+                continue
+            if not isinstance(answer, Tiling):
+                crashed.append(added)
                 continue
             trials = (self.trial(lane, added, sizes) for sizes in ({}, tall))
             faults = (d for trial in trials for d in self._experiments.size_faults(trial).values())
             if not any(fault.operand in names for fault in faults):
                 return added
-        return None
+            # Only one operand at a time is tried for a cure.
+            overrun += [added] if len(group) == 1 else []
+        return next(iter(overrun + crashed), None)
 
     def _tiling(self, lane: Lane, pattern: Pattern, sizes: Sizes | None = None) -> object:
         example = (
@@ -228,21 +259,38 @@ class _Finder:
         is_ordinary = example and shapes_of(example) == "ordinary"
         return self._experiments.answer(example if is_ordinary else None)
 
+    def _answer(self, lane: Lane, pattern: Pattern) -> object:
+        """The tiling, or the way in which the tiler crashes, or `None` if it refuses."""
+        answer = self._tiling(lane, pattern)
+        if isinstance(answer, TilingRefused):
+            return None
+        return failure_of(answer).keys() if isinstance(answer, OptilingError) else answer
+
     def _attrs(self, lane: Lane, pattern: Pattern) -> Iterator[_Variant]:
         """A kernel sees an attribute only through the tiling, so each of those is tried once."""
-        tilings = [self._tiling(lane, pattern)]
+        answers = [None, self._answer(lane, pattern)]
         for attr in self._prototype.attrs:
-            for value, natural in self._values(attr, pattern, lane.source == "guess"):
-                changed = pattern.with_attr(attr.name, value).tidied()
-                tiling = self._tiling(lane, changed)
-                if isinstance(tiling, Tiling) and tiling not in tilings:
-                    tilings.append(tiling)
-                    natural = natural and self._is_first(f"{attr.name}={value}")
-                    yield _Variant(
-                        changed, natural, has_a_number=attr.type is int and not attr.choices
-                    )
 
-    def _values(self, attr: Attr, pattern: Pattern, guessed: bool) -> list[tuple[object, bool]]:
+            def answer_to(value: object, name: str = attr.name) -> object:
+                return self._answer(lane, pattern.with_attr(name, value).tidied())
+
+            # A tiler that refuses a number has looked at those that it takes.
+            trusts = lane.source == "guess" or (attr.type is int and answer_to(-1) is None)
+            for value, natural in self._values(attr, pattern, lane.source == "guess", trusts):
+                if (answer := answer_to(value)) in answers:
+                    continue
+                answers.append(answer)
+                if attr.type is str and not natural:
+                    natural = answer != answer_to(_UNKNOWN_TEXT)
+                yield _Variant(
+                    pattern.with_attr(attr.name, value).tidied(),
+                    natural and self._is_first(f"{attr.name}={value}"),
+                    has_a_number=attr.type is int and not attr.choices,
+                )
+
+    def _values(
+        self, attr: Attr, pattern: Pattern, guessed: bool, trusts: bool
+    ) -> list[tuple[object, bool]]:
         """Values to try, and whether each is natural. A guessed number has no privilege."""
         series = conventions.series_of_attr(self._prototype, attr)
         if attr.choices or attr.type is bool:
@@ -260,7 +308,7 @@ class _Finder:
         if attr.type is not int or (not guessed and _is_an_extent(attr, pattern)):
             return []
         may_be_zero = series in (None, "zero", "zeros", "pads")
-        numbers = [(0, guessed and may_be_zero), (1, guessed), (-1, False), (2, False)]
+        numbers = [(0, trusts and may_be_zero), (1, trusts), (-1, False), (2, False)]
         return [*numbers, *((axis, False) for axis in pattern.axes[-2:])]
 
     def _steering_values(self, pattern: Pattern, first: Trial) -> Iterator[_Variant]:
@@ -285,6 +333,15 @@ class _Finder:
                     )
                     for each in kinds:
                         yield _Variant(pattern.with_input(operand.name, each), doubt=doubt)
+
+
+def _may_stay(variant: _Variant, trial: Trial, fails: bool) -> bool:
+    """Whether its kernel ran, or else it is a flag, a choice or a text that the tiler knows."""
+    outcome = trial.outcome
+    if outcome.key is not None and not (outcome.lacks_key or outcome.slow):
+        return True
+    is_a_guess = variant.has_a_number or variant.has_other_inputs
+    return variant.natural and not is_a_guess and (fails or not outcome.slow)
 
 
 def _is_an_extent(attr: Attr, pattern: Pattern) -> bool:

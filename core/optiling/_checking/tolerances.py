@@ -1,6 +1,7 @@
 """How far the values of an output may lie from those that are wanted."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -150,23 +151,34 @@ class Judge:
         return wrong
 
     def _nearby(self, inputs: Inputs, moves_round: bool) -> Iterator[Inputs]:
-        def moved(array: Array, original: Array, sign: int, rng: np.random.Generator) -> Array:
-            if not is_float(array):
-                return array
-            step = max(_NEARNESS * _usual_relative(original), float(float_info(array).eps))
-            # Of unequal sizes, or a quotient of two inputs would often stay as it is.
-            shares = rng.choice([-sign, sign], array.shape) * rng.uniform(0.6, 1, array.shape)
-            wide = array.astype(np.complex128 if array.dtype.kind == "c" else np.float64)
-            shares = shares if moves_round else np.where(is_round(wide), 0, shares)
-            return np.asarray(wide * (1 + step * shares)).astype(array.dtype)
-
+        pairs = zip(chain(*inputs), chain(*self._inputs), strict=True)
+        reaches = [_reach(*pair, moves_round) if is_float(pair[0]) else None for pair in pairs]
         for direction in range(_DIRECTIONS):
+            rng = np.random.default_rng(direction)
+            steps = [None if reach is None else reach * _shares(reach, rng) for reach in reaches]
             for sign in (1, -1):
-                rng = np.random.default_rng(direction)
-                yield [
-                    [moved(*pair, sign, rng) for pair in zip(group, originals, strict=True)]
-                    for group, originals in zip(inputs, self._inputs, strict=True)
-                ]
+                step_of = iter(steps)
+                yield [[_moved(array, next(step_of), sign) for array in group] for group in inputs]
+
+
+def _reach(array: Array, original: Array, moves_round: bool) -> Array:
+    """How far each element of a float input may move."""
+    share = max(_NEARNESS * _usual_relative(original), float(float_info(array).eps))
+    wide = array.astype(np.complex128 if array.dtype.kind == "c" else np.float64)
+    moves = np.isfinite(wide) if moves_round else np.isfinite(wide) & ~is_round(wide)
+    return np.asarray(share * np.where(moves, wide, 0))
+
+
+def _shares(reach: Array, rng: np.random.Generator) -> Array:
+    """Of unequal sizes, or a quotient of two inputs would often stay as it is."""
+    return np.asarray(rng.choice([-1, 1], reach.shape) * rng.uniform(0.6, 1, reach.shape))
+
+
+def _moved(array: Array, step: Array | None, sign: int) -> Array:
+    if step is None:
+        return array
+    # Adding no step would turn a negative zero into a positive one.
+    return np.where(step == 0, array, np.asarray(array + sign * step).astype(array.dtype))
 
 
 def widened(inputs: Inputs) -> Inputs:

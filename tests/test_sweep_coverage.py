@@ -149,3 +149,21 @@ def test_a_sweep_with_no_real_kernel_cannot_meet_a_demand_for_coverage(cli):
     result = cli("sweep", "Sigmoid", "--soc", B1, "-n", 1, "--min-coverage", 1, "--json")
     assert (result.exit_code, result.lines()[0]["coverage"]) == (1, None)
     assert "no real kernel ran" in result.stderr
+
+
+def test_a_variant_that_does_not_end_leaves_the_later_ones_to_run():
+    def trace(run):
+        x, y = regions = regions_of(run.call)
+        is_endless, flag = run.call.attr(0) < 0, run.call.attr(1)
+        findings = [Finding("not-finished", "it goes on")] * is_endless
+        findings += [Finding("deadlock", "it waits")] * flag
+        families = [Family(x, False, 0, x.nbytes), Family(y, True, 0, y.nbytes)] if x.nbytes else []
+        return Schedule(regions, families, findings=findings, traced=True, finished=not findings)
+
+    declared = prototype(attrs=[Attr("shift", int, 5), Attr("flag", bool, False)])
+    tiler = impl_op_optiling(declared).tiling(
+        lambda context: Tiling(Count(context.attr(0) + 1), 0, 1 + context.attr(1))
+    )
+    registry = registry_of(tiler, Kernel("Op", trace=trace))
+    report = optiling.sweep("Op", registry=registry, socs=B1, cases=5)
+    assert [each.rule for each in report.failures] == ["deadlock"]

@@ -39,6 +39,9 @@ class Project(CallSource):
     def guards_empty(self):
         return self._guards_empty
 
+    def texts(self, platform):
+        return ["a word from a message", "twice"]
+
 
 def whole(call, fails=False, unwritten=()):
     """A launch that reads every input and writes every output."""
@@ -302,3 +305,58 @@ def test_an_output_may_go_unused_in_a_mode_but_not_at_a_size(leaves_out, status)
     )
     (found,) = (*report.failures, *report.warnings)
     assert (report.status, found.rule) == (status, "output-unwritten")
+
+
+def test_a_name_that_only_a_range_uses_gets_a_warning():
+    with pytest.warns(optiling.OptilingWarning, match="rwos is in no shape"):
+        sweep(Project(BAG_CALLS.replace("rows - 1", "rwos - 1")), options={"cases": 0}, **BAGS)
+
+
+def test_settings_that_allow_no_call_are_refused_with_the_cause():
+    settings = BAG_CALLS.replace('[0, "rows - 1"]', '["rows", 0]').replace("[0, 500]", "[1, 9]")
+    with pytest.raises(TilingRefused, match="gives no legal call: there are too few values"):
+        sweep(Project(settings), **BAGS)
+
+
+@pytest.mark.parametrize("calls", [[], [ShippedCall(Example(floats((6, 8))), "a test")]])
+def test_a_test_that_does_not_build_is_a_gap_if_the_sweep_has_to_guess(calls):
+    project = Project()
+    project.shipped = lambda platform: Shipped(calls, ["test.cpp does not build"])
+    report, _ = sweep(project)
+    assert (report.status, "test.cpp" in str(report)) == ("ok" if calls else "unchecked", True)
+
+
+@pytest.mark.parametrize(
+    ("attr", "accepted", "faulty", "fails"),
+    [
+        (Attr("mode", str, "once"), lambda mode: mode in ("once", "twice"), "twice", True),
+        (Attr("mode", str, "once"), lambda mode: True, "a word from a message", False),
+        (Attr("shift", int, 9), lambda shift: shift >= 0, 0, True),
+        (Attr("shift", int, 9), lambda shift: True, 0, False),
+    ],
+)
+def test_a_value_is_legal_if_the_tiler_tells_it_from_a_wrong_one(attr, accepted, faulty, fails):
+    def tile(context):
+        if not accepted(value := context.attr(0)):
+            raise TilingRefused("no")
+        return Tiling(Count(context.input(0).elements), 0, 1 + (value != attr.default))
+
+    declared = prototype(attrs=[attr], infer_shapes=lambda call: [call.input(0).shape])
+    tiler = impl_op_optiling(declared).tiling(tile)
+    tiler = tiler.calls_from(Project(shipped=[Example(floats((6, 8)))]))
+    kernel = Kernel("Op", trace=lambda run: whole(run.call, run.call.attr(0) == faulty))
+    report = optiling.sweep("Op", registry=registry_of(tiler, kernel), socs=B1, cases=5)
+    assert (bool(report.failures), bool(report.notes)) == (fails, not fails)
+
+
+def test_an_optional_input_that_is_overrun_in_the_only_shape_that_is_tiled_is_a_fault():
+    def accepts(call):
+        return not (bias := call.optional_input(1)) or bias.shape == call.input(0).shape
+
+    def trace(call):
+        schedule = whole(call)
+        past = [Family(r, False, r.nbytes + 512, 4) for r in schedule.regions if r.name == "bias"]
+        return attrs.evolve(schedule, families=[*schedule.families, *past])
+
+    report, _ = sweep(Project(), accepts, trace, inputs=["x", Operand("bias", optional=True)])
+    assert [each.rule for each in report.failures] == ["out-of-bounds"]

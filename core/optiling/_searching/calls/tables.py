@@ -5,14 +5,15 @@ import json
 import keyword
 import math
 import re
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from attrs import asdict, fields_dict
+from attrs import asdict, evolve, fields_dict
 
 from optiling._model.attributes import Attr
 from optiling._model.dtypes import DType
-from optiling._model.errors import TilingRefused, brief, listed, unknown
+from optiling._model.errors import OptilingWarning, TilingRefused, brief, listed, unknown
 from optiling._model.formats import parse_format
 from optiling._model.integers import INT64_MAX
 from optiling._model.prototype import Operand, Prototype
@@ -52,7 +53,29 @@ def read_pattern(table: Mapping[str, Any], prototype: Prototype, place: str) -> 
             },
         )
         _require_whole(pattern)
+    if loose := _loose_names(pattern):
+        message = (
+            f"{place}: {listed(loose)} is in no shape and not under extents, so it takes any"
+            " size; is it misspelt?"
+        )
+        warnings.warn(message, OptilingWarning, stacklevel=2)
     return pattern
+
+
+def _loose_names(pattern: Pattern) -> list[str]:
+    """Those that only values are bounded by. Indices would then point anywhere."""
+    bounding = [
+        name
+        for tensor in pattern.tensors()
+        for bound in (*(tensor.range or ()), tensor.offsets_to)
+        for name in names_in(bound)
+    ]
+    inputs = {
+        name: tuple(evolve(tensor, range=None, offsets_to=None) for tensor in entry)
+        for name, entry in pattern.inputs.items()
+    }
+    known = {*pattern.extents, *evolve(pattern, inputs=inputs).names}
+    return [name for name in dict.fromkeys(bounding) if name not in known]
 
 
 @contextlib.contextmanager

@@ -6,16 +6,18 @@ from concurrent.futures import Executor
 from attrs import evolve
 
 from optiling._checking.choosing import AnyDefinition, Choice
+from optiling._model.call import Call
 from optiling._model.errors import NoLegalCall, OptilingError, TilingRefused
 from optiling._model.integers import whole_number
 from optiling._model.platform import Platform
 from optiling._registry.registry import Registry
+from optiling._searching.calls.drawing import plain_call
 from optiling._searching.commands.replays import defined_kernel, explained, replay_cases
 from optiling._searching.commands.sweep_report import SweepReport
 from optiling._searching.commands.verdicts import GIVE_A_CALL, command_of, report_of
 from optiling._searching.engine.campaign import Campaign, Clock, no_progress
 from optiling._searching.engine.probing import CheckProbe
-from optiling._searching.engine.trials import Search
+from optiling._searching.engine.trials import Lane, Search
 from optiling._searching.engine.workers import Workers
 from optiling._searching.sources.examples import Examples, example_lanes, read_examples
 from optiling._searching.sources.lanes import Choosing, choose_calls
@@ -89,6 +91,17 @@ def _example_plan(target: Target, examples: Examples, platforms: Sequence[Platfo
     return Plan(example_lanes(target, legal, platforms, True))
 
 
+def _require_a_first_call(lane: Lane) -> None:
+    """Says why a stated pattern gives no call."""
+    assert lane.patterns
+    pattern = lane.patterns.usual
+    try:
+        inputs, attrs, outputs = plain_call(pattern, lane.platform, lane.rows[0])
+        Call(pattern.prototype, inputs, outputs, attrs, lane.platform)
+    except TilingRefused as error:
+        raise TilingRefused(f"{lane.target.op}: [[calls]] gives no legal call: {error}") from None
+
+
 def _require_a_legal_call(campaign: Campaign, search: Search, plan: Plan, count: int) -> None:
     """A sweep that never got past the refusals has found nothing, which must not look like `ok`."""
     op, source = search.lanes[0].target.op, search.lanes[0].source
@@ -108,4 +121,6 @@ def _require_a_legal_call(campaign: Campaign, search: Search, plan: Plan, count:
             lines += [f"  {each.command}", f"    {each.reason}"]
         raise NoLegalCall("\n".join([*lines, *(each.reason for each in plan.gaps + plan.notes)]))
     if count and not campaign.cases.total():
+        if source == "settings":
+            _require_a_first_call(search.lanes[0])
         raise TilingRefused(f"{op}: the prototype refused every generated case; {GIVE_A_CALL}")

@@ -35,7 +35,6 @@ def shipped_plan(
     experiments: Experiments, shipped: Shipped, chip_rows: Sequence[Signature]
 ) -> Plan:
     """A lane for each pattern that the calls show. It has none if no call is of use."""
-    plan = Plan(notes=[Gap(f"calls that the project ships: {gap}") for gap in shipped.gaps])
     usable, left_out = [], Counter[str]()
     first_origin: dict[str, str] = {}
     for call in {repr(call.example): call for call in shipped.calls}.values():
@@ -45,6 +44,9 @@ def shipped_plan(
             first_origin.setdefault(found, call.origin)
         else:
             usable.append(found)
+    unread = [Gap(f"calls that the project ships: {gap}") for gap in shipped.gaps]
+    # With no call at all, the sweep has to guess where the project may have said what is legal.
+    plan = Plan(notes=unread) if usable else Plan(gaps=unread)
     plan.notes += [
         Gap(f"{count} of the shipped calls, such as {first_origin[why] or 'one'}: {why}")
         for why, count in left_out.items()

@@ -360,3 +360,30 @@ def test_an_optional_input_that_is_overrun_in_the_only_shape_that_is_tiled_is_a_
 
     report, _ = sweep(Project(), accepts, trace, inputs=["x", Operand("bias", optional=True)])
     assert [each.rule for each in report.failures] == ["out-of-bounds"]
+
+
+def reading(sizes):
+    """A launch that reads so many elements of the second input, whatever it has."""
+
+    def trace(call):
+        schedule = whole(call)
+        read = Family(schedule.regions[1], False, 0, 4 * sizes(call), site=Site("op.h", 9))
+        return attrs.evolve(schedule, families=[*schedule.families, read])
+
+    return trace
+
+
+def overruns(shapes, sizes):
+    """The remark on an overrun that only warns, or else the sweep's status."""
+    project = Project(shipped=[Example(floats(*shapes))])
+    report, _ = sweep(project, trace=reading(sizes), inputs=["x", "table"])
+    remarks = [each.remark for each in report.warnings if each.rule == "out-of-bounds"]
+    return remarks[0] if remarks else report.status
+
+
+def test_an_operand_of_one_shape_may_have_to_follow_the_others():
+    def past_100_rows(call):
+        return 1000 if call.input(0).shape[0] > 100 else 1
+
+    assert "shape of table was kept" in overruns([(6, 24), (1,)], past_100_rows)
+    assert overruns([(6, 24), (24,)], past_100_rows) == "fault"

@@ -95,6 +95,17 @@ class Pattern:
         low, high = self.bounds(name)
         return low != high
 
+    def is_fixed(self, operand: str) -> bool:
+        """Whether an operand's shape is stated, and the same in every call."""
+
+        def varies(extent: object) -> bool:
+            return any(self.is_free(n) or varies(self.bounds(n).low) for n in names_in(extent))
+
+        entry = self.inputs.get(operand) or self.outputs.get(operand) or ()
+        return bool(entry) and all(
+            each.shape is not None and not any(map(varies, each.shape)) for each in entry
+        )
+
     @functools.cached_property
     def counts(self) -> tuple[str, ...]:
         """The names that give the lengths of lists."""

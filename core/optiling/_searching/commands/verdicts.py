@@ -14,7 +14,7 @@ from optiling._searching.commands.coverage import coverage_of
 from optiling._searching.commands.sweep_report import Failure, SweepReport
 from optiling._searching.engine.campaign import Campaign, Found
 from optiling._searching.engine.probing import CheckProbe
-from optiling._searching.engine.trials import SKIPPED_FROM, Search, Trial
+from optiling._searching.engine.trials import SIZE_RULES, SKIPPED_FROM, Search, Trial
 from optiling._searching.sources.plan import Gap, Plan, passed_over
 from optiling._searching.sources.shipped import beyond_shipped
 from optiling.sampling import CallSource
@@ -136,6 +136,8 @@ def _excuse(campaign: Campaign, search: Search, found: Found) -> str | None:
     is_ours = all(search.lanes[lane].source in ("guess", "shipped") for lane in lanes)
     if all(doubts := [search.lanes[lane].doubt for lane in sorted(lanes)]) and doubts:
         return doubts[0]
+    if is_ours and problem not in campaign.plain and _outgrows_a_fixed_shape(search, found):
+        return f"the shape of {output} was kept while others changed, and may have to follow them"
     if problem.rule == "kernel-crash" and trial.outcome.is_steered:
         return "this may follow from invented integers; give their values or ranges"
     if problem.rule == "key-without-kernel" and is_ours and trial.shapes == "ordinary":
@@ -143,6 +145,13 @@ def _excuse(campaign: Campaign, search: Search, found: Found) -> str | None:
         if launched and lanes.isdisjoint(launched):
             return "no case of this call has a kernel, so the chip may not support the call"
     return None
+
+
+def _outgrows_a_fixed_shape(search: Search, found: Found) -> bool:
+    """Whether it says that an operand has the wrong size, for which the pattern knows no rule."""
+    problem, _, trial = found
+    patterns, operand = search.lanes[trial.lane].patterns, trial.outcome.problems[problem].operand
+    return bool(patterns and problem.rule in SIZE_RULES and patterns.usual.is_fixed(operand))
 
 
 def _is_gap(found: Found) -> bool:

@@ -189,7 +189,10 @@ class _Finder:
                 for operands in (pattern.inputs, pattern.outputs)
             )
             longer = evolve(pattern, inputs=inputs, outputs=outputs)
-            yield _Variant(longer, natural=self._is_first("longer lists"))
+            # An output that joins the members would have to grow with them.
+            joined = [n for n, each in outputs.items() if n not in lists and each[0].shape]
+            doubt = f"the shape of {joined[0]} is a guess for longer lists" if joined else None
+            yield _Variant(longer, self._is_first("longer lists"), doubt)
 
     def _is_first(self, change: str) -> bool:
         is_first = change not in self._changes

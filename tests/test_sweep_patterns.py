@@ -387,3 +387,16 @@ def test_an_operand_of_one_shape_may_have_to_follow_the_others():
 
     assert "shape of table was kept" in overruns([(6, 24), (1,)], past_100_rows)
     assert overruns([(6, 24), (24,)], past_100_rows) == "fault"
+
+
+def test_a_shipped_call_that_launches_nothing_is_left_out():
+    def tile(context):
+        x = context.input(0)
+        return Tiling(Count(x.elements), 0, int(x.shape != (7, 7)))
+
+    project = Project(shipped=[Example(floats((7, 7)))])
+    tiler = impl_op_optiling(prototype()).tiling(tile).calls_from(project)
+    registry = registry_of(tiler, Kernel("Op", trace=lambda run: whole(run.call)))
+    report = optiling.sweep("Op", registry=registry, socs=B1, cases=0)
+    assert (report.calls_from, report.failures) == ("guess", ())
+    assert "a block dim of 0" in report.notes[0].reason

@@ -25,7 +25,7 @@ _WRONG_COPIES = {"output-unwritten", "output-written-twice", "out-of-bounds", "i
 _WHATEVER_THE_VALUES = {
     *("block-dim-zero", "block-dim-limit", "block-dim-over-cores", "local-memory-limit"),
     *("key-without-kernel", "layout-mismatch", "soc-not-built", "buffer-limit", "unchecked"),
-    *("unsupported-instruction", "barrier-without-batch", "workspace-too-small", "not-finished"),
+    *("barrier-without-batch", "workspace-too-small", "not-finished"),
 }
 _BEYOND_DOUBT = {
     "integers": _WHATEVER_THE_VALUES,

@@ -185,6 +185,19 @@ FAULTS = {
         "<float>(); Abs(held, A, 8); if (mode) in.FreeTensor(held); Exp(D, held, 8);",
         ("queue-misuse", "error", "Exp uses a tensor of 'in' after FreeTensor"),
     ),
+    "a freed input that gives a scalar": (
+        "TQue<TPosition::VECIN, 1> in; pipe.InitBuffer(in, 1, 32); auto held = in.AllocTensor"
+        "<float>(); Abs(held, A, 8); if (mode) in.FreeTensor(held); held.GetValue(0);",
+        ("queue-misuse", "warning", "GetValue uses a tensor of 'in' after FreeTensor"),
+    ),
+    "a pattern that is spread over itself": (
+        "Copy(D[mode ? 8 : 64], D, 64, 2, {1, 1, 8, 0});",
+        ("operand-overlap", "warning", "repeat 1 reads what an earlier repeat has overwritten"),
+    ),
+    "bits on the last lanes of a comparison": (
+        "CompareScalar(d[mode ? 480 : 512], D, 0.0F, CMPMODE::EQ, 128);",
+        ("operand-overlap", "warning", "repeat 1 reads what an earlier repeat has overwritten"),
+    ),
     "depth 0": (
         "TQue<TPosition::VECIN, 0> in; pipe.InitBuffer(in, 1, 32); LocalTensor<float> held;"
         " if (mode) held = in.AllocTensor<float>(); else in.AllocTensor(held);",

@@ -78,3 +78,23 @@ def test_bad_input_is_refused(launch, source):
         evolve(launch, values={"x": bytes(4)})
     with pytest.raises(BuildFailed, match="no __global__ function scales; it has scale"):
         load_entry(source, "scales", soc=B1)
+
+
+ROUNDING = """#include "kernel_operator.h"
+using namespace AscendC;
+__global__ __aicore__ void rounding(__gm__ int32_t* mode) {
+  GlobalTensor<int32_t> given;
+  given.SetGlobalBuffer(mode);
+  LocalTensor<float> tile(TPosition::VECCALC, 0, 8);
+  Cast(tile, tile, given.GetValue(0) ? RoundMode::CAST_RINT : RoundMode::CAST_NONE, 8);
+}
+"""
+
+
+def test_a_mode_that_an_invented_integer_chooses_is_no_fault(tmp_path):
+    (tmp_path / "rounding.cpp").write_text(ROUNDING)
+    mode = Region("mode", "input", 1, DType.INT32)
+    launch = Launch(load_entry(tmp_path / "rounding.cpp", "rounding", soc=B1), 1, [mode], [mode])
+    for values, severity in [({}, "warning"), ({"mode": bytes(4)}, "error")]:
+        findings = evolve(launch, values=values).check().findings
+        assert [f.severity for f in findings if f.rule == "unsupported-instruction"] == [severity]

@@ -112,6 +112,9 @@ def _usable(experiments: Experiments, example: Example, rows: Sequence[Signature
         if (row := next(fitting, None)) is None:
             return f"{lane.platform.name} has no binary for their dtypes"
         answer = experiments.answer(each)
+        # Some tilers drop their own refusal, and their tests expect that success.
+        if getattr(answer, "block_dim", None) == 0 and shapes_of(each) != "empty":
+            return "the tiler gives them a block dim of 0"
         if not isinstance(answer, TilingRefused):
             each = _with_sound_outputs(experiments, each)
             return _Usable(each, row, getattr(answer, "tiling_key", None))

@@ -92,6 +92,16 @@ Contact ContactOf(const Operand& source, const Operand& target, int64_t width) {
   return contact;
 }
 
+// Shipped kernels spread a pattern with Copy, which overwrites it only with itself. And they round
+// a comparison up to whole repeats, so that the spare lanes of the last lie on its bits.
+bool IsUsual(const Event& event, const Footprint& read, const Footprint& written,
+             const Contact& contact) {
+  const bool rereads = read.depth > 0 && read.loops[read.depth - 1].pitch == 0;
+  const bool is_last = (contact.spoilt_repeat + 1) * event.width >= read.count;
+  return (rereads && event.instruction->name == std::string_view("Copy")) ||
+         (written.bits == 1 && is_last);
+}
+
 class OverlapObserver : public Listener {
  public:
   void OnIssue(const Event& event) override {
@@ -171,11 +181,9 @@ class OverlapObserver : public Listener {
                " has its ", operand.name, " on its ", other.name, ", but they may not overlap");
       }
     } else if (contact.spoilt_repeat >= 0) {
-      // Shipped kernels spread a pattern so, and overwrite it only with itself.
-      const Footprint& read = operand.footprint;
-      const bool spreads = read.depth > 0 && read.loops[read.depth - 1].pitch == 0;
-      report(spreads ? Severity::kWarning : Severity::kError, " has its ", operand.name, " on its ",
-             other.name, ", so repeat ", contact.spoilt_repeat,
+      const bool is_usual = IsUsual(event, operand.footprint, other.footprint, contact);
+      report(is_usual ? Severity::kWarning : Severity::kError, " has its ", operand.name,
+             " on its ", other.name, ", so repeat ", contact.spoilt_repeat,
              " reads what an earlier repeat has overwritten");
     } else if (contact.partly) {
       report(Severity::kWarning, " has its ", operand.name, " partly on its ", other.name,

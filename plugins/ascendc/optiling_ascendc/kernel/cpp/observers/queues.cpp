@@ -98,8 +98,10 @@ class QueueObserver : public Listener {
       if (!operand.Reads()) {
         given_up.erase(operand.slot);
       }
-      const Severity severity =
-          given_up.contains(operand.slot) ? Severity::kError : Severity::kWarning;
+      // The scalar pipe has its value before it issues that copy.
+      const bool may_be_overtaken =
+          given_up.contains(operand.slot) && event.instruction->pipe != PIPE_S;
+      const Severity severity = may_be_overtaken ? Severity::kError : Severity::kWarning;
       if (IsNew("queue-misuse", severity, event.site, operand.slot)) {
         Report("queue-misuse", severity,
                Text(event.instruction->name, " uses a tensor of {} after FreeTensor"), event.site,

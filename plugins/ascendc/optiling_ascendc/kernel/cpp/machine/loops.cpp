@@ -227,7 +227,8 @@ void WatchForPolling(const Operand& operand, Site site) {
   }
   const bool has_looked = std::exchange(polling.looks, machine->looks) != machine->looks;
   const Memory& memory = *operand.memory;
-  if (!has_looked || ++polling.times < kLeastPolls ||
+  polling.times += has_looked ? 1 : 0;
+  if (!has_looked || polling.times < kLeastPolls ||
       !std::has_single_bit(static_cast<uint64_t>(polling.times)) || memory.data == nullptr ||
       !Extent{0, memory.nbytes}.Holds(bytes) || !AllCoresCanWait()) {
     return;

@@ -187,7 +187,7 @@ int main(int count, char** arguments) {
   namespace tests = optiling_tests;
   if (count != 4) return EXIT_FAILURE;
   tests::record_file = open(arguments[1], O_WRONLY | O_APPEND);
-  tests::time_limit = std::atoll(arguments[2]);
+  tests::time_limit = std::strtoll(arguments[2], nullptr, 10);
   const rlim_t memory_limit = std::strtoull(arguments[3], nullptr, 10) << 20;
   const rlimit memory{memory_limit, memory_limit};
   const rlimit no_core_file{0, 0};

@@ -1,12 +1,15 @@
 """One run of a kernel's program, in a process of its own."""
 
 import os
+import selectors
 import shlex
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import IO
 
 from optiling import PluginError
 
@@ -30,18 +33,18 @@ def answer(program: Path, request: bytes, files: Sequence[int], wall_seconds: fl
         try:
             with subprocess.Popen(
                 [*prefix, program, *(f"/proc/self/fd/{each}" for each in ours)],
+                bufsize=0,
                 stdin=silenced,
                 stdout=silenced and subprocess.PIPE,
                 stderr=silenced,
                 pass_fds=(*ours, *files),
             ) as process:
                 try:
-                    # It waits on the pipe, where a plain `wait` with a limit would sleep and poll.
-                    process.communicate(timeout=None if prefix else wall_seconds)
+                    if process.stdout:
+                        _drain(process.stdout, wall_seconds)
+                    process.wait()
                 finally:
                     process.kill()
-        except subprocess.TimeoutExpired:
-            raise Died("the kernel hangs") from None
         except OSError as error:
             runner = prefix[0] if prefix else program
             raise PluginError(f"cannot run the kernel, {runner}: {error.strerror}") from None
@@ -49,3 +52,14 @@ def answer(program: Path, request: bytes, files: Sequence[int], wall_seconds: fl
             return text
     cause = signal.strsignal(-process.returncode) if process.returncode < 0 else "it calls exit"
     raise Died(f"the kernel dies: {'the debugger has ended it' if prefix else cause}")
+
+
+def _drain(pipe: IO[bytes], seconds: float) -> None:
+    """Waits for the pipe's end. `communicate` with a limit would then sleep a millisecond more."""
+    deadline = time.monotonic() + seconds
+    with selectors.PollSelector() as selector:
+        selector.register(pipe, selectors.EVENT_READ)
+        while time.monotonic() < deadline and selector.select(deadline - time.monotonic()):
+            if not pipe.read(2**16):
+                return
+    raise Died("the kernel hangs")

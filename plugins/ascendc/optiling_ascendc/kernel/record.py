@@ -59,7 +59,7 @@ class Record:
         for row in self.reply.allocations:
             on_line[self.sites[row.site]].add(row.site)
         return {
-            row.id: _name(site, row.placed, sorted(on_line[site]).index(row.site))
+            row.id: _name(self.program, site, row.placed, sorted(on_line[site]).index(row.site))
             for row in self.reply.allocations
             for site in [self.sites[row.site]]
         }
@@ -195,8 +195,12 @@ class Record:
         return uses
 
 
-def _name(site: Site | None, placed: bool, ordinal: int) -> str:
-    """`ordinal` counts the calls on the line. Each instance of a template repeats them."""
+@functools.lru_cache(maxsize=1024)
+def _name(program: Program, site: Site | None, placed: bool, ordinal: int) -> str:
+    """`ordinal` counts the calls on the line. Each instance of a template repeats them.
+
+    The source is read once for each `program`, as an edit makes another.
+    """
     if site is None:
         return "the free UB" if placed else "a buffer"
     calls = [] if placed else syntax.call_arguments(site.file, site.line, "InitBuffer")

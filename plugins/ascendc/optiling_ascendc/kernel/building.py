@@ -109,6 +109,14 @@ class KernelSource:
             *toolchain.runtime_steps(),
         ]
         compiler.require_for_kernels()
-        path = compiler.link(compiler.in_parallel(lambda step: step(), steps), _LINK_FLAGS)
+        path = _link(compiler.in_parallel(lambda step: step(), steps))
         program = Program(path, task_type, attributes.unchecked)
         return self._built.setdefault((path, task_type), program)
+
+
+def _link(objects: Sequence[Path]) -> Path:
+    """To load the shared C++ library would take a quarter of a usual run."""
+    try:
+        return compiler.link(objects, (*_LINK_FLAGS, "-static-libstdc++"))
+    except CompileError:  # the static one may not be installed
+        return compiler.link(objects, _LINK_FLAGS)

@@ -125,7 +125,10 @@ void CountSteps() {
   }
   const auto sampled =
       static_cast<int64_t>(loops.sample.stack.size() + loops.sample.globals.size());
-  pulse.steps_left = pulse.steps_given = std::max(kStepsBetweenSamples, sampled);
+  // Uneven gaps, so that the samples do not all fall on one place of a loop.
+  constexpr int64_t kSpread = 1021;
+  pulse.steps_given = std::max(kStepsBetweenSamples, sampled) + loops.steps % kSpread;
+  pulse.steps_left = pulse.steps_given;
 }
 
 // The core has come round to its sample. After some turns in vain it waits for another's progress.

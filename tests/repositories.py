@@ -44,6 +44,7 @@ def find_operators(source):
             file.parent,
             file.parent.name.title(),
             file=file,
+            skipped="it has no operator" if "# defines nothing" in file.read_text() else None,
             families={"ascend950"} if "# only 950" in file.read_text() else None,
             depends_on=lambda files, own=file.parent: [
                 each for each in files if each.is_relative_to(own) or each.name == "shared.h"

@@ -128,6 +128,51 @@ def test_it_holds_a_failed_build_a_gap_and_a_removed_operator(sweep, record, rep
     assert (sweep("Sub"), sweep(), record()) == ((0, 0, []), (0, 0, ["unchecked"]), [])
 
 
+def stages(repo):
+    operators = json.loads((repo / "known.json").read_text())["operators"]
+    return [(each["op"], each["family"], each["stage"]) for each in operators]
+
+
+@pytest.mark.parametrize(
+    ("change", "left"),
+    [
+        ({"tiling": 'if n: raise __import__("optiling").TilingRefused("no")'}, []),
+        ({"last": "# only 950"}, []),
+        ({"last": "tiler = impl_op_optiling(prototype).tiling(tile).cases(generate)"}, ["tiled"]),
+        ({"last": "# defines nothing"}, []),
+    ],
+    ids=["refuses", "other_chip", "no_kernel", "no_operator"],
+)
+def test_an_operator_that_is_no_longer_checked_fails(sweep, record, repo, change, left):
+    operator(repo / "add")
+    operator(repo / "sub")
+    record("Add")
+    assert stages(repo) == [("Add", "ascend910b", "kernel_ran")]
+    operator(repo / "add", **change)
+    assert sweep("Sub") == (0, 0, [])
+    assert sweep("--sarif", "out.sarif", "--write-baseline", "next.json") == (1, 1, [])
+    (result,) = json.loads((repo / "out.sarif").read_text())["runs"][0]["results"]
+    assert result["ruleId"] == "no-longer-checked"
+    (repo / "next.json").replace(repo / "known.json")
+    assert [stage for op, _, stage in stages(repo) if op == "Add"] == left
+    assert "no-longer" not in (repo / "known.json").read_text()
+
+
+def test_each_chip_has_its_stage_and_a_partial_run_keeps_the_others(sweep, record, repo):
+    operator(repo / "add")
+    record("--soc", PR)
+    both = [("Add", "ascend910b", "kernel_ran"), ("Add", "ascend950", "kernel_ran")]
+    refusal = 'raise __import__("optiling").TilingRefused("no")'
+    operator(repo / "add", tiling=f"if context.platform.npu_arch == 3510: {refusal}")
+    assert (sweep(), sweep("--soc", PR)) == ((0, 0, []), (1, 1, []))
+    commit(repo)
+    for words in ([], ["--soc", PR, "--time-limit", 1e-9], ["--soc", PR, "--changed-since", "@"]):
+        assert (sweep(*words), record(*words), stages(repo)) == ((0, 0, []), [], both)
+    (repo / "add").rename(repo / "sub")
+    operator(repo / "sub")
+    assert (sweep(), record(), stages(repo)) == ((0, 0, []), [], [("Sub", *both[0][1:])])
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -137,8 +182,9 @@ def test_it_holds_a_failed_build_a_gap_and_a_removed_operator(sweep, record, rep
         ('{"version": 1}', "findings is None"),
         ('{"version": 1, "findings": [{"op": "Add"}]}', "finding number 1: 'project' is missing"),
         (json.dumps({"version": 1, "findings": [ENTRY | {"severity": "Fatal"}]}), "error, warning"),
+        ('{"version": 1, "findings": [], "operators": [{}]}', "operator number 1: 'project' is"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_wrong_file_is_named_and_never_overwritten(cli, tmp_path, text, cause):
     (file := tmp_path / "known.json").write_text(text)

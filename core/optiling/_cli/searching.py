@@ -48,7 +48,7 @@ def _file_option(name: str, about: str) -> Decorator:
 @click.option(
     "--changed-since", metavar="REV", help="Only operators changed since this git revision."
 )
-@_file_option("--baseline", "Fail only on findings that this file does not have.")
+@_file_option("--baseline", "Fail only on new findings, and on operators no longer checked.")
 @_file_option("--write-baseline", "Record the findings as known, or update such a file.")
 @_file_option("--sarif", "Write the findings as SARIF.")
 @_file_option("--junit", "Write the verdicts as JUnit XML.")

@@ -15,11 +15,12 @@ from optiling._cli.reports.terminal import VerdictTable, show, title
 from optiling._cli.running import complain, progress, status_of
 from optiling._model.errors import OptilingError
 from optiling._registry.registry import Registry
-from optiling._searching.repository.baseline import Entry, read_baseline
+from optiling._searching.repository.baseline import Baseline, read_baseline
 from optiling._searching.repository.checkout import Root
 from optiling._searching.repository.jobs import Settings, Verdict
 from optiling._searching.repository.planning import Agenda, Wanted
 from optiling._searching.repository.spreading import on_cluster, on_cores
+from optiling._searching.repository.stages import Stages
 from optiling._searching.repository.sweeping import Sweeper
 from optiling._searching.target import given_platforms
 
@@ -53,36 +54,44 @@ def run(options: dict[str, Any]) -> int:
     sources = [source.path for source in request.registry.sources]
     paths.require_usable([*inputs, *sources], request.baseline)
     root, known = Root.around(sources), _known(request.baseline, paths.write_baseline)
-    wanted = Wanted(request.op, socs, request.changed_since, inputs, known)
+    wanted = Wanted(request.op, socs, request.changed_since, inputs, known.findings)
     agenda = Agenda(request.registry, root, wanted)
     options["by_place"] = bool(request.baseline or paths.write_baseline)
     examples = CaseFile(request.file, request.encoding) if request.file else None
     settings = Settings(root, Path.cwd(), options, examples, request.strict)
     sarif = Sarif(root, agenda.files, request.baseline is not None)
-    files, summary = Files(paths, sarif, JUnit(root), known, options["tiler"]), VerdictTable(root)
+    files = Files(paths, sarif, JUnit(root), known.findings, options["tiler"])
+    summary, stages = VerdictTable(root), Stages(known.stages, agenda)
     # A baseline that is only written takes in all that is found.
     records = paths.write_baseline and not request.baseline
     passed = True
-    for verdict in _verdicts(request, agenda, settings):
+
+    def take(verdict: Verdict, complaints: list[str]) -> None:
+        nonlocal passed
         show(verdict, request.as_json, agenda.is_repository)
-        complaints = _short_coverage(verdict, request.min_coverage)
         for complaint in complaints:
             complain(f"{title(verdict)}: {complaint}")
         fails = bool(complaints) or (not records and any(item.fails for item in verdict.items))
         passed &= not fails
         summary.add(verdict, fails)
         files.add(verdict, complaints)
+
+    for verdict in _verdicts(request, agenda, settings):
+        take(verdict, _short_coverage(verdict, request.min_coverage))
+        stages.add(verdict)
+    for verdict in stages.lost() if request.baseline else ():
+        take(verdict, [])
     if agenda.is_repository or len(summary) != 1:
-        summary.show(agenda.unchanged, request.as_json)
-    files.write()
+        summary.show(len(agenda.unchanged), request.as_json)
+    files.write(stages.updated())
     return int(not passed)
 
 
-def _known(baseline: Path | None, written: Path | None) -> list[Entry]:
+def _known(baseline: Path | None, written: Path | None) -> Baseline:
     """A file that is written anew keeps the entries of which this run can say nothing."""
     if baseline:
         return read_baseline(baseline)
-    return read_baseline(written) if written and written.exists() else []
+    return read_baseline(written) if written and written.exists() else Baseline([], {})
 
 
 def _verdicts(request: Request, agenda: Agenda, settings: Settings) -> Iterator[Verdict]:

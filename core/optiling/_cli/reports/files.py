@@ -12,8 +12,10 @@ from optiling._cli.reports.junit import JUnit
 from optiling._cli.reports.sarif import Sarif
 from optiling._cli.running import complain
 from optiling._model.errors import OptilingError
-from optiling._searching.repository.baseline import Entry, baseline_bytes
+from optiling._searching.commands.sweep_report import Stage
+from optiling._searching.repository.baseline import Baseline, Entry, OnFamily, baseline_bytes
 from optiling._searching.repository.jobs import Verdict
+from optiling._searching.repository.stages import NO_LONGER_CHECKED
 
 
 class Paths(NamedTuple):
@@ -60,7 +62,8 @@ class Files:
             self._entries.pop(entry.identity, None)
         for item in verdict.items:
             is_lasting = item.failure or (item.counts and not verdict.was_cut_short)
-            if self._paths.write_baseline and is_lasting:
+            is_a_finding = item.entry.identity.rule != NO_LONGER_CHECKED
+            if self._paths.write_baseline and is_lasting and is_a_finding:
                 self._entries.setdefault(item.entry.identity, item.entry)
             if self._paths.save_failures and item.fails and item.failure:
                 case = {
@@ -74,12 +77,12 @@ class Files:
                 stated = {key: value for key, value in case.items() if value}
                 self._cases.append(json.dumps({**stated, **(item.entry.case or {})}) + "\n")
 
-    def write(self) -> None:
+    def write(self, stages: dict[OnFamily, Stage]) -> None:
         contents = {path: report.content() for path, report in self._reports.items()}
         if cases := self._paths.save_failures:
             contents[cases] = case_file_bytes(cases, sorted(self._cases))
         if baseline := self._paths.write_baseline:
-            contents[baseline] = baseline_bytes(self._entries.values())
+            contents[baseline] = baseline_bytes(Baseline([*self._entries.values()], stages))
         write_together(contents)
         if baseline:
             complain(f"wrote {baseline}; known findings: {len(self._entries)}")

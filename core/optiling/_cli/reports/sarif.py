@@ -15,6 +15,7 @@ from optiling._cli.reports.terminal import title
 from optiling._cli.running import printable
 from optiling._searching.repository.checkout import Root
 from optiling._searching.repository.jobs import Item, Verdict
+from optiling._searching.repository.stages import NO_LONGER_CHECKED
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _COMPILERS_PLACE = re.compile(r"(/[^:\n]+):(\d{1,9}):")
@@ -24,6 +25,7 @@ _OF_NO_RULE = {
     "error": "The operator does not build or load",
     "refused": "The operator's settings or all its calls are refused",
     "unchecked": "A part of the operator could not be checked",
+    NO_LONGER_CHECKED: "The operator is checked less far than the baseline says",
 }
 
 

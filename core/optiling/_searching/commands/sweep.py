@@ -14,7 +14,7 @@ from optiling._registry.registry import Registry
 from optiling._searching.calls.drawing import plain_call
 from optiling._searching.calls.sizes import SKIPPABLE, Shapes
 from optiling._searching.commands.replays import defined_kernel, explained, replay_cases
-from optiling._searching.commands.sweep_report import SweepReport
+from optiling._searching.commands.sweep_report import Stage, SweepReport
 from optiling._searching.commands.verdicts import GIVE_A_CALL, command_of, report_of
 from optiling._searching.engine.campaign import Campaign, Clock, no_progress
 from optiling._searching.engine.probing import CheckProbe
@@ -87,7 +87,16 @@ def sweep(
         replays = replay_cases(campaign, search, defined)
         found = campaign.found(unshrunk=("unchecked", "note", "unbuilt"))
     report = report_of(campaign, search, plan, [explained(search, each) for each in found])
-    return evolve(report, **replays._asdict())
+    return evolve(report, stages=_stages(campaign, search), **replays._asdict())
+
+
+def _stages(campaign: Campaign, search: Search) -> dict[str, Stage]:
+    stages: dict[Platform, Stage] = {}
+    for trial in campaign.tiled_trials():
+        chip = search.lanes[trial.lane].platform
+        has_run = trial.outcome.written is not None or trial.outcome.reached
+        stages[chip] = "kernel_ran" if has_run else stages.get(chip, "tiled")
+    return {chip.spelling(): stage for chip, stage in stages.items()}
 
 
 def _skipped(given: str | Iterable[str], lanes: Sequence[Lane]) -> tuple[Shapes, ...]:

@@ -15,6 +15,9 @@ from optiling._searching.sources.plan import Gap
 from optiling.sampling import Example
 from optiling.schedule._report import LargestError
 
+# How far the cases come, in order.
+Stage = Literal["tiled", "kernel_ran"]
+STAGES: tuple[Stage, ...] = ("tiled", "kernel_ran")
 _HEADINGS = {
     "special": "Only with special values (NaN, infinities, zeros or large numbers):",
     "empty": "Only with an empty tensor:",
@@ -83,7 +86,8 @@ class SweepReport:
     `calls_from` names the source of the calls, and `patterns` has each of their patterns as a
     `[[calls]]` table. The tiler `refused` so many cases. `coverage` is that of a real kernel.
     The kernel was followed to its end in `finished` cases. The sweep used the `socs`, left out the
-    `skipped_shapes`, and is `complete` unless its time ran out.
+    `skipped_shapes`, and is `complete` unless its time ran out. `stages` says for each SoC whether
+    an ordinary case was only `tiled`, or its `kernel_ran` too. A SoC with neither is left out.
     """
 
     op: str
@@ -111,6 +115,7 @@ class SweepReport:
     socs: tuple[str, ...] = field(default=(), kw_only=True)
     skipped_shapes: tuple[Shapes, ...] = field(default=(), kw_only=True)
     complete: bool = field(default=True, kw_only=True)
+    stages: dict[str, Stage] = field(factory=dict, kw_only=True)
 
     @property
     def ok(self) -> bool:

@@ -31,14 +31,16 @@ class Wanted(NamedTuple):
 class Agenda:
     """The `jobs`, and the verdicts that are `settled` without one.
 
-    So many operators are `unchanged`. `files` has the file that defines each project's operator.
+    The `unchanged` operators are left out. `files` has the file that defines each project's
+    operator, and `families` are those of the chips that the caller has named.
     """
 
     def __init__(self, registry: Registry, root: Root, wanted: Wanted) -> None:
         self._root, self._wanted = root, wanted
         self.jobs: list[Job] = []
         self.settled: list[Verdict] = []
-        self.unchanged = 0
+        self.unchanged: set[tuple[str, str | None]] = set()
+        self.families = {soc.short_soc_version.lower() for soc in wanted.socs}
         self._known: dict[str, list[Entry]] = {}
         for entry in wanted.known:
             self._known.setdefault(entry.identity.project, []).append(entry)
@@ -55,9 +57,21 @@ class Agenda:
             self._add_together(named)
             found = folders
         self.is_repository = bool(found)
+        self._tops = [real(source.path) for source in folders]
         self._add_found(found)
         if not wanted.op:
-            self.settled += self._removed(folders)
+            self.settled += self._removed()
+
+    def asks_for(self, project: str, op: str) -> bool:
+        """Whether the run would sweep this operator, if the project had it."""
+        is_named = folded(self._wanted.op or op) == folded(op)
+        return is_named and self.unchanged.isdisjoint([(project, op), (project, None)])
+
+    def is_deleted(self, project: str) -> bool:
+        return self._lies_below_a_folder(project) and not (self._root.folder / project).exists()
+
+    def _lies_below_a_folder(self, project: str) -> bool:
+        return bool(project) and any(map((self._root.folder / project).is_relative_to, self._tops))
 
     def _name(self, path: Path) -> str:
         return self._root.relative(path) or str(path)
@@ -65,7 +79,7 @@ class Agenda:
     def _add_together(self, named: dict[Source, list[FoundOperator]]) -> None:
         found = [each for all in named.values() for each in all]
         if named and all(named.values()) and not any(map(self._has_changed, found)):
-            self.unchanged += len(found)
+            self.unchanged.update((self._name(each.path), each.op) for each in found)
             return
         projects = {s: self._name(all[0].path if all else s.path) for s, all in named.items()}
         known = [each for name in projects.values() or [""] for each in self._known.get(name, ())]
@@ -94,7 +108,7 @@ class Agenda:
             if self._has_changed(each):
                 self._add(evolve(source, path=each.path), each)
             else:
-                self.unchanged += 1
+                self.unchanged.add((self._name(each.path), each.op))
 
     def _add(self, source: Source, found: FoundOperator) -> None:
         name, asked = self._name(found.path), self._wanted.socs
@@ -138,16 +152,14 @@ class Agenda:
         modules = (file for file in files if file.suffix == ".py")
         return bool(files & inputs) or any(not folders.isdisjoint(m.parents) for m in modules)
 
-    def _removed(self, folders: dict[Source, list[FoundOperator]]) -> Iterator[Verdict]:
+    def _removed(self) -> Iterator[Verdict]:
         """The entries of operators that a folder has no more."""
-        tops = [real(source.path) for source in folders]
         for name, entries in self._known.items():
-            path = self._root.folder / name
-            if not (name and any(map(path.is_relative_to, tops))):
+            if not self._lies_below_a_folder(name):
                 continue
             ops = {op for project, op in self.files if project == name}
             for op in sorted({each.identity.op for each in entries}):
-                if not path.exists() or (op and ops and ops.isdisjoint([None, op])):
+                if self.is_deleted(name) or (op and ops and ops.isdisjoint([None, op])):
                     gone = tuple(each for each in entries if each.identity.op == op)
                     why = "it is there no more"
                     yield Verdict(project=name, op=op, status="skipped", message=why, gone=gone)

@@ -98,7 +98,7 @@ def test_draw_refuses_what_it_cannot_do(cli, tmp_path):
         result = cli("draw", *case, "-o", path)
         assert (result.exit_code, message in result.stderr) == (2, True)
     result = cli("draw", "ReduceSum", "--soc", PR, "fp16:8", "int32:1=0", "-o", tmp_path / "a.png")
-    assert "describes no kernel" in result.stderr
+    assert "has no kernel" in result.stderr
 
 
 @pytest.mark.parametrize(

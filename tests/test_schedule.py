@@ -298,7 +298,7 @@ def test_a_threshold_that_cannot_be_tested_does_not_pass(cli):
         (["replay", *SIGMOID], 0, "the values agree"),
         (["check", "Equal", "--soc", B1, "fp16:5", "fp16:5"], 1, "padding-overrun"),
         (["check", "SoftmaxV2", "--soc", PR, "fp16:8x8"], 1, "partly unchecked"),
-        (["check", "ReduceSum", "--soc", PR, "fp16:8", "int32:1=0"], 1, "describes no kernel"),
+        (["check", "ReduceSum", "--soc", PR, "fp16:8", "int32:1=0"], 1, "has no kernel"),
         (["replay", "Abs", "--soc", PR, "fp16:8"], 1, "no definition"),
     ],
 )

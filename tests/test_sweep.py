@@ -95,7 +95,7 @@ def test_each_printed_command_repeats_its_failure(cli, op):
 def test_the_command_says_what_it_could_not_check(cli):
     result = cli("sweep", "ReduceSum", "-n", 20, "--soc", PR)
     assert result.exit_code == 0
-    assert "describes no kernel" in result.stdout
+    assert "has no kernel" in result.stdout
 
 
 def sweep_a_narrow_band(seed):

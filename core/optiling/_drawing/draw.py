@@ -73,7 +73,7 @@ def draw(
 
     subject = subject_of(op, inputs, outputs, attrs, soc, tiler, result, registry)
     if subject.kernel is None:
-        raise TilingRefused(f"{subject.tiler} describes no kernel, so there is nothing to draw")
+        raise TilingRefused(f"{subject.tiler} has no kernel, so there is nothing to draw")
     report, schedule = judge(timed(subject))
     figure = picture(subject, report, schedule)
     if path is None:

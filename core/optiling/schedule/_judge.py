@@ -25,6 +25,7 @@ _WHATEVER_THE_VALUES = {
     *("block-dim-zero", "block-dim-limit", "block-dim-over-cores", "local-memory-limit"),
     *("key-without-kernel", "layout-mismatch", "soc-not-built", "buffer-limit", "unchecked"),
     *("barrier-without-batch", "workspace-too-small", "not-finished", "task-type-assumed"),
+    "entry-misnamed",
 }
 _BEYOND_DOUBT = {
     "integers": _WHATEVER_THE_VALUES,

@@ -85,7 +85,7 @@ class Report:
         """What was not checked, each with its cause."""
         said = [f.message for f in self.findings if f.rule in ("unchecked", "not-finished")]
         if self.ub_limit is None and not said and self.status == "unchecked":
-            return [f"the tiler {self.tiler!r} describes no kernel"]
+            return [f"the tiler {self.tiler!r} has no kernel"]
         return said
 
     def passes(self, *, strict: bool = False) -> bool:

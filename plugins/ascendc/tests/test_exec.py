@@ -231,6 +231,14 @@ def test_the_cmake_package_builds_for_the_soc_alone(execute, tmp_path):
     assert right.reports[0]["estimate"]["microseconds"] > 0
 
 
+@needs_cmake
+def test_the_cmake_package_of_the_ai_cpu_is_refused_by_name(execute, tmp_path):
+    write(tmp_path / "lists.cmake", "find_package(AICPU REQUIRED)")
+    result = execute("--", "cmake", "-P", "lists.cmake")
+    assert (result.exit, result.status) == (1, "unchecked")
+    assert "kernels of the AI CPU, which optiling lacks" in result.report
+
+
 def test_the_compilers_option_turns_its_waits_off(execute, tmp_path):
     write(
         tmp_path / "bare.asc",

@@ -104,6 +104,16 @@ constexpr void (*kSin)(Tile, Tile, uint32_t) = Sin<float, false>;
     np.testing.assert_allclose(outputs["z"], np.sin(2 * x), atol=1e-6)
 
 
+def test_an_entry_that_cann_would_not_find(mended, tmp_path):
+    folder = shutil.copytree(mended, tmp_path / "add_custom")
+    replace(folder / KERNEL, "void add_custom(", "void add_costum(")
+    (fault,) = optiling.check("AddCustom", FLOATS, soc=B1, registry=registry_of(folder)).faults
+    assert fault.rule == "entry-misnamed"
+    assert "add_costum" in (folder / KERNEL).read_text("utf-8").splitlines()[fault.line - 1]
+    write(folder / "optiling.toml", f'[kernel]\nentry = "{KERNEL}"')
+    assert optiling.check("AddCustom", FLOATS, soc=B1, registry=registry_of(folder)).status == "ok"
+
+
 def test_an_unused_template_entry_and_a_header_of_the_host(mended, tmp_path):
     folder = shutil.copytree(mended, tmp_path / "add_custom")
     unused = """

@@ -57,8 +57,11 @@ def test_links_are_followed_unless_they_dangle_or_loop(tmp_path):
     assert find_project(Source(folder)).sources(folder) == [folder / "arch22/my_op.cpp"]
 
 
-def test_a_kernel_in_a_folder_of_another_name_is_pointed_out(tmp_path):
-    write(tmp_path / "kernel/my_op.cpp", ENTRY.format(""))
+@pytest.mark.parametrize(
+    ("file", "cause"), [("kernel/my_op.cpp", "is not read"), ("op_kernel/my_op.c", "has no source")]
+)
+def test_a_kernel_under_another_name_is_pointed_out(tmp_path, file, cause):
+    write(tmp_path / file, ENTRY.format(""))
     (tmp_path / "op_host").mkdir()
-    with pytest.warns(OptilingWarning, match="`entry`"):
+    with pytest.warns(OptilingWarning, match=f"{cause}.*`entry`"):
         assert kernels(tmp_path) == []

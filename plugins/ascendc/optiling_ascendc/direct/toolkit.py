@@ -139,7 +139,7 @@ def environment(home: Path, platform: Platform) -> dict[str, str]:
     return {
         **dict.fromkeys(_HOME_VARIABLES, str(home)),
         **dict([first("PATH", home / "bin"), first("LD_LIBRARY_PATH", home / "lib64")]),
-        "ASC_DIR": str(home / "lib64/cmake"),
+        **dict.fromkeys(("ASC_DIR", "AICPU_DIR"), str(home / "lib64/cmake")),
         "OPTILING_TOOLKIT": str(home),
         "OPTILING_ARCH": str(platform.npu_arch),
         "OPTILING_SOC": platform.name,

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from optiling import OptilingError
+from optiling import Finding, OptilingError
 from optiling.schedule import Site
 from optiling_ascendc import cache, compiler, symbols
 from optiling_ascendc.diagnostics import CompileError
@@ -52,8 +52,8 @@ class Program:
     ) -> None:
         self.has_hooks = has_hooks
         self.path, self.task_type, self.unchecked = path, task_type, unchecked
-        # Why CANN may have no kernel for some of the keys that this one serves.
-        self.doubts: dict[int, NoKernel | None] = {}
+        # By key: why CANN's build may not have this kernel.
+        self.findings: dict[int, list[Finding]] = {}
         self._sites: dict[int, Site | None] = {0: None}
         self.blocks = coverage.BlockTable(path, self.sites)
 

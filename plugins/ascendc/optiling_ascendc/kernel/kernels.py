@@ -26,7 +26,7 @@ from optiling_ascendc.kernel.settings import (
     kernel_settings,
     waivers_of,
 )
-from optiling_ascendc.project import Project
+from optiling_ascendc.project import KERNEL_SUFFIXES, Project
 
 if TYPE_CHECKING:
     from optiling.schedule import Schedule, Site
@@ -41,9 +41,8 @@ def project_kernels(
     """A kernel for each of the host's operators or, with no host, for each entry's file."""
     settings = kernel_settings(project)
     files = [*settings.entry] or _entry_files(project)
-    if not files and (misnamed := project.root / "kernel").is_dir():
-        message = f"{misnamed} is not read; call it op_kernel, or name its file as {_ENTRY}"
-        warnings.warn(message, OptilingWarning, stacklevel=2)
+    if not files and (why := _why_no_files(project)):
+        warnings.warn(f"{why}, or name the kernel's file as {_ENTRY}", OptilingWarning, 2)
     prototypes = [host.tiler.prototype for host in hosts]
     # The files count too, since an operator may have no tiler for this platform.
     stems = [without_ending(path.stem) for path in files]
@@ -74,6 +73,14 @@ def _entry_files(project: Project) -> list[Path]:
 
         marked = [path for path in marked if syntax.read(path).mentions("__global__")]
     return marked or sources
+
+
+def _why_no_files(project: Project) -> str | None:
+    """`None` for a project that is meant to have no kernel."""
+    if project.kernel:
+        return f"{project.kernel} has no source that ends in {', '.join(KERNEL_SUFFIXES)}; add one"
+    misnamed = project.root / "kernel"
+    return f"{misnamed} is not read; call it op_kernel" if misnamed.is_dir() else None
 
 
 def _likeliest(

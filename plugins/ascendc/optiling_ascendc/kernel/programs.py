@@ -1,15 +1,15 @@
 """The instances of an operator's kernel: one for each architecture, set of dtypes and key."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from optiling import Call, DType
+from optiling import Call, DType, Finding
 from optiling.kernel import Subject
 from optiling.loading import BuildFailed
 from optiling_ascendc.host.operators import HostOperator
 from optiling_ascendc.kernel import task_types, unit
 from optiling_ascendc.kernel.building import KernelSource, Program
-from optiling_ascendc.kernel.keys import instance_of
+from optiling_ascendc.kernel.keys import NoKernel, instance_of
 from optiling_ascendc.kernel.names import folded
 from optiling_ascendc.kernel.scan import Entry, Preprocessed, entries
 from optiling_ascendc.kernel.settings import KernelSettings
@@ -28,7 +28,7 @@ class Programs:
         source: Path,
         host: HostOperator | None,
     ) -> None:
-        self._op, self._host = op, host
+        self._op, self._host, self._is_found_by_name = op, host, not settings.entry
         self._source = KernelSource(
             project, [*settings.force_include, source], task_type=settings.task_type
         )
@@ -75,8 +75,23 @@ class Programs:
             after=unit.field_comparison(layout)
             + unit.operator_call(text, entry, instance.arguments, len(operands) + reports_shapes),
         )
-        program.doubts[key] = instance.doubt
+        program.findings[key] = [*self._findings(text, entry, instance.doubt)]
         return program
+
+    def _findings(
+        self, text: Preprocessed, entry: Entry, doubt: NoKernel | None
+    ) -> Iterator[Finding]:
+        if doubt:
+            message = f"{doubt}; TILING_KEY_IS names it, so it was run all the same"
+            yield Finding("key-without-kernel", message, site=doubt.site, lowered_to="warning")
+        if self._host and self._is_found_by_name:
+            stated = (self._host.entries.get(f"{key}.value") for key in ("opInterface", "opFile"))
+            if folded(entry.name) not in map(folded, (self._op, *filter(None, stated))):
+                message = (
+                    f"the entry is called {entry.name}, but CANN's build looks for the name of"
+                    f" {self._op} in lower case with underscores"
+                )
+                yield Finding("entry-misnamed", message, site=text.site(entry.head))
 
     def _macro_names(
         self, operands: tuple[tuple[str, DType, str], ...]

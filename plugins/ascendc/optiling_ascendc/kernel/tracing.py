@@ -304,9 +304,7 @@ def _findings(launch: Launch, record: Record) -> Iterator[Finding]:
         else:
             yield finding
     program = record.program
-    if doubt := program.doubts.get(launch.key):
-        message = f"{doubt}; TILING_KEY_IS names it, so it was run all the same"
-        yield Finding("key-without-kernel", message, site=doubt.site, lowered_to="warning")
+    yield from program.findings.get(launch.key, ())
     name = program.task_type.name
     if program.task_type.is_assumed:
         yield Finding(

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from host_support import write
+from host_support import B1, write
 from optiling.loading import BuildFailed
-from optiling_ascendc import cache, compiler
+from optiling_ascendc import cache, compiler, load_kernels
 
 pytestmark = pytest.mark.compiles
 
@@ -17,12 +17,13 @@ def pretend(monkeypatch, *flags):
     monkeypatch.setenv("CXX", " ".join(["g++", *flags]))
 
 
-def test_an_old_compiler_serves_tilers_and_not_kernels(monkeypatch):
+def test_an_old_compiler_serves_tilers_and_not_kernels(monkeypatch, tmp_path):
     pretend(monkeypatch, "-U__GNUC__", "-D__GNUC__=7")
     assert (compiler.find().family, compiler.find().version[0]) == ("gcc", 7)
     compiler.require_for_tilers()
+    write(tmp_path / "k.cpp", "__global__ void k() {}")
     with pytest.raises(BuildFailed, match=r"kernels need g\+\+ 10 .* is gcc 7\..*conda-forge gxx"):
-        compiler.require_for_kernels()
+        load_kernels(tmp_path / "k.cpp", soc=B1)
 
 
 def test_clang_is_known_by_its_macros(monkeypatch):

@@ -116,6 +116,7 @@ class KernelSource:
 
     def scan(self, macros: str, arch: int | None, of_cube: bool = False) -> Preprocessed:
         if (macros, arch, of_cube) not in self._texts:
+            compiler.require_for_kernels()
             code = unit.KEEP_QUALIFIERS + macros + self._includes
             source = cache.written({self.name: code}) / self.name
             options = toolchain.scan_options(self._project, self._folders, arch)
@@ -176,7 +177,6 @@ class KernelSource:
             *(functools.partial(compiled, of_cube) for of_cube, count in kinds.items() if count),
             *toolchain.runtime_steps(),
         ]
-        compiler.require_for_kernels()
         objects = compiler.in_parallel(lambda step: step(), steps)
         flags = (*_LINK_FLAGS, *(["-Wl,--gc-sections"] if self._has_host_code else []))
         path = compiler.link(objects, compiler.static_if_possible(objects, flags, _STATIC))

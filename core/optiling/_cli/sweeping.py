@@ -17,7 +17,7 @@ from optiling._model.errors import OptilingError
 from optiling._registry.registry import Registry
 from optiling._searching.repository.baseline import Baseline, read_baseline
 from optiling._searching.repository.checkout import Root
-from optiling._searching.repository.jobs import Settings, Verdict
+from optiling._searching.repository.jobs import JobSettings, Verdict
 from optiling._searching.repository.planning import Agenda, Wanted
 from optiling._searching.repository.spreading import on_cluster, on_cores
 from optiling._searching.repository.stages import Stages
@@ -58,7 +58,7 @@ def run(options: dict[str, Any]) -> int:
     agenda = Agenda(request.registry, root, wanted)
     options["by_place"] = bool(request.baseline or paths.write_baseline)
     examples = CaseFile(request.file, request.encoding) if request.file else None
-    settings = Settings(root, Path.cwd(), options, examples, request.strict)
+    settings = JobSettings(root, Path.cwd(), options, examples, request.strict)
     sarif = Sarif(root, agenda.files, request.baseline is not None)
     files = Files(paths, sarif, JUnit(root), known.findings, options["tiler"])
     summary, stages = VerdictTable(root), Stages(known.stages, agenda)
@@ -94,7 +94,7 @@ def _known(baseline: Path | None, written: Path | None) -> Baseline:
     return read_baseline(written) if written and written.exists() else Baseline([], {})
 
 
-def _verdicts(request: Request, agenda: Agenda, settings: Settings) -> Iterator[Verdict]:
+def _verdicts(request: Request, agenda: Agenda, settings: JobSettings) -> Iterator[Verdict]:
     jobs = agenda.jobs
     is_here = len(jobs) == 1 and not request.scheduler
     if settings.examples and not is_here:

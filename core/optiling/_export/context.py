@@ -41,14 +41,14 @@ _NEED_A_SHAPE = ("shape", "ori_shape", "rank", "elements", "const_value")
 METHODS = ("input", "optional_input", "dynamic_input", "attr", "wants", "output", "output_shape")
 
 
-class Chip:
+class PlatformObject:
     """Stands for `context.platform`."""
 
     def __repr__(self) -> str:
         return "the platform"
 
 
-CHIP = Chip()
+CHIP = PlatformObject()
 
 
 @define(eq=False, repr=False)

@@ -228,7 +228,9 @@ def _isinstance(f: Frame, value: Value, classes: Value, /) -> Value:
 
 def _is_instance(f: Frame, value: Value, classes: Any) -> Value:
     kind = kind_of(value)
-    if isinstance(value, Known) and not isinstance(value.value, context.Context | context.Chip):
+    if isinstance(value, Known) and not isinstance(
+        value.value, context.Context | context.PlatformObject
+    ):
         return Known(logic.at_export(isinstance, value.value, classes))
     if isinstance(kind, kinds.Maybe) and not isinstance(None, classes):
         inner = _is_instance(f, Code(kind.inner, ""), classes)

@@ -77,7 +77,7 @@ def _unless_systems(name: str, text: str) -> str:
     return f"#if __has_include_next(<{name}>)\n#include_next <{name}>\n#else\n{text}#endif\n"
 
 
-class Search:
+class HeaderSearch:
     """Looks for the headers of one `part` of a project, `op_host` or `op_kernel`."""
 
     def __init__(self, project: Project, part: str, arch: int | None = None) -> None:

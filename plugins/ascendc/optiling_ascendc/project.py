@@ -31,7 +31,7 @@ _ARCH_MARKS = {
     "ascend910_95": 3510,
     "ascend950": 3510,
 }
-_PARTS = ("op_host", "op_kernel")
+PARTS = ("op_host", "op_kernel")
 _NOT_SOURCES = re.compile(r"\..*|op_api|tests?|ut|st|examples?|build(_out)?|CMakeFiles")
 _CHECKOUT_DEPTH = 5
 _SHARED_HEADERS = ("common/inc", "common/include", "utils/inc")
@@ -93,13 +93,13 @@ def find_project(source: Source) -> Project | None:
     if path.suffix.lower() == ".toml" and path.is_file():
         settings, root = read_settings(path), path.parent
     elif path.is_dir():
-        root = path.parent if path.name.lower() in _PARTS else path
+        root = path.parent if path.name.lower() in PARTS else path
         file = _child(root, FILE_NAME)
         settings = read_settings(file) if file else Settings()
     else:
         return None
     root = settings.project or root
-    host, kernel = (_child(root, part) for part in _PARTS)
+    host, kernel = (_child(root, part) for part in PARTS)
     if not (host or kernel or settings.sources):
         if settings.file:
             raise NoParts(

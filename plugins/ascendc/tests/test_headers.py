@@ -6,7 +6,7 @@ import pytest
 
 from host_support import B1, MATRIX, copy_of, registry_of, replace, write
 from optiling.loading import BuildFailed, Source
-from optiling_ascendc.headers import Search
+from optiling_ascendc.headers import HeaderSearch
 from optiling_ascendc.kernel.toolchain import missing_headers
 from optiling_ascendc.project import find_project
 
@@ -36,15 +36,15 @@ def checkout(folder, *headers, cmake=""):
 def test_the_likelier_of_two_headers_is_taken(tmp_path, name, taken, rival):
     cmake = "add_sources(OPTYPE mine DEPENDENCIES first\n  needed # far\n  MODE far)"
     project = checkout(tmp_path, taken, rival, cmake=cmake)
-    assert Search(project, "op_host", 3510).find(name) == tmp_path / taken
+    assert HeaderSearch(project, "op_host", 3510).find(name) == tmp_path / taken
 
 
 def test_copies_of_one_header_count_as_one(tmp_path):
     project = checkout(tmp_path)
     for op in ("one", "two"):
         write(tmp_path / f"nn/{op}/op_host/a.h", "int a;")
-    assert isinstance(Search(project, "op_host").find("a.h"), Path)
-    assert Search(project, "op_host").find("b.h") is None
+    assert isinstance(HeaderSearch(project, "op_host").find("a.h"), Path)
+    assert HeaderSearch(project, "op_host").find("b.h") is None
 
 
 def test_a_kernel_follows_a_found_header_to_the_next(tmp_path):

@@ -13,7 +13,12 @@ from optiling._cli.reports.sarif import Sarif
 from optiling._cli.running import complain
 from optiling._model.errors import OptilingError
 from optiling._searching.commands.sweep_report import Stage
-from optiling._searching.repository.baseline import Baseline, Entry, OnFamily, baseline_bytes
+from optiling._searching.repository.baseline import (
+    Baseline,
+    BaselineEntry,
+    OnFamily,
+    baseline_bytes,
+)
 from optiling._searching.repository.jobs import Verdict
 from optiling._searching.repository.stages import NO_LONGER_CHECKED
 
@@ -44,7 +49,12 @@ class Files:
     """Gathers what they are to hold. `known` are the entries that a new baseline starts from."""
 
     def __init__(
-        self, paths: Paths, sarif: Sarif, junit: JUnit, known: Sequence[Entry], tiler: str | None
+        self,
+        paths: Paths,
+        sarif: Sarif,
+        junit: JUnit,
+        known: Sequence[BaselineEntry],
+        tiler: str | None,
     ) -> None:
         self._paths, self._tiler = paths, tiler
         pairs: list[tuple[Path | None, Sarif | JUnit]] = [

@@ -42,7 +42,7 @@ class Identity(NamedTuple):
         }
 
 
-class Entry(NamedTuple):
+class BaselineEntry(NamedTuple):
     """A known finding, with the `case` that showed it on a `soc`, as in a case file.
 
     `values` says what the values were compared with, if only they show it.
@@ -77,7 +77,7 @@ class OnFamily(NamedTuple):
 
 
 class Baseline(NamedTuple):
-    findings: list[Entry]
+    findings: list[BaselineEntry]
     stages: dict[OnFamily, Stage]
 
 
@@ -138,12 +138,12 @@ def _typed_keys(given: object, types: Mapping[str, Any], required: Sequence[str]
     return keys
 
 
-def _entry(given: object) -> Entry:
+def _entry(given: object) -> BaselineEntry:
     keys = _typed_keys(given, _TYPES, _REQUIRED)
     if "case" in keys:
         keys["case"] = known_keys(keys["case"], ("inputs", "outputs", "attrs"), ("inputs",))
     identity = Identity(**{key: keys.pop(key) for key in Identity._fields if key in keys})
-    return Entry(identity, **keys)
+    return BaselineEntry(identity, **keys)
 
 
 def _stage(given: object) -> tuple[OnFamily, Stage]:

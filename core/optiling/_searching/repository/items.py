@@ -13,8 +13,8 @@ from optiling._model.socs import platform
 from optiling._searching.commands.sweep_report import Failure, SweepReport
 from optiling._searching.engine.probing import CheckProbe
 from optiling._searching.engine.trials import Detail, Outcome, wording
-from optiling._searching.repository.baseline import Entry, Identity
-from optiling._searching.repository.jobs import Item, Settings, Verdict
+from optiling._searching.repository.baseline import BaselineEntry, Identity
+from optiling._searching.repository.jobs import Item, JobSettings, Verdict
 from optiling._searching.repository.places import Place, is_still_in, place_of
 from optiling._searching.target import Target
 from optiling.sampling import Example
@@ -23,7 +23,10 @@ _WORDS_CHARACTERS = 160
 
 
 def with_items(
-    verdict: Verdict, settings: Settings, known: Sequence[Entry], target: Target | None = None
+    verdict: Verdict,
+    settings: JobSettings,
+    known: Sequence[BaselineEntry],
+    target: Target | None = None,
 ) -> Verdict:
     """`target` is what was swept. With it, the cases of the entries that were not met are tried."""
     own = [each for each in known if each.identity.project == verdict.project]
@@ -40,7 +43,7 @@ def with_items(
 
 
 class _Ledger:
-    def __init__(self, verdict: Verdict, settings: Settings) -> None:
+    def __init__(self, verdict: Verdict, settings: JobSettings) -> None:
         self._verdict, self._settings, self._root = verdict, settings, settings.root
         self._chips = {self._root.shortened(soc): platform(soc) for soc in verdict.socs}
 
@@ -60,7 +63,7 @@ class _Ledger:
         is_warning = failure.kind == "warning"
         detail = Detail(failure.message, failure.file, failure.line, failure.tensor)
         identity = self._identity(failure.rule or failure.kind, detail, platform(failure.soc))
-        entry = Entry(
+        entry = BaselineEntry(
             identity._replace(severity="warning" if is_warning else "error", shapes=failure.shapes),
             self._root.shortened(failure.soc),
             call_as_json(failure.example),
@@ -74,7 +77,7 @@ class _Ledger:
         is_gap = rule == "unchecked"
         for soc, chip in chips.values() or [("", None)]:
             identity = self._identity(rule, Detail(message), chip)
-            entry = Entry(identity._replace(severity="warning" if is_gap else "error"), soc)
+            entry = BaselineEntry(identity._replace(severity="warning" if is_gap else "error"), soc)
             yield Item(entry, message, self._settings.strict or not is_gap)
 
     def _identity(self, rule: str, detail: Detail, chip: Platform | None) -> Identity:
@@ -89,7 +92,7 @@ class _Ledger:
         words = wording(re.sub(r"\S*/\S*", "", detail.message.partition("\n  optiling ")[0]))
         return identity._replace(code=" ".join(words.split())[:_WORDS_CHARACTERS])
 
-    def is_gone(self, entry: Entry, target: Target | None) -> bool:
+    def is_gone(self, entry: BaselineEntry, target: Target | None) -> bool:
         """Not to meet a finding shows little, as a sweep is random and may be cut short."""
         verdict, report, known = self._verdict, self._verdict.report, entry.identity
         if verdict.status == "skipped" or not (entry.soc in self._chips or not entry.soc):
@@ -110,7 +113,7 @@ class _Ledger:
         probe = CheckProbe(target, choice=choice, by_place=True)
         return bool(chip and self._is_clear(entry, probe(chip, example, bool(entry.values)), chip))
 
-    def _is_clear(self, entry: Entry, outcome: Outcome, chip: Platform) -> bool:
+    def _is_clear(self, entry: BaselineEntry, outcome: Outcome, chip: Platform) -> bool:
         """Whether the entry's own case got far enough to show it, and did not."""
         known = entry.identity
         alike = [

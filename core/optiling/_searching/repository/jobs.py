@@ -11,13 +11,13 @@ from optiling._model.platform import Platform
 from optiling._registry.sources import Source
 from optiling._searching.commands.coverage import Coverage
 from optiling._searching.commands.sweep_report import Failure, SweepReport
-from optiling._searching.repository.baseline import Entry
+from optiling._searching.repository.baseline import BaselineEntry
 from optiling._searching.repository.checkout import Root
 
 Status = Literal["ok", "fault", "unchecked", "refused", "error", "skipped"]
 
 
-class Settings(NamedTuple):
+class JobSettings(NamedTuple):
     """What all jobs share. `options` are arguments of `sweep`."""
 
     root: Root
@@ -40,7 +40,7 @@ class Job:
     socs: tuple[Platform, ...]
     was_found: bool = False
     has_golden: bool = True
-    known: tuple[Entry, ...] = ()
+    known: tuple[BaselineEntry, ...] = ()
 
     @property
     def project(self) -> str:
@@ -50,7 +50,7 @@ class Job:
 class Item(NamedTuple):
     """A finding in a form for baselines and reports. It `counts` if it fails a run when new."""
 
-    entry: Entry
+    entry: BaselineEntry
     message: str
     counts: bool
     is_known: bool = False
@@ -77,7 +77,7 @@ class Verdict:
     was_found: bool = False
     report: SweepReport | None = None
     items: tuple[Item, ...] = ()
-    gone: tuple[Entry, ...] = ()
+    gone: tuple[BaselineEntry, ...] = ()
 
     @property
     def coverage(self) -> Coverage | None:

@@ -13,7 +13,7 @@ from optiling._registry.catalog import folded
 from optiling._registry.hooks import blaming
 from optiling._registry.registry import Registry
 from optiling._registry.sources import FoundOperator, Source
-from optiling._searching.repository.baseline import Entry
+from optiling._searching.repository.baseline import BaselineEntry
 from optiling._searching.repository.checkout import Root, changes_since, git_root, real
 from optiling._searching.repository.jobs import Job, Verdict
 
@@ -25,7 +25,7 @@ class Wanted(NamedTuple):
     socs: tuple[Platform, ...]
     changed_since: str | None
     inputs: Sequence[Path]
-    known: Sequence[Entry]
+    known: Sequence[BaselineEntry]
 
 
 class Agenda:
@@ -41,7 +41,7 @@ class Agenda:
         self.settled: list[Verdict] = []
         self.unchanged: set[tuple[str, str | None]] = set()
         self.families = {soc.short_soc_version.lower() for soc in wanted.socs}
-        self._known: dict[str, list[Entry]] = {}
+        self._known: dict[str, list[BaselineEntry]] = {}
         for entry in wanted.known:
             self._known.setdefault(entry.identity.project, []).append(entry)
         self._changes = functools.cache(changes_since)

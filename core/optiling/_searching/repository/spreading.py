@@ -24,7 +24,7 @@ from optiling._checking import extras
 from optiling._model.errors import OptilingError, OptilingWarning, PluginError
 from optiling._registry.hooks import broken
 from optiling._registry.registry import Registry
-from optiling._searching.repository.jobs import Job, Settings, Verdict
+from optiling._searching.repository.jobs import Job, JobSettings, Verdict
 from optiling._searching.repository.sweeping import Sweeper, failed
 
 # The working folder must not come first on the path, as a repository may have a `random/`.
@@ -40,7 +40,7 @@ class Done(NamedTuple):
     printed: str = ""
 
 
-def on_cores(jobs: Sequence[Job], settings: Settings, cores: int | None) -> Iterator[Done]:
+def on_cores(jobs: Sequence[Job], settings: JobSettings, cores: int | None) -> Iterator[Done]:
     """In the order in which they end."""
     import loky  # type: ignore[import-untyped]
 
@@ -49,7 +49,7 @@ def on_cores(jobs: Sequence[Job], settings: Settings, cores: int | None) -> Iter
         yield from pool.imap_unordered(functools.partial(in_a_process, settings=settings), jobs)
 
 
-def on_cluster(jobs: Sequence[Job], settings: Settings, address: str) -> Iterator[Done]:
+def on_cluster(jobs: Sequence[Job], settings: JobSettings, address: str) -> Iterator[Done]:
     extras.require("dask", "distributed")
     distributed = sys.modules["distributed"]
     try:
@@ -73,7 +73,7 @@ def on_cluster(jobs: Sequence[Job], settings: Settings, address: str) -> Iterato
             yield done
 
 
-def _on_a_worker(job: Job, settings: Settings) -> Done:
+def _on_a_worker(job: Job, settings: JobSettings) -> Done:
     """Dask cannot stop a task whose client has gone. It only marks the task as cancelled."""
     worker = importlib.import_module("distributed").get_worker()
     task = worker.state.tasks.get(worker.get_current_task())
@@ -81,7 +81,7 @@ def _on_a_worker(job: Job, settings: Settings) -> Done:
 
 
 def in_a_process(
-    job: Job, settings: Settings, is_cancelled: Callable[[], bool] = lambda: False
+    job: Job, settings: JobSettings, is_cancelled: Callable[[], bool] = lambda: False
 ) -> Done:
     words = [sys.executable, "-c", _START, *map(os.path.abspath, sys.path)]
     with tempfile.TemporaryFile() as output:
@@ -114,7 +114,7 @@ def in_a_process(
     return Done(pickle.loads(answer), printed)
 
 
-def _lost(job: Job, settings: Settings, error: OptilingError) -> Verdict:
+def _lost(job: Job, settings: JobSettings, error: OptilingError) -> Verdict:
     return failed(job, settings, job.project, job.op, job.socs, error)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from optiling._model.errors import listed
 from optiling._model.socs import platform
 from optiling._searching.commands.sweep_report import STAGES, Stage
-from optiling._searching.repository.baseline import Entry, Identity, OnFamily
+from optiling._searching.repository.baseline import BaselineEntry, Identity, OnFamily
 from optiling._searching.repository.jobs import Item, Verdict
 from optiling._searching.repository.planning import Agenda
 
@@ -59,7 +59,9 @@ class Stages:
                 f" {listed(each or 'this chip' for each in own)}."
                 "\nIf that is meant, record it with --write-baseline"
             )
-            item = Item(Entry(Identity(project, op, NO_LONGER_CHECKED, "error")), message, True)
+            item = Item(
+                BaselineEntry(Identity(project, op, NO_LONGER_CHECKED, "error")), message, True
+            )
             yield Verdict(
                 project=project, op=op, status="unchecked", message=message, items=(item,)
             )

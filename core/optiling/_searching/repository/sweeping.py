@@ -23,7 +23,7 @@ from optiling._registry.ranking import served
 from optiling._registry.registry import Registry
 from optiling._searching.commands.sweep import sweep
 from optiling._searching.repository.items import with_items
-from optiling._searching.repository.jobs import Job, Settings, Status, Verdict
+from optiling._searching.repository.jobs import Job, JobSettings, Status, Verdict
 from optiling._searching.target import Target
 
 # Gives the `watch` of an operator's sweep, for as long as that runs.
@@ -47,7 +47,7 @@ class Sweeper:
     def __init__(
         self,
         job: Job,
-        settings: Settings,
+        settings: JobSettings,
         registry: Registry,
         executor: Executor | None = None,
         watching: Watching = lambda op: nullcontext(),
@@ -170,7 +170,12 @@ class Sweeper:
 
 
 def failed(
-    job: Job, settings: Settings, project: str, op: str | None, chips: Chips, error: OptilingError
+    job: Job,
+    settings: JobSettings,
+    project: str,
+    op: str | None,
+    chips: Chips,
+    error: OptilingError,
 ) -> Verdict:
     names = error.operators if isinstance(error, BuildFailed) else ()
     verdict = Verdict(

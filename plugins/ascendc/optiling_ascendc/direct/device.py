@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from optiling import Finding, Platform
 from optiling.schedule import Family, Region
-from optiling_ascendc.direct.memory import Allocation, Extents, Kind, Memory
+from optiling_ascendc.direct.memory import DeviceAllocation, Extents, Kind, Memory
 from optiling_ascendc.direct.ordering import Operation
 from optiling_ascendc.direct.places import Places
 from optiling_ascendc.direct.splits import Splits
@@ -34,12 +34,12 @@ class Device:
     ) -> int:
         """Returns the address, or 0 if there is no room. The host has mapped pinned memory."""
         if kind == "pinned":
-            self.memory.add(Allocation(kind, address, nbytes, 0, stack, has_values=True))
+            self.memory.add(DeviceAllocation(kind, address, nbytes, 0, stack, has_values=True))
             return address
         if not (placed := self.memory.place(nbytes)):
             return 0
         has_values = nbytes <= (MOST_BYTES_WITH_VALUES if keeps_values else KEPT_BYTES)
-        allocation = Allocation(kind, placed[0], nbytes, placed[1], stack, has_values)
+        allocation = DeviceAllocation(kind, placed[0], nbytes, placed[1], stack, has_values)
         # What the host writes into shared memory is not seen.
         if kind == "device" and has_values:
             allocation.unwritten = Extents([(0, nbytes)])
@@ -117,7 +117,7 @@ class Device:
         message = f"the host uses {place}the device's memory; only aclrtMemcpy and kernels can"
         return self.finding("wrong-memory", message, stack, allocation)
 
-    def label(self, allocation: Allocation) -> str:
+    def label(self, allocation: DeviceAllocation) -> str:
         site = (
             None
             if allocation.name or allocation.is_freed
@@ -128,7 +128,11 @@ class Device:
         )
 
     def finding(
-        self, rule: str, message: str, stack: Sequence[int], allocation: Allocation | None = None
+        self,
+        rule: str,
+        message: str,
+        stack: Sequence[int],
+        allocation: DeviceAllocation | None = None,
     ) -> Finding:
         """Its earlier site is where the allocation was made or freed."""
         return Finding(
@@ -140,7 +144,7 @@ class Device:
         )
 
     def races(
-        self, allocation: Allocation, operation: Operation, families: Sequence[Family]
+        self, allocation: DeviceAllocation, operation: Operation, families: Sequence[Family]
     ) -> Iterator[Finding]:
         if race := allocation.history.add(operation, families, allocation.nbytes, self.platform):
             remedy = "another stream, and no event or wait orders the two"
@@ -159,7 +163,7 @@ class Device:
 
     def _holder(
         self, address: int, count: int, verb: str, operation: Operation
-    ) -> Allocation | None:
+    ) -> DeviceAllocation | None:
         """The allocation of one end of a copy. Of other host memory we know nothing."""
         allocation, rule = self.memory.around(address), "out-of-bounds"
         if address < _NEAR_NULL:
@@ -180,7 +184,7 @@ class Device:
         )
 
     def _fetched_unwritten(
-        self, source: Allocation, extent: tuple[int, int], operation: Operation
+        self, source: DeviceAllocation, extent: tuple[int, int], operation: Operation
     ) -> Finding:
         return Finding(
             "output-unwritten",

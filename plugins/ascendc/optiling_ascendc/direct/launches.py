@@ -14,9 +14,9 @@ from optiling import Finding, Platform, Report, TilingRefused
 from optiling.schedule import Family, Region, Schedule, Site, Waiver
 from optiling_ascendc.direct import splits
 from optiling_ascendc.direct.device import Device
-from optiling_ascendc.direct.memory import Allocation, Extents
+from optiling_ascendc.direct.memory import DeviceAllocation, Extents
 from optiling_ascendc.direct.ordering import Operation
-from optiling_ascendc.direct.rewriting import Description
+from optiling_ascendc.direct.rewriting import KernelFacts
 from optiling_ascendc.kernel import tracing
 from optiling_ascendc.kernel.building import Program
 from optiling_ascendc.kernel.launch import POISON, Launch, Placement
@@ -33,7 +33,7 @@ _MOST_BLOCKS = 2**32
 _NEVER_SET = (0xFEFE_FEFE_FEFE_FEFE, 0xAAAA_AAAA_AAAA_AAAA)
 
 
-class Parameter(NamedTuple):
+class PassedArgument(NamedTuple):
     """The value that it has `held`, and for an integer what was `given`, without any fraction.
 
     Its bytes hold the `addresses`.
@@ -71,7 +71,7 @@ class _InHost(Program):
     """A kernel that lies in a host, which forks for each run. It is its own `Entry`."""
 
     def __init__(
-        self, kernel: Description, task_type: TaskType, device: Device, runner: Runner
+        self, kernel: KernelFacts, task_type: TaskType, device: Device, runner: Runner
     ) -> None:
         super().__init__(Path(kernel.name), task_type, [*kernel.unchecked], has_hooks=True)
         self._device, self._runner, self._arguments = device, runner, b""
@@ -95,12 +95,12 @@ class _InHost(Program):
         return self._runner(request, self._arguments, wall_seconds)
 
 
-class Kernel:
+class ProgramKernel:
     """One kernel of one host process. If it states no type, it has `task_type` if that is given."""
 
     def __init__(
         self,
-        description: Description,
+        description: KernelFacts,
         device: Device,
         runner: Runner,
         waivers: Sequence[Waiver],
@@ -126,7 +126,7 @@ class Kernel:
     def launch(
         self,
         blocks: Blocks,
-        parameters: Sequence[Parameter],
+        parameters: Sequence[PassedArgument],
         arguments: bytes,
         keeps_values: bool,
         timed: bool,
@@ -174,7 +174,7 @@ class Kernel:
         )
 
     def _of_arguments(
-        self, blocks: int, named: Sequence[tuple[str, Parameter]], operation: Operation
+        self, blocks: int, named: Sequence[tuple[str, PassedArgument]], operation: Operation
     ) -> Iterator[Finding]:
         kernel = self._description
         found = functools.partial(self._device.finding, stack=operation.stack)
@@ -200,8 +200,10 @@ class Kernel:
                 finding = evolve(found("integer-wrap", message), tensor=name)
                 yield evolve(finding, lowered_to="warning") if keeps_bits else finding
 
-    def _named_allocations(self, named: Sequence[tuple[str, Parameter]]) -> list[Allocation]:
-        takers: defaultdict[Allocation, list[str]] = defaultdict(list)
+    def _named_allocations(
+        self, named: Sequence[tuple[str, PassedArgument]]
+    ) -> list[DeviceAllocation]:
+        takers: defaultdict[DeviceAllocation, list[str]] = defaultdict(list)
         for name, parameter in named:
             for at, address in enumerate(parameter.addresses):
                 if allocation := self._device.memory.around(address):
@@ -213,7 +215,7 @@ class Kernel:
     def _run(
         self,
         bare: Launch,
-        named: Sequence[tuple[str, Parameter]],
+        named: Sequence[tuple[str, PassedArgument]],
         arguments: bytes,
         keeps_values: bool,
         findings: Sequence[Finding],
@@ -247,7 +249,7 @@ class Kernel:
         return Judged(run.launch.judge(schedule, self._waivers), run.printed, run.invalid_because)
 
     def _of_system_workspace(
-        self, named: Sequence[tuple[str, Parameter]], operation: Operation
+        self, named: Sequence[tuple[str, PassedArgument]], operation: Operation
     ) -> Iterator[Finding]:
         """If no parameter is known to be the workspace, any may be."""
         marked = [(name, each) for name, each in named if name in self._description.workspaces]
@@ -282,13 +284,13 @@ class _Run:
     def __init__(
         self,
         bare: Launch,
-        allocations: Sequence[Allocation],
+        allocations: Sequence[DeviceAllocation],
         keeps_values: bool,
         device: Device,
         other_values: Mapping[str, Any] | None = None,
     ) -> None:
         self._memory, self._keeps_values = device.memory, keeps_values
-        self.regions: dict[Allocation, Region] = {}
+        self.regions: dict[DeviceAllocation, Region] = {}
         taken: set[str] = set()
         for at, each in enumerate(allocations):
             name = each.name or "an allocation"
@@ -315,7 +317,7 @@ class _Run:
             each.rule != "not-finished" for each in self.schedule.findings
         )
         owners = {region.name: allocation for allocation, region in self.regions.items()}
-        self.families: defaultdict[Allocation, list[Family]] = defaultdict(list)
+        self.families: defaultdict[DeviceAllocation, list[Family]] = defaultdict(list)
         for family in self.schedule.families:
             if owner := owners.get(family.region.name):
                 self.families[owner].append(family)
@@ -354,5 +356,5 @@ class _Run:
                 self._memory.invalidate(allocation)
 
 
-def _is_known(allocation: Allocation) -> bool:
+def _is_known(allocation: DeviceAllocation) -> bool:
     return allocation.has_values and allocation.is_valid

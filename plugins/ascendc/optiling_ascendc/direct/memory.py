@@ -43,7 +43,7 @@ class Extents:
 
 
 @define(eq=False)
-class Allocation:
+class DeviceAllocation:
     """`nbytes` at an `address`, with `margin` bytes on each side that belong to no other.
 
     `stack` is that of the call that made it or, once it `is_freed`, freed it. It has the `name` of
@@ -75,8 +75,8 @@ class Memory:
     def __init__(self, file: int, first: int, nbytes: int) -> None:
         self._file, self._first, self._stop = file, first, first + nbytes
         self._next = first
-        self._by_window: list[Allocation] = []
-        self._freed: deque[Allocation] = deque()
+        self._by_window: list[DeviceAllocation] = []
+        self._freed: deque[DeviceAllocation] = deque()
 
     def close(self) -> None:
         os.close(self._file)
@@ -84,19 +84,19 @@ class Memory:
     def is_on_device(self, address: int) -> bool:
         return self._first <= address < self._stop
 
-    def on_device(self) -> list[Allocation]:
+    def on_device(self) -> list[DeviceAllocation]:
         return [each for each in self._by_window if each.kind != "pinned"]
 
-    def around(self, address: int) -> Allocation | None:
+    def around(self, address: int) -> DeviceAllocation | None:
         """The allocation, freed or not, whose window holds an address."""
         return next(iter(self._meeting(address, address + 1)), None)
 
-    def _meeting(self, first: int, stop: int) -> list[Allocation]:
+    def _meeting(self, first: int, stop: int) -> list[DeviceAllocation]:
         low = bisect.bisect_right(self._by_window, first, key=lambda each: each.window[1])
         high = bisect.bisect_left(self._by_window, stop, key=lambda each: each.window[0])
         return self._by_window[low:high]
 
-    def add(self, allocation: Allocation) -> None:
+    def add(self, allocation: DeviceAllocation) -> None:
         for freed in self._meeting(*allocation.window):
             self._by_window.remove(freed)
         bisect.insort(self._by_window, allocation, key=lambda each: each.window[0])
@@ -115,7 +115,7 @@ class Memory:
                 first = alive[-1].window[1]
         return None
 
-    def free(self, allocation: Allocation, stack: Sequence[int]) -> None:
+    def free(self, allocation: DeviceAllocation, stack: Sequence[int]) -> None:
         if allocation.kind == "pinned":  # the host may map something else there
             self._by_window.remove(allocation)
             return
@@ -127,31 +127,31 @@ class Memory:
             if self.around(oldest.address) is oldest:
                 self._by_window.remove(oldest)
 
-    def drop_values(self, allocation: Allocation) -> None:
+    def drop_values(self, allocation: DeviceAllocation) -> None:
         if allocation.has_values:
             with self._mapped(allocation) as values:
                 values.madvise(mmap.MADV_REMOVE)
         allocation.has_values, allocation.unwritten = False, Extents()
 
-    def invalidate(self, allocation: Allocation) -> None:
+    def invalidate(self, allocation: DeviceAllocation) -> None:
         """What a kernel may have written counts as written, and the host sees poison there."""
         self.poison(allocation, [*allocation.unwritten])
         allocation.is_valid, allocation.unwritten = False, Extents()
 
-    def _mapped(self, allocation: Allocation) -> mmap.mmap:
+    def _mapped(self, allocation: DeviceAllocation) -> mmap.mmap:
         return mmap.mmap(self._file, allocation.nbytes, offset=allocation.address - self._first)
 
-    def values(self, allocation: Allocation) -> bytes | mmap.mmap:
+    def values(self, allocation: DeviceAllocation) -> bytes | mmap.mmap:
         if allocation.nbytes >= _MAPPED_FROM_BYTES:
             return self._mapped(allocation)
         return os.pread(self._file, allocation.nbytes, allocation.address - self._first)
 
-    def store(self, allocation: Allocation, first: int, data: bytes | memoryview) -> None:
+    def store(self, allocation: DeviceAllocation, first: int, data: bytes | memoryview) -> None:
         offset, rest = allocation.address - self._first + first, memoryview(data)
         while rest:
             done = os.pwrite(self._file, rest, offset)
             offset, rest = offset + done, rest[done:]
 
-    def poison(self, allocation: Allocation, extents: Sequence[Extent]) -> None:
+    def poison(self, allocation: DeviceAllocation, extents: Sequence[Extent]) -> None:
         for first, stop in extents:
             self.store(allocation, first, bytes([POISON]) * (stop - first))

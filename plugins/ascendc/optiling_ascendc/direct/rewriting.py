@@ -28,7 +28,7 @@ from optiling_ascendc.kernel.attributes import ignored_attributes
 from optiling_ascendc.kernel.device_code import DEVICE_QUALIFIERS, require_device_cpp
 from optiling_ascendc.kernel.edits import Edits
 from optiling_ascendc.kernel.names import NEWER_ARCH
-from optiling_ascendc.kernel.scan import Entry, LaunchSite, Preprocessed
+from optiling_ascendc.kernel.scan import GlobalFunction, LaunchSite, Preprocessed
 from optiling_ascendc.kernel.task_types import TaskType
 from optiling_ascendc.syntax import Code
 
@@ -63,7 +63,7 @@ class Build(NamedTuple):
     for_cube: bool = False
 
 
-class Description(NamedTuple):
+class KernelFacts(NamedTuple):
     """What a kernel tells the judge of itself. A parameter with no name has an empty one.
 
     `task_type` is the one that it states or else, if that `is_assumed`, the one of its code.
@@ -90,7 +90,7 @@ def stated_types(text: Preprocessed) -> Iterator[tuple[str, str | None]]:
         yield entry.name, _stated_type(text, entry)
 
 
-def _stated_type(text: Preprocessed, entry: Entry) -> str | None:
+def _stated_type(text: Preprocessed, entry: GlobalFunction) -> str | None:
     body = text.code.inside(_index(text.code, entry.head) + len(entry.head))
     return task_types.task_type_of(0, text.only(body), entry, None)
 
@@ -156,7 +156,7 @@ def _plain_arguments(arguments: Code) -> Iterator[Code]:
 
 def _rewrite_kernel(
     text: Preprocessed,
-    entry: Entry,
+    entry: GlobalFunction,
     build: Build,
     unchecked: Sequence[str],
     has_own_name: bool,
@@ -174,7 +174,7 @@ def _rewrite_kernel(
     marked = [name for name in names if "workspace" in name.lower()]
     stated = _stated_type(text, entry)
     task_type = TaskType(stated) if stated else build.inferred.get(entry.name, TaskType())
-    description = Description(
+    description = KernelFacts(
         entry.name,
         names,
         advanced + marked,

@@ -17,11 +17,11 @@ from attrs import evolve
 
 from optiling import Finding
 from optiling_ascendc.direct.device import Device, Refused
-from optiling_ascendc.direct.launches import Blocks, Kernel, Parameter
+from optiling_ascendc.direct.launches import Blocks, PassedArgument, ProgramKernel
 from optiling_ascendc.direct.memory import Memory
 from optiling_ascendc.direct.ordering import Moment, Operation
 from optiling_ascendc.direct.places import Places
-from optiling_ascendc.direct.rewriting import Description
+from optiling_ascendc.direct.rewriting import KernelFacts
 from optiling_ascendc.direct.tally import Tally
 from optiling_ascendc.host import wire
 from optiling_ascendc.host.functions import MATMUL_TILING
@@ -51,7 +51,7 @@ class Session:
         self._connection, self._tally = connection, tally
         self._reader = connection.makefile("rb")
         self._platform = tally.rules.platform
-        self._kernels: dict[str, Kernel] = {}
+        self._kernels: dict[str, ProgramKernel] = {}
         self._has_valid_values = True
 
     def serve(self) -> None:
@@ -167,10 +167,10 @@ class Session:
         return _answer()
 
     def _launch(self, message: Message) -> bytes:
-        description, rules = Description(**message["kernel"]), self._tally.rules
+        description, rules = KernelFacts(**message["kernel"]), self._tally.rules
         name, key = description.name, repr(description)
         if key not in self._kernels:
-            self._kernels[key] = Kernel(
+            self._kernels[key] = ProgramKernel(
                 description,
                 self._device,
                 self._run,
@@ -179,7 +179,7 @@ class Session:
                 rules.task_type,
             )
         operation = _operation(f"a launch of {name}", message)
-        parameters = [Parameter(**each) for each in message["parameters"]]
+        parameters = [PassedArgument(**each) for each in message["parameters"]]
         timed = rules.is_timed or message["has_events"]
         report, printed, invalid_because = self._kernels[key].launch(
             Blocks(**message["blocks"]),

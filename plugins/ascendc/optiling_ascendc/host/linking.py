@@ -207,7 +207,7 @@ class _Build:
         return bool(new)
 
 
-def _loads_library(source: Path, search: headers.Search) -> bool:
+def _loads_library(source: Path, search: headers.HeaderSearch) -> bool:
     """Such a wrapper would find no library here, and the tiler would go on without its answer."""
     named = map(search.find, syntax.read(source).includes())
     files = [source, *(each for each in named if isinstance(each, Path))]

@@ -30,7 +30,7 @@ class Toolchain(NamedTuple):
     options: Options
     runtime: Path
     link_flags: tuple[str, ...]
-    search: headers.Search
+    search: headers.HeaderSearch
 
     def compile(self, source: Path, options: Options | None = None) -> Path:
         """The object of a source, with the headers that it needs from elsewhere in the checkout."""
@@ -89,4 +89,4 @@ def toolchain(project: Project, ours_first: bool, arch: int | None = None) -> To
     forced = project.settings.force_include
     options = Options(flags, include_dirs, project.defines, prelude, forced)
     link_flags = compiler.static_if_possible([runtime], _LINK_FLAGS, _STATIC_FLAGS)
-    return Toolchain(options, runtime, link_flags, headers.Search(project, "op_host", arch))
+    return Toolchain(options, runtime, link_flags, headers.HeaderSearch(project, "op_host", arch))

@@ -17,7 +17,7 @@ _ANY_MODE, _ONLY_EQUAL = 0xFFFF, 1 << 2  # bits of RoundMode or of CMPMODE
 _POOLING_ARCH = "3510"
 
 
-class Row(NamedTuple):
+class DtypeRow(NamedTuple):
     """The members of `DtypeRow` in isa/dtypes.h."""
 
     instruction: str
@@ -28,22 +28,22 @@ class Row(NamedTuple):
     count_form_only: bool = False
 
 
-def rows() -> list[Row]:
+def rows() -> list[DtypeRow]:
     """Sorted by instruction."""
     table = json.loads(Path(__file__).with_name("dtypes.json").read_bytes())
-    found: dict[Row, None] = {}
+    found: dict[DtypeRow, None] = {}
     for name, by_arch in sorted(table.items()):
         family = name.split("/")[:2]
         forms = [each for other, each in table.items() if other.split("/")[:2] == family]
         for arch, own in by_arch.items():
             pooled = [each[arch] for each in forms if arch == _POOLING_ARCH and each.get(arch)]
             for entry in pooled or [own]:
-                found |= dict.fromkeys(_rows_of(Row(name, int(arch)), entry))
+                found |= dict.fromkeys(_rows_of(DtypeRow(name, int(arch)), entry))
     return list(found)
 
 
-def _rows_of(row: Row, entry: Mapping[str, Any]) -> Iterator[Row]:
-    def typed(source: str, destination: str = "", modes: int = _ANY_MODE) -> Row:
+def _rows_of(row: DtypeRow, entry: Mapping[str, Any]) -> Iterator[DtypeRow]:
+    def typed(source: str, destination: str = "", modes: int = _ANY_MODE) -> DtypeRow:
         only = not {source, destination}.isdisjoint(entry.get("count_form_only", ()))
         return row._replace(
             source=source, destination=destination, modes=modes, count_form_only=only
@@ -65,7 +65,7 @@ def _rows_of(row: Row, entry: Mapping[str, Any]) -> Iterator[Row]:
 def table_source() -> str:
     lines = (
         "{" + ", ".join(f".{name} = {json.dumps(value)}" for name, value in row.items()) + "},\n"
-        for row in map(Row._asdict, rows())
+        for row in map(DtypeRow._asdict, rows())
     )
     return (
         '#include "isa/dtypes.h"\nnamespace optiling_kernel {\n'

@@ -35,7 +35,7 @@ class Function:
     It is also the `Entry` of a `Launch`. It is built when it is first needed.
     """
 
-    def __init__(self, kernels: "Kernels", entry: scan.Entry, name: str) -> None:
+    def __init__(self, kernels: "Kernels", entry: scan.GlobalFunction, name: str) -> None:
         self._kernels, self._entry = kernels, entry
         self.name, self.platform = name, kernels._platform
 
@@ -118,7 +118,7 @@ class Kernels:
         names = (name + ("<...>" if entry.takes_types else "") for name, entry in self._entries)
         return ", ".join(dict.fromkeys(names)) or "none"
 
-    def _find(self, name: str, is_instance: bool) -> tuple[str, scan.Entry]:
+    def _find(self, name: str, is_instance: bool) -> tuple[str, scan.GlobalFunction]:
         """A name may leave out its outer namespaces."""
         named = [each for each in self._entries if each[0] == name] or [
             each for each in self._entries if each[0].endswith(f"::{name}")

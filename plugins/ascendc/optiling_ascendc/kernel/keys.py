@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from optiling.loading import BuildFailed
 from optiling.schedule import Site
-from optiling_ascendc.kernel.scan import Entry, Preprocessed, integers
+from optiling_ascendc.kernel.scan import GlobalFunction, Preprocessed, integers
 from optiling_ascendc.syntax import Code, integer
 
 _WIDTHS = {
@@ -47,7 +47,7 @@ class _Part(NamedTuple):
     arguments: list[str]
 
 
-def instance_of(key: int, text: Preprocessed, entry: Entry) -> Instance:
+def instance_of(key: int, text: Preprocessed, entry: GlobalFunction) -> Instance:
     if not entry.takes_types:
         _require_named(key, text)
         return Instance()
@@ -64,7 +64,7 @@ def _named_keys(text: Preprocessed) -> list[int]:
     return integers([arguments[0] for arguments in text.calls("TILING_KEY_IS") if arguments]) or []
 
 
-def _from_template(key: int, text: Preprocessed, entry: Entry) -> Instance:
+def _from_template(key: int, text: Preprocessed, entry: GlobalFunction) -> Instance:
     declarations = [*text.code.calls("ASCENDC_TPL_ARGS_DECL")]
     if not declarations:
         raise BuildFailed(

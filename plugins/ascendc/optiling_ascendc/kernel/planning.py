@@ -24,7 +24,7 @@ class Invention(NamedTuple):
     real: float
 
 
-class Plan:
+class MemoryPlan:
     """`memories` has the region of each of the runtime's numbers.
 
     An output that is in place of an input is one memory with it. The values that are given, and

@@ -11,7 +11,7 @@ from optiling_ascendc.kernel import task_types, unit
 from optiling_ascendc.kernel.building import KernelSource, Program
 from optiling_ascendc.kernel.keys import NoKernel, instance_of
 from optiling_ascendc.kernel.names import folded
-from optiling_ascendc.kernel.scan import Entry, Preprocessed, entries
+from optiling_ascendc.kernel.scan import GlobalFunction, Preprocessed, entries
 from optiling_ascendc.kernel.settings import KernelSettings
 from optiling_ascendc.project import Project
 from optiling_ascendc.tensors import tensors_in
@@ -79,7 +79,7 @@ class Programs:
         return program
 
     def _findings(
-        self, text: Preprocessed, entry: Entry, doubt: NoKernel | None
+        self, text: Preprocessed, entry: GlobalFunction, doubt: NoKernel | None
     ) -> Iterator[Finding]:
         if doubt:
             message = f"{doubt}; TILING_KEY_IS names it, so it was run all the same"
@@ -103,7 +103,7 @@ class Programs:
                 if not self._source.unexpanded.has_template_parameter(f"DTYPE_{name.upper()}"):
                     yield name, dtype, format
 
-    def _entry(self, text: Preprocessed) -> Entry:
+    def _entry(self, text: Preprocessed) -> GlobalFunction:
         found = [*entries(text.code)]
         interface = self._host.entries.get("opInterface.value", "") if self._host else ""
         named = [each for each in found if folded(each.name) in map(folded, (self._op, interface))]

@@ -38,7 +38,7 @@ class Doubt(enum.IntFlag):
     GIVEN_INTEGERS = 8
 
 
-class Settings(NamedTuple):
+class RunSettings(NamedTuple):
     block_dim: int
     cube_cores: int
     vector_cores: int
@@ -108,7 +108,7 @@ class ArgumentPlan(NamedTuple):
 
 
 def request(
-    settings: Settings,
+    settings: RunSettings,
     regions: Sequence[RegionPlan],
     arguments: Sequence[ArgumentPlan],
     grid: Dim3 | None,
@@ -142,7 +142,7 @@ def _template(row: type) -> str:
 # A `site` is a return address in the program, or 0.
 
 
-class Summary(NamedTuple):
+class RunSummary(NamedTuple):
     outcome: Outcome
     steered: int  # the doubts of all that the scalar pipe has taken
     barrier: Literal["", "hardware", "software"]
@@ -229,7 +229,7 @@ class RoundedDown(NamedTuple):
     core: int
 
 
-class Found(NamedTuple):
+class FindingRow(NamedTuple):
     """`{}` in the message stands for the allocation, or for the element at `byte` of the region."""
 
     rule: str
@@ -275,7 +275,7 @@ class Unwritten(NamedTuple):
     stop: int
 
 
-class Gap(NamedTuple):
+class GapRow(NamedTuple):
     kind: Literal["skipped", "uncomputed", "unchecked", "limit", "refused"]
     what: str
     site: int
@@ -348,7 +348,7 @@ class Moved(NamedTuple):
 class Reply(NamedTuple):
     """The tables of the record."""
 
-    summary: list[Summary]
+    summary: list[RunSummary]
     ub: list[UbUse]
     memories: list[CubeMemoryUse]
     waiting: list[Waiting]
@@ -358,10 +358,10 @@ class Reply(NamedTuple):
     shapes: list[Shape]
     families: list[Folded]
     rounded_down: list[RoundedDown]
-    findings: list[Found]
+    findings: list[FindingRow]
     suspects: list[Suspect]
     unwritten: list[Unwritten]
-    gaps: list[Gap]
+    gaps: list[GapRow]
     printed: list[Printed]
     time: list[Time]
     pipes: list[PipeUse]

@@ -10,7 +10,7 @@ from optiling import BLOCK_BYTES, Finding
 from optiling.schedule import Allocation, Family, Loop, Region, Site
 from optiling_ascendc import syntax
 from optiling_ascendc.kernel.building import Program
-from optiling_ascendc.kernel.protocol import NONE, Allocated, Doubt, Found, Reply, Shape
+from optiling_ascendc.kernel.protocol import NONE, Allocated, Doubt, FindingRow, Reply, Shape
 
 
 class Record:
@@ -127,7 +127,7 @@ class Record:
     def findings(self) -> Iterator[Finding]:
         return map(self._finding, self.reply.findings)
 
-    def _finding(self, row: Found) -> Finding:
+    def _finding(self, row: FindingRow) -> Finding:
         tensor, element = self.names.get(row.allocation), None
         subject = tensor and repr(tensor)
         if row.region != NONE:

@@ -13,7 +13,7 @@ from optiling_ascendc.kernel.building import Program
 from optiling_ascendc.kernel.chips import Chip
 from optiling_ascendc.kernel.launch import Launch
 from optiling_ascendc.kernel.names import CUBE_ARCH
-from optiling_ascendc.kernel.planning import Invention, Plan
+from optiling_ascendc.kernel.planning import Invention, MemoryPlan
 from optiling_ascendc.kernel.record import Record
 
 # A step is a basic block of the kernel. About so many fit a second on a laptop.
@@ -103,7 +103,7 @@ def run_once(launch: Launch, mode: Mode) -> Record:
 def _attempt(
     launch: Launch, mode: Mode, program: Program, has_clocks: bool, in_lockstep: bool
 ) -> Record:
-    platform, plan = launch.entry.platform, Plan(launch, mode.returns_outputs)
+    platform, plan = launch.entry.platform, MemoryPlan(launch, mode.returns_outputs)
     seconds = launch.time_limit_seconds * mode.allowance
     chip, is_warm = Chip(platform, launch.block_dim), mode.has_warm_l2
     if is_warm is None:
@@ -120,7 +120,7 @@ def _attempt(
                     file.write(given[first:stop])
             file.truncate(plan.file_bytes)
             files.append(file.fileno())
-        settings = protocol.Settings(
+        settings = protocol.RunSettings(
             block_dim=launch.block_dim,
             cube_cores=program.task_type.cube_cores,
             vector_cores=program.task_type.vector_cores,

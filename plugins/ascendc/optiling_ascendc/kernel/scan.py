@@ -20,7 +20,7 @@ _OPENING = {")": "(", "]": "[", "}": "{", ">": "<"}
 _BEFORE_EXPRESSION = ("else", "do", "return")
 
 
-class Entry(NamedTuple):
+class GlobalFunction(NamedTuple):
     """A `__global__` function. `takes_types` has a flag for each template parameter.
 
     `head` is its declaration up to the body, and `declarations` are those of its parameters.
@@ -98,7 +98,7 @@ def _is_defined_at(code: Code, at: int) -> bool:
     return code.word(at - 1) == "using" or before.words[-2:] == ["BEGIN_TILING_DATA_DEF", "("]
 
 
-def entries(code: Code, *, with_specialisations: bool = False) -> Iterator[Entry]:
+def entries(code: Code, *, with_specialisations: bool = False) -> Iterator[GlobalFunction]:
     """The `__global__` functions that have a body. `template <>` specialises another of them."""
     for keyword in code.find("__global__"):
         body = body_start(code, keyword)
@@ -116,7 +116,7 @@ def entries(code: Code, *, with_specialisations: bool = False) -> Iterator[Entry
         if names and (with_specialisations or not head.has("template", "<", ">")):
             name, opening = names[-1]
             parameters = head.inside(opening).split(declarations=True)
-            yield Entry(
+            yield GlobalFunction(
                 name,
                 tuple(each.words[0] in ("typename", "class") for each in _template_of(head)),
                 tuple(map(declared_name, parameters)),

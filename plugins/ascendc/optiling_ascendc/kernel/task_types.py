@@ -7,7 +7,7 @@ from optiling.loading import BuildFailed, Unsupported
 from optiling_ascendc import gaps, syntax
 from optiling_ascendc.diagnostics import CompileError
 from optiling_ascendc.kernel.names import CUBE_ARCH, NEWER_ARCH
-from optiling_ascendc.kernel.scan import Entry, Preprocessed
+from optiling_ascendc.kernel.scan import GlobalFunction, Preprocessed
 
 # By the numbers of the ASCENDC_TPL_ macros.
 _TEMPLATE_CODES: dict[int | None, str] = {
@@ -61,7 +61,9 @@ class TaskType(NamedTuple):
             raise refusal(f"the type {self.name}", "has a block that the chip lacks")
 
 
-def task_type_of(key: int, text: Preprocessed, entry: Entry, selected: str | None) -> str | None:
+def task_type_of(
+    key: int, text: Preprocessed, entry: GlobalFunction, selected: str | None
+) -> str | None:
     """The key's type without `KERNEL_TYPE_`, if one is stated. `selected` is a template key's."""
     if selected and (named := _TEMPLATE_CODES.get(syntax.integer(selected))):
         return named
@@ -79,7 +81,7 @@ def _is_key(argument: str, key: int) -> bool:
     return syntax.integer(argument) == key
 
 
-def _by_qualifier(entry: Entry) -> str | None:
+def _by_qualifier(entry: GlobalFunction) -> str | None:
     for mix in entry.head.calls("__mix__"):
         match [syntax.integer(str(each)) for each in mix.arguments]:
             case [0, _]:

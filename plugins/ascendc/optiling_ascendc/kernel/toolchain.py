@@ -176,7 +176,7 @@ def missing_headers(
 
     `first` is asked before our own rules.
     """
-    search = headers.Search(project, "op_kernel")
+    search = headers.HeaderSearch(project, "op_kernel")
 
     def supplier(name: str) -> Path | str | None:
         if given := first(name):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from optiling_ascendc import syntax
-from optiling_ascendc.kernel.scan import Entry, entries
+from optiling_ascendc.kernel.scan import GlobalFunction, entries
 from optiling_ascendc.syntax import Code
 
 
@@ -19,7 +19,7 @@ class Unexpanded:
     def __contains__(self, word: str) -> bool:
         return word in self._words
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[GlobalFunction]:
         return [entry for code in self._files for entry in entries(code)]
 
     def has_template_parameter(self, name: str) -> bool:

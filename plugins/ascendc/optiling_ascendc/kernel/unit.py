@@ -12,7 +12,7 @@ from optiling.loading import BuildFailed
 from optiling_ascendc import headers, syntax
 from optiling_ascendc.compiler import COMMON_CPP
 from optiling_ascendc.kernel import dialect
-from optiling_ascendc.kernel.scan import Entry, Preprocessed, launch_sites
+from optiling_ascendc.kernel.scan import GlobalFunction, Preprocessed, launch_sites
 from optiling_ascendc.kernel.toolchain import dtype_macro
 
 _TYPES = {
@@ -168,7 +168,7 @@ def field_comparison(layout: Layout | None) -> str:
 
 
 def operator_call(
-    text: Preprocessed, entry: Entry, template_arguments: Sequence[str], operands: int
+    text: Preprocessed, entry: GlobalFunction, template_arguments: Sequence[str], operands: int
 ) -> str:
     """The call of a registered operator's entry."""
     places = [*range(operands + 2)]

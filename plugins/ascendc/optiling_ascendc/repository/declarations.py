@@ -11,14 +11,14 @@ Name = tuple[str, str]
 _NO_FUNCTION = ("=", ".", "using", "typedef", "friend", "operator", "static_assert")
 
 
-class Declarations(NamedTuple):
+class DeclaredNames(NamedTuple):
     declared: frozenset[Name]
     defined: frozenset[Name]
 
 
-def declarations_in(file: str) -> Declarations:
+def declarations_in(file: str) -> DeclaredNames:
     found = [*_scope(syntax.tokens(syntax.text_of(file)), "")]
-    return Declarations(
+    return DeclaredNames(
         frozenset(name for name, is_defined in found if not is_defined),
         frozenset(name for name, is_defined in found if is_defined),
     )

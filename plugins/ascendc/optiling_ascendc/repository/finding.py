@@ -14,12 +14,11 @@ from optiling.loading import FoundOperator, Source
 from optiling_ascendc import syntax
 from optiling_ascendc.host.definition import config_family
 from optiling_ascendc.host.sources import candidates
-from optiling_ascendc.project import NoParts, Project, find_project
+from optiling_ascendc.project import PARTS, NoParts, Project, find_project
 from optiling_ascendc.repository.dependencies import Dependencies, tiling_sources
 from optiling_ascendc.repository.includes import Includes
 from optiling_ascendc.settings import FILE_NAME
 
-_PARTS = ("op_host", "op_kernel")
 _OTHER_PARTS = ("op_api", "op_graph", "op_kernel_aicpu")
 # Tests have folders named as a project's are, and a template has a definition too.
 _NOT_SEARCHED = re.compile(r"\..*|tests?|ut|st|build(_out)?|CMakeFiles|third_party|templates?")
@@ -33,7 +32,7 @@ _DIRECT = "its kernels are launched directly; `optiling exec` checks those"
 def operators_under(source: Source) -> list[FoundOperator]:
     """Those of the project at the path or, if it is none, of all projects below it."""
     finder, path = _Finder(source), source.path
-    if path.name.lower() in (*_PARTS, FILE_NAME):
+    if path.name.lower() in (*PARTS, FILE_NAME):
         return finder.of_named(path.parent)
     if own := finder.of_named(path):
         return own
@@ -51,11 +50,11 @@ def _folders(top: Path) -> Iterator[Path]:
     """Those below the top that may be projects."""
     for parent, folders, files in os.walk(top):
         names = {name.lower() for name in (*folders, *files)}
-        has_parts = not names.isdisjoint((*_PARTS, *_OTHER_PARTS))
+        has_parts = not names.isdisjoint((*PARTS, *_OTHER_PARTS))
         if parent != str(top) and (has_parts or FILE_NAME in names or _has_asc(files)):
             yield Path(parent)
         # An operator's own examples call it, but a repository's examples are operators.
-        own = (*_PARTS, *_OTHER_PARTS, "examples") if has_parts else ()
+        own = (*PARTS, *_OTHER_PARTS, "examples") if has_parts else ()
         folders[:] = sorted(
             name
             for name in folders

@@ -42,6 +42,15 @@ VALUES = {
         " asc_vf_call<AddTo>(dim3(32), kept[0], kept[1]); As<int32_t>(d).SetValue(0, kept[0][5]);",
         [12],
     ),
+    "volatile halves": (
+        threads(
+            1,
+            "volatile half* from = (half*)W; half to[2]; from[0] = half(3); from[1] = from[0];"
+            " to[0] = from[1]; const half copy = from[0]; D[0] = (t ? 0 : to[0]) +"
+            " (t == 0 ? copy : t < 5 ? 1.0F : Std::max<float, float>(1, 2))",
+        ),
+        [6],
+    ),
     "three axes": (
         threads(
             "4, 3, 2",

@@ -13,7 +13,7 @@ from optiling_ascendc import cache, compiler, headers, symbols, syntax
 from optiling_ascendc.compiler import Options
 from optiling_ascendc.diagnostics import CompileError
 from optiling_ascendc.direct import namesakes, rewriting, toolkit
-from optiling_ascendc.kernel import dialect, inference, scan, task_types, toolchain
+from optiling_ascendc.kernel import conditionals, dialect, inference, scan, task_types, toolchain
 from optiling_ascendc.kernel.names import CUBE_ARCH
 from optiling_ascendc.kernel.task_types import TaskType
 from optiling_ascendc.project import Project
@@ -186,13 +186,10 @@ def _make_object(
     twin = f"OptilingTwin{hashlib.sha256(bytes(texts[0])).hexdigest()[:16]}" if has_twin else ""
 
     def compiled(for_cube: bool) -> Path:
-        plain, weak = into / f"plain{for_cube:d}.ii", into / f"weak{for_cube:d}.o"
+        weak = into / f"weak{for_cube:d}.o"
         own = build._replace(inferred=inferred, twin=twin, for_cube=for_cube)
         code = rewriting.rewritten(wholes[for_cube], parts[for_cube], own)
-        plain.write_text(code, "utf-8", "surrogateescape")
-        arguments = Options(flags).arguments()
-        compiler.run([*arguments, "-c", plain.name, "-o", weak.name], into, name)
-        plain.unlink()
+        conditionals.compile_text(code, Options(flags).arguments(), weak, name)
         return weak
 
     weak, *second = compiler.in_parallel(compiled, [False, True] if has_twin else [has_cube])

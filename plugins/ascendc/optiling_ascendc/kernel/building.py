@@ -9,8 +9,10 @@ from pathlib import Path
 from optiling import Finding, OptilingError
 from optiling.schedule import Site
 from optiling_ascendc import cache, compiler, symbols
+from optiling_ascendc.compiler import Options
 from optiling_ascendc.diagnostics import CompileError
 from optiling_ascendc.kernel import (
+    conditionals,
     coverage,
     dialect,
     inference,
@@ -158,18 +160,27 @@ class KernelSource:
         text = self.scan(macros, arch)
         before = unit.leaked_constants(text) + before
         rewrites = dialect.needs_rewriting(text)
-        marks = dialect.OPERATOR_MARKS if rewrites else ""
-        code = [macros, unit.DROP_QUALIFIERS, marks, before, self._includes, after]
-        compile_object = dialect.compile_object if rewrites else compiler.compile_object
-        source = cache.written({self.name: "".join(code)}) / self.name
+
+        def source(marks: str) -> Path:
+            code = [macros, unit.DROP_QUALIFIERS, marks, before, self._includes, after]
+            return cache.written({self.name: "".join(code)}) / self.name
+
+        def compile_object(options: Options) -> Path:
+            if not rewrites:
+                try:
+                    return compiler.compile_object(source(""), options)
+                except CompileError as error:
+                    if not conditionals.mixed_lines(error):
+                        raise
+            return dialect.compile_object(source(dialect.OPERATOR_MARKS), options)
 
         def compiled(of_cube: bool) -> Path:
             options = toolchain.build_options(
                 self._project, self._folders, arch, hooks, with_types, self._has_host_code
             )
             if not of_cube:
-                return compile_object(source, options)
-            whole = compile_object(source, toolchain.for_cube_cores(options))
+                return compile_object(options)
+            whole = compile_object(toolchain.for_cube_cores(options))
             return _as_second_build(whole) if task_type.vector_cores else whole
 
         kinds = {False: task_type.vector_cores, True: task_type.cube_cores}

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from optiling_ascendc import cache, compiler, syntax
 from optiling_ascendc.compiler import Options
-from optiling_ascendc.kernel import attributes, device_code, scan
+from optiling_ascendc.kernel import attributes, conditionals, device_code, scan
 from optiling_ascendc.kernel.device_code import DEVICE_QUALIFIERS
 from optiling_ascendc.kernel.edits import Edits
 from optiling_ascendc.kernel.scan import Preprocessed
@@ -38,7 +38,7 @@ PREPROCESSING = {"gcc": ("-fpch-preprocess", "-ftrack-macro-expansion=0"), "clan
 # What is made of a text depends on these.
 SOURCES = [
     Path(__file__),
-    *(Path(each.__file__ or "") for each in (attributes, device_code, scan, syntax)),
+    *(Path(each.__file__ or "") for each in (attributes, conditionals, device_code, scan, syntax)),
 ]
 
 
@@ -179,14 +179,12 @@ def compile_object(source: Path, options: Options) -> Path:
     )
 
     def make(into: Path) -> list[Path]:
-        plain, whole = into / "plain.ii", preprocessed.read_text("utf-8", "surrogateescape")
+        whole = preprocessed.read_text("utf-8", "surrogateescape")
         text = Preprocessed(whole, SIGN)
         edits = Edits(text)
         rewrite(text, edits)
-        plain.write_text(without_spaces(edits.applied(whole)), "utf-8", "surrogateescape")
-        flags = Options(options.flags).arguments()
-        compiler.run([*flags, "-c", plain.name, "-o", "object.o"], into, source.name)
-        plain.unlink()
+        plain, flags = without_spaces(edits.applied(whole)), Options(options.flags).arguments()
+        conditionals.compile_text(plain, flags, into / "object.o", source.name)
         return SOURCES
 
     return cache.cached(["dialect", preprocessed], make) / "object.o"

@@ -92,6 +92,23 @@ struct Float16 {
   // What may touch a memory of the chip is inlined, so that the access has the line of its caller.
   [[gnu::always_inline]] constexpr Float16(const Float16&) = default;
   [[gnu::always_inline]] constexpr Float16& operator=(const Float16&) = default;
+  // As templates, these leave the type trivial to copy.
+  template <typename = void>
+  [[gnu::always_inline]] Float16(const volatile Float16& other) : val(other.val) {}
+  template <typename = void>
+  [[gnu::always_inline]] Float16& operator=(const volatile Float16& other) {
+    val = other.val;
+    return *this;
+  }
+  template <typename = void>
+  [[gnu::always_inline]] Float16 operator=(const Float16& other) volatile {
+    val = other.val;
+    return other;
+  }
+  template <typename = void>
+  [[gnu::always_inline]] void operator=(const volatile Float16& other) volatile {
+    val = other.val;
+  }
   template <typename T, typename = std::enable_if_t<std::is_convertible_v<T, double>>>
   [[gnu::always_inline]] constexpr Float16(const T& value)
       : val(__builtin_is_constant_evaluated()

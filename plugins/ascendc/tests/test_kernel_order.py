@@ -272,6 +272,13 @@ OTHERS = {
     ),
 }
 ON_3510 = {
+    "a hand-over through VECCALC": (
+        "using enum TPosition; QUEUE(1, Through); ALLOC; LOAD(t); queue.EnQue<VECIN, VECCALC>(t);"
+        " t = queue.DeQue<VECIN, VECCALC, float>(); SCALE(t, t); if (mode) PASS; else {"
+        " queue.EnQue<VECCALC, VECOUT>(t); t = queue.DeQue<VECCALC, VECOUT, float>(); }"
+        " STORE(t); FREE;",
+        flag("V_MTE3"),
+    ),
     "a mutex": (
         "auto id = AllocMutexID(), other = AllocMutexID(); Mutex::Lock<PIPE_MTE2>(id); LOAD(A);"
         " Mutex::Unlock<PIPE_MTE2>(id); id = mode ? other : id; Mutex::Lock<PIPE_V>(id);"

@@ -49,6 +49,17 @@ constexpr Handover HandoverOf(TPosition from, TPosition to) {
   }
 }
 
+// For an `EnQue` or `DeQue` that names its positions.
+template <TPosition kFrom, TPosition kTo>
+inline constexpr Handover kStated = HandoverOf(kFrom, kTo);
+#if __NPU_ARCH__ == 3510
+// The manual has no such pairs, but shipped kernels put no other wait around their vector work.
+template <>
+inline constexpr Handover kStated<TPosition::VECIN, TPosition::VECCALC>{PIPE_MTE2, PIPE_V};
+template <>
+inline constexpr Handover kStated<TPosition::VECCALC, TPosition::VECOUT>{PIPE_V, PIPE_MTE3};
+#endif
+
 struct QueueTraits {
   TPosition from;
   TPosition to;
@@ -128,7 +139,7 @@ class TQueBind {
   }
   template <TPosition kSource, TPosition kTarget, typename T>
   bool EnQue(const LocalTensor<T>& tensor) {
-    constexpr pipe_t kProducer = optiling_kernel::HandoverOf(kSource, kTarget).producer;
+    constexpr pipe_t kProducer = optiling_kernel::kStated<kSource, kTarget>.producer;
     Enqueue(id_, tensor, kProducer, OPTILING_SITE);
     return true;
   }
@@ -139,7 +150,7 @@ class TQueBind {
   }
   template <TPosition kSource, TPosition kTarget, typename T>
   LocalTensor<T> DeQue() {
-    constexpr pipe_t kConsumer = optiling_kernel::HandoverOf(kSource, kTarget).consumer;
+    constexpr pipe_t kConsumer = optiling_kernel::kStated<kSource, kTarget>.consumer;
     return LocalTensor<T>(optiling_kernel::Dequeue(id_, false, kConsumer, OPTILING_SITE));
   }
   template <typename T>

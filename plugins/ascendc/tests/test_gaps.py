@@ -80,6 +80,12 @@ def test_a_host_that_needs_what_we_lack_is_unsupported(tmp_path, code, message):
 
 
 @pytest.mark.compiles
+def test_a_host_may_use_or_define_the_limits_of_c(tmp_path):
+    source = with_code(tmp_path, "constexpr long INT_MAX = 5; static_assert(INT_MIN < INT_MAX);")
+    assert registry_of(source.parent).tile("ScaleRows", [MATRIX], soc=B1).block_dim > 0
+
+
+@pytest.mark.compiles
 def test_a_function_that_the_checkout_loads_from_a_library_is_unsupported(tmp_path):
     code = 'int Tuned();\nstatic int tuned = [] { D_OP_LOGD("op", "asked"); return Tuned(); }();'
     source = with_code(tmp_path, f'#include "log/log.h"\n{code}')

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from optiling_ascendc import cache, compiler, diagnostics, headers
+from optiling_ascendc import cache, compiler, diagnostics, headers, syntax
 from optiling_ascendc.compiler import COMMON_CPP, Options
 from optiling_ascendc.diagnostics import CompileError
 from optiling_ascendc.host.include_names import JSON_HEADER, include_files, repository_files
@@ -21,6 +21,7 @@ _STATIC_FLAGS = ("-static", "-Wl,--whole-archive,-lpthread,--no-whole-archive")
 _CODE_FLAGS = ("-fno-pie", "-ffunction-sections", "-fdata-sections")
 # faults.cpp defines the checks' handlers, so they need no library.
 _CHECK_FLAGS = ("-O0", "-g", "-fsanitize=integer-divide-by-zero,null,return")
+_LIMITS = ("INT_MAX", "INT_MIN", "UINT_MAX", "LONG_MAX", "LONG_MIN", "ULONG_MAX", "CHAR_BIT")
 _BOUNDS_FLAGS = ("-fsanitize=bounds", "-D_GLIBCXX_ASSERTIONS")
 
 
@@ -41,14 +42,24 @@ class Toolchain(NamedTuple):
             lambda name: self.search.find(name) or ours.get(name),
         )
         include_dirs = (*options.include_dirs, supplied.folder)
+        forced = (*options.force_include, *_without_own_limits(source))
         try:
-            return compiler.compile_object(source, evolve(options, include_dirs=include_dirs))
+            return compiler.compile_object(
+                source, evolve(options, include_dirs=include_dirs, force_include=forced)
+            )
         except CompileError as error:
             used = ", ".join(sorted({*supplied.stand_ins} & {*ours} - {JSON_HEADER}))
             if not used or diagnostics.missing_header(error.output):
                 raise
             hint = f"optiling stood in for {used}. If you have your own, give its folder with -I."
             raise type(error)(f"{error}\n  {hint}", error.output, error.inputs) from None
+
+
+def _without_own_limits(source: Path) -> list[Path]:
+    """Our prelude has <climits>, which only some of CANN's headers bring, so sources differ."""
+    code = syntax.read(source)
+    text = "".join(f"#undef {name}\n" for name in _LIMITS if code.has(name, "="))
+    return [cache.written({"limits_of_source.h": text}) / "limits_of_source.h"] if text else []
 
 
 def _flags(project: Project) -> tuple[str, ...]:

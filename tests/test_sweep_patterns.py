@@ -599,3 +599,34 @@ def test_a_stated_list_is_tried_at_its_longest():
     calls = '[[calls]]\nextents.n = [1, 40]\ninputs.x = { shape = ["width"], count = "n" }'
     report = sweep_lists(Project(calls), lambda call: whole(call, len(call.inputs[0]) == 40))
     assert [each.rule for each in report.failures] == ["deadlock"]
+
+
+@pytest.mark.parametrize(("name", "status"), [("Op.invalid_rank_2", "ok"), ("Op.rank_2", "fault")])
+def test_a_shipped_call_whose_test_calls_it_illegal_is_left_out(name, status):
+    calls = [((8,), "Op.plain"), ((6, 8), name)]
+    project = Project()
+    project.shipped = lambda platform: Shipped(
+        [ShippedCall(Example(floats(shape)), f"fail.cpp: {test}") for shape, test in calls]
+    )
+    report, _ = sweep(project, trace=lambda call: whole(call, fails=call.input(0).rank == 2))
+    assert report.status == status
+
+
+def test_a_shipped_list_is_made_as_long_as_the_attribute_that_counts_it():
+    lengths = []
+
+    def trace(run):
+        lengths.append((run.call.attrs["N"], len(run.call.inputs[0])))
+        return whole(run.call)
+
+    declared = prototype(
+        inputs=[Operand("x", dynamic=True)],
+        attrs=[Attr("N", int)],
+        infer_shapes=lambda call: [call.inputs[0][0].shape],
+    )
+    tiler = impl_op_optiling(declared).tiling(lambda context: Tiling(Count(1), 0, 1))
+    project = Project(shipped=[Example([floats((6, 8))], {"N": 3})])
+    registry = registry_of(tiler.calls_from(project), Kernel("Op", trace=trace))
+    optiling.sweep("Op", registry=registry, socs=B1, cases=5)
+    assert lengths[0] == (3, 3)
+    assert (3, 1) not in lengths

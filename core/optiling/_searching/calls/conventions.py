@@ -1,4 +1,4 @@
-"""What the name of an input or attribute usually says about its shape or value.
+"""What the name of an input, attribute or test usually says about its shape, value or call.
 
 No other file of the search looks at a name.
 """
@@ -75,6 +75,7 @@ _SERIES_BY_WORD = {
     "extents": "end ends shape size sizes",
 }
 _TEXT_BY_WORD = {"none": "reduction approximate", "NCHW": "format layout", "constant": "mode"}
+_ILLEGAL_WORDS = "invalid illegal wrong mismatch unsupport unsupported error fail failed fails"
 
 
 def relation_for(name: str) -> str:
@@ -102,6 +103,11 @@ def series_of_attr(prototype: Prototype, attr: Attr) -> str | None:
 
 def text_for(name: str) -> str:
     return _lookup(name, _TEXT_BY_WORD) or ""
+
+
+def names_an_illegal_call(test: str) -> bool:
+    """Such a test may expect success all the same, to record that the tiler lacks a check."""
+    return _lookup(re.sub(r"\W", "_", test), {"illegal": _ILLEGAL_WORDS}) is not None
 
 
 def holds_a_dtype(attr: Attr) -> bool:

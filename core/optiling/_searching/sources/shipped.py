@@ -10,6 +10,7 @@ from attrs import evolve
 from optiling._model.call import Call, tensors_in
 from optiling._model.errors import PluginError, TilingRefused
 from optiling._model.prototype import Prototype, Signature, Slot
+from optiling._searching.calls.conventions import names_an_illegal_call, series_of_attr
 from optiling._searching.calls.drawing import Patterns, inferred_outputs, shapes_in
 from optiling._searching.calls.learning import Sample, learn
 from optiling._searching.calls.pattern import Pattern
@@ -22,6 +23,7 @@ from optiling.sampling import Example, Shipped
 
 # The calls of further patterns are only run as they are.
 _MOST_PATTERNS = 12
+_LONGEST_LIST = 256
 _RUN_CALLS, _RUN_ELEMENTS = 256, 2**27
 # An extent is far beyond the shipped ones from this multiple on.
 _FAR = 8
@@ -41,7 +43,9 @@ def shipped_plan(
     usable, left_out = [], Counter[str]()
     first_origin: dict[str, str] = {}
     for call in {repr(call.example): call for call in shipped.calls}.values():
-        found = _usable(experiments, call.example, chip_rows)
+        found: _Usable | str = "their names say that they are illegal"
+        if not names_an_illegal_call(call.origin.rpartition(": ")[2]):
+            found = _usable(experiments, call.example, chip_rows)
         if isinstance(found, str):
             left_out[found] += 1
             first_origin.setdefault(found, call.origin)
@@ -99,6 +103,17 @@ def beyond_shipped(example: Example, lanes: Sequence[Lane], prototype: Prototype
     )
 
 
+def _with_whole_lists(example: Example, call: Call, prototype: Prototype) -> Example:
+    """Where an attribute counts the tensors of the lists, tests give only the first of each."""
+    names = [each.name for each in prototype.attrs if series_of_attr(prototype, each) == "members"]
+    count = (call.attrs[names[0]] or 1) if names else 1
+    lists = [slot for slot in call.inputs if isinstance(slot, tuple)]
+    if not 1 < count <= _LONGEST_LIST or any(len(each) != 1 for each in lists):
+        return example
+    inputs = [slot * count if isinstance(slot, tuple) else slot for slot in call.inputs]
+    return example._replace(inputs=inputs)
+
+
 def _usable(experiments: Experiments, example: Example, rows: Sequence[Signature]) -> _Usable | str:
     """The call, or why it is left out. Tests are careless with outputs that a tiler never reads."""
     lane, why = experiments.lane, "the operator's definition does not allow them"
@@ -116,6 +131,7 @@ def _usable(experiments: Experiments, example: Example, rows: Sequence[Signature
         )
         if (row := next(fitting, None)) is None:
             return f"{lane.platform.name} has no binary for their dtypes"
+        each = _with_whole_lists(each, call, experiments.prototype)
         answer = experiments.answer(each)
         # Some tilers drop their own refusal, and their tests expect that success.
         if getattr(answer, "block_dim", None) == 0 and shapes_of(each) != "empty":

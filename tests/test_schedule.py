@@ -341,3 +341,13 @@ def test_reports_and_schedules_are_values():
 def test_a_report_in_a_notebook_stays_text():
     shown = check_kernel(lambda launch: launch.unchecked("<b>"), (0,))._repr_html_()
     assert "&lt;b&gt;" in shown
+
+
+@pytest.mark.parametrize(
+    ("touched", "severity"), [(None, "error"), (1056, "error"), (1024, "warning")]
+)
+def test_buffers_in_the_threads_cache_only_warn_if_that_part_is_never_touched(touched, severity):
+    buffers = [Allocation("tile", 2048)]
+    schedule = Schedule([Y], [WHOLE], buffers, simt=True, ub_touched=touched)
+    (finding,) = judge(schedule, Tiling(b"", 0, 1, local_memory_size=1024), CHIP).findings
+    assert (finding.rule, finding.severity) == ("local-memory-limit", severity)

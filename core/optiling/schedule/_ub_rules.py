@@ -38,10 +38,13 @@ def _in_the_cache(
 ) -> Iterator[Finding]:
     most, touched = limits_of(platform).simt_local_memory_bytes, schedule.ub_touched or 0
     if 0 < stated < used:
+        harmless = schedule.ub_touched is not None and touched <= stated
         yield Finding(
             "local-memory-limit",
             f"the buffers take {used} bytes, but with SIMT code the UB past the local"
-            f" memory size of {stated} can be cache",
+            f" memory size of {stated} can be cache"
+            + (f"; only the first {touched} bytes are touched" if harmless else ""),
+            lowered_to="warning" if harmless else None,
         )
     elif not stated and most and touched > most:
         # The threads may run only while those bytes hold nothing.

@@ -230,6 +230,18 @@ FAULTS = {
         "int own[4] = {}; own[3 + mode] = 1;",
         ("kernel-crash", "error", "outside its array"),
     ),
+    "a write of a member": (
+        "struct { int own[4], next; } both{}, from{}; both.own[3 + mode] = from.own[0];",
+        ("kernel-crash", "error", "outside its array"),
+    ),
+    "a read of a member": (
+        "struct { int own[4], next; } both{}; int to[1]; to[0] = both.own[3 + mode];",
+        ("kernel-crash", "warning", "the bytes that follow it"),
+    ),
+    "a read of an array": (
+        "int own[4] = {}, to[1]; to[0] = own[3 + mode];",
+        ("kernel-crash", "error", "outside its array"),
+    ),
     "no return": (
         "[&]() -> int { if (!mode) return 1; }();",
         ("kernel-crash", "error", "returns no value"),
@@ -268,3 +280,13 @@ def test_a_fault_is_found_at_its_line_and_its_twin_passes(name):
 )
 def test_what_a_kernel_learns_of_its_memory(name, wanted):
     assert BENCH.run(name, RAMP, RAMP).view("uint32")[0] == wanted
+
+
+def test_a_choice_between_a_half_and_a_number():
+    code = (
+        "const half some = 2.5; As<float>(d).SetValue(0, mode ? 0 : some);"
+        " As<float>(d).SetValue(1, mode < 1 ? some\n : half(1) - some);"
+    )
+    bench = Bench({"choice": code})
+    assert bench.run("choice").view("float32")[:2].tolist() == [2.5, 2.5]
+    assert bench.run("choice", mode=1).view("float32")[:2].tolist() == [0, -1.5]

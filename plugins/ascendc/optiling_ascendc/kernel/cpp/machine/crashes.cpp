@@ -1,5 +1,6 @@
 // Signals, and the handlers that the compiler's checks call.
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 
 #include "api/debug.h"
@@ -20,6 +21,43 @@ namespace {
     FailOutsideLaunch(on_host);
   }
   StopHere(rule, in_kernel);
+}
+
+// What the compiler's checks say of their place.
+struct SourcePlace {
+  const char* file;
+  uint32_t line;
+  uint32_t column;
+};
+
+// Whether the place is the right side of a line `to = from.member[at];`. The check itself does not
+// tell a read from a write.
+bool ReadsAMember(const SourcePlace& place) {
+  std::FILE* file = place.file != nullptr ? std::fopen(place.file, "re") : nullptr;
+  if (file == nullptr) {
+    return false;
+  }
+  std::string text;
+  for (int next = 0, line = 1; (next = std::fgetc(file)) != EOF; line += next == '\n' ? 1 : 0) {
+    if (line == static_cast<int>(place.line)) {
+      text += static_cast<char>(next);
+    }
+  }
+  std::fclose(file);
+  const size_t sign = text.rfind(" = ", place.column - 2);  // columns count from 1
+  const std::string right = sign == std::string::npos ? "" : text.substr(sign + 3);
+  const size_t bracket = right.find('[');
+  return right.find_first_of(".>") < bracket && !right.starts_with("this") &&
+         right.find_first_of(" (") > bracket && right.rfind('[') == bracket &&
+         right.find("];") != std::string::npos && sign + 3 + right.find(';') >= place.column;
+}
+
+// The chip has the same struct, so it too reads the members that follow.
+void GoOnPastAMember() {
+  Report({.rule = "kernel-crash",
+          .severity = Severity::kWarning,
+          .message = "a read leaves an array in a struct, and gets the bytes that follow it",
+          .sites = Backtrace()});
 }
 
 [[gnu::noinline]] void OnCrash(int signal, siginfo_t* info, void*) {
@@ -81,7 +119,14 @@ void __ubsan_handle_missing_return(void*) {
   optiling_kernel::FailCheck("kernel-crash", what, what);
 }
 
-void __ubsan_handle_out_of_bounds(void*, void*) {
+void __ubsan_handle_out_of_bounds(void* place, void* index) {
+  using optiling_kernel::SourcePlace;
+  constexpr uintptr_t kNear = 64;
+  if (optiling_kernel::machine != nullptr && reinterpret_cast<uintptr_t>(index) < kNear &&
+      optiling_kernel::ReadsAMember(*static_cast<const SourcePlace*>(place))) {
+    optiling_kernel::GoOnPastAMember();
+    return;
+  }
   const char* what = "an index lies outside its array";
   optiling_kernel::FailCheck("kernel-crash", what, what);
 }

@@ -46,7 +46,7 @@ soc_option = click.option(
     "--soc",
     metavar="SOC",
     shell_complete=complete_soc,
-    help="A SoC name or a platform .ini. Default: SOC_VERSION.",
+    help="A SoC name or a platform .ini. Default: the variable SOC_VERSION.",
 )
 encoding_option = click.option(
     "--encoding", default="UTF-8", metavar="NAME", help="The case file's encoding, such as gbk."

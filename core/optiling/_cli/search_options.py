@@ -31,7 +31,7 @@ search_options = stacked(
         "--time-limit",
         type=click.FloatRange(0, min_open=True),
         metavar="SECONDS",
-        help="Stop after this long, and report what was found.",
+        help="Stop after about this long on an operator, and report what was found.",
     ),
     click.option("--all-dtypes", is_flag=True, help="Build a real kernel for every dtype."),
 )

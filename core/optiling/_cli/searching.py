@@ -58,7 +58,7 @@ def _file_option(name: str, about: str) -> Decorator:
     "--jobs",
     type=click.IntRange(1),
     metavar="N",
-    help="Operators at a time. Default: one for each core.",
+    help="Operators at a time; 1 uses one process. Default: one for each core.",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Sweep on the workers of this Dask scheduler.")
 @json_option

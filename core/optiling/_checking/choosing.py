@@ -14,14 +14,14 @@ from optiling.kernel import Definition, Kernel
 AnyDefinition = str | Callable[..., Any] | Definition | None
 
 
-class Choice(NamedTuple):
+class DefinitionChoice(NamedTuple):
     """The caller's `definition`, or the project's `golden` script, or else the kernel's own."""
 
     definition: AnyDefinition = None
     golden: bool = False
 
     @staticmethod
-    def of(definition: AnyDefinition, golden: bool) -> "Choice":
+    def of(definition: AnyDefinition, golden: bool) -> "DefinitionChoice":
         if golden and definition is not None:
             raise OptilingError("give a definition or ask for the golden script, but not both")
         if isinstance(definition, str):
@@ -37,7 +37,7 @@ class Choice(NamedTuple):
                 f"the definition is {brief(definition)}; accepted: FILE.py:FUNCTION, a function"
                 " or a kernel.Definition"
             )
-        return Choice(definition, golden)
+        return DefinitionChoice(definition, golden)
 
     def for_kernel(self, kernel: Kernel) -> Definition | None:
         """It runs the file that was asked for."""

@@ -7,7 +7,7 @@ from attrs import evolve
 
 from optiling._checking import extras
 from optiling._checking.check import judge
-from optiling._checking.choosing import AnyDefinition, Choice
+from optiling._checking.choosing import AnyDefinition, DefinitionChoice
 from optiling._checking.retrying import with_retry
 from optiling._checking.subject import CheckSubject, subject_of
 from optiling._model.errors import TilingRefused
@@ -58,7 +58,7 @@ def replay(
     seed = whole_number(seed, "the seed", 0, 2**128)
     max_bytes = whole_number(max_bytes, "max_bytes", 0, 2**128)
     extras.require("replay", "numpy", "ml_dtypes")
-    choice = Choice.of(definition, golden)
+    choice = DefinitionChoice.of(definition, golden)
     subject = subject_of(op, inputs, outputs, attrs, soc, tiler, result, registry)
     chosen = choice.for_kernel(subject.kernel) if subject.kernel else None
     return replayed(subject, *judge(subject), chosen, seed, max_bytes)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from optiling._cases.lines import CaseFile
-from optiling._checking.choosing import Choice
+from optiling._checking.choosing import DefinitionChoice
 from optiling._cli.reports.files import Files, Paths
 from optiling._cli.reports.junit import JUnit
 from optiling._cli.reports.sarif import Sarif
@@ -46,7 +46,7 @@ def run(options: dict[str, Any]) -> int:
     """Returns the exit status."""
     request = Request(*map(options.pop, Request._fields))
     paths = Paths(*map(options.pop, Paths._fields))
-    Choice.of(options["definition"], options["golden"])
+    DefinitionChoice.of(options["definition"], options["golden"])
     socs = tuple(given_platforms(request.socs))
     script = (options["definition"] or "").rpartition(":")[0]
     named = filter(None, [request.file, script, *(soc.file for soc in socs)])

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeVar
 from attrs import evolve
 
 from optiling._checking import extras
-from optiling._checking.choosing import Choice, require_fit
+from optiling._checking.choosing import DefinitionChoice, require_fit
 from optiling._model.errors import OptilingError
 from optiling._searching.calls.drawing import Script
 from optiling._searching.calls.sizes import elements_of, tensors_of
@@ -52,13 +52,13 @@ class Replays(NamedTuple):
     largest_error: LargestError | None = None
 
 
-def defined_kernel(search: Search, choice: Choice) -> Kernel | None:
+def defined_kernel(search: Search, choice: DefinitionChoice) -> Kernel | None:
     """A real kernel that has a definition. One that does not fit ends the sweep at its start."""
-    if choice != Choice():
+    if choice != DefinitionChoice():
         extras.require("replay", "numpy", "ml_dtypes")
     lanes = {lane.platform: lane for lane in search.lanes}.values()
     kernels = [kernel for lane in lanes for kernel in lane.target.kernels(lane.platform)]
-    if choice != Choice() and not kernels:
+    if choice != DefinitionChoice() and not kernels:
         raise OptilingError(f"{search.lanes[0].target.op} has no kernel to hold to a definition")
     defined = [(kernel, own) for kernel in kernels if (own := choice.for_kernel(kernel))]
     for kernel, definition in defined:

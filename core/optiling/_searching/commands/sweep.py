@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 
 from attrs import evolve
 
-from optiling._checking.choosing import AnyDefinition, Choice
+from optiling._checking.choosing import AnyDefinition, DefinitionChoice
 from optiling._model.call import Call
 from optiling._model.errors import NoLegalCall, OptilingError, TilingRefused, unknown
 from optiling._model.integers import whole_number
@@ -66,7 +66,7 @@ def sweep(
     """
     clock, platforms = Clock(time_limit), given_platforms(socs)
     target = Target.named(registry, op, tiler, platforms)
-    choice = Choice.of(definition, golden)
+    choice = DefinitionChoice.of(definition, golden)
     any_soc = not platforms and examples is None
     probe = CheckProbe(target, any_soc=any_soc, choice=choice, by_place=by_place)
     if watch:

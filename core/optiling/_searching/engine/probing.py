@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from attrs import evolve, field, frozen
 
 from optiling._checking.check import judge_as_far_as_followed
-from optiling._checking.choosing import Choice
+from optiling._checking.choosing import DefinitionChoice
 from optiling._checking.subject import CheckSubject, subject_of
 from optiling._model.call import tensors_in
 from optiling._model.errors import (
@@ -75,7 +75,7 @@ class CheckProbe:
     target: Target
     # Whether the SoCs are our choice, and not the caller's.
     any_soc: bool = False
-    choice: Choice = field(factory=Choice, kw_only=True)
+    choice: DefinitionChoice = field(factory=DefinitionChoice, kw_only=True)
     # Whether a wrong value gets its writers named and its arrays saved.
     explains: bool = field(default=False, kw_only=True)
     # Whether every line and every architecture makes another problem of a finding.

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from optiling._checking import extras
-from optiling._checking.choosing import Choice
+from optiling._checking.choosing import DefinitionChoice
 from optiling._checking.replay import replayed
 from optiling._checking.subject import CheckSubject
 from optiling._model.call import tensors_in
@@ -27,7 +27,7 @@ def replay_case(
     subject: CheckSubject,
     checked: Report,
     schedule: Schedule | None,
-    choice: Choice,
+    choice: DefinitionChoice,
     explains: bool,
 ) -> Replayed:
     kernel = subject.kernel

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 
 from optiling._cases.jsonl import call_as_json
-from optiling._checking.choosing import Choice
+from optiling._checking.choosing import DefinitionChoice
 from optiling._model.platform import Platform
 from optiling._model.socs import platform
 from optiling._searching.commands.sweep_report import Failure, SweepReport
@@ -107,7 +107,7 @@ class _Ledger:
         if known.shapes in report.skipped_shapes:
             return False
         options = self._settings.options
-        choice = Choice.of(options["definition"], options["golden"])
+        choice = DefinitionChoice.of(options["definition"], options["golden"])
         example = Example(entry.case["inputs"], entry.case.get("attrs"), entry.case.get("outputs"))
         chip = self._chips.get(entry.soc)
         probe = CheckProbe(target, choice=choice, by_place=True)

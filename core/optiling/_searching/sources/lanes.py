@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from optiling._checking.choosing import Choice
+from optiling._checking.choosing import DefinitionChoice
 from optiling._model.dtypes import DType
 from optiling._model.errors import TilingRefused
 from optiling._model.platform import Platform
@@ -38,7 +38,7 @@ class Choosing(NamedTuple):
     checks: bool = False
     all_dtypes: bool = False
     broadcast: bool = False
-    choice: Choice = Choice()
+    choice: DefinitionChoice = DefinitionChoice()
 
 
 def choose_calls(target: Target, platforms: Sequence[Platform], how: Choosing) -> Plan:

@@ -179,3 +179,13 @@ def test_only_code_of_the_aclnn_layer_guards_against_empty_tensors(tmp_path):
     assert aclnn.guards_empty(find_project(Source(WINDOW)))
     texts = {"op_api/aclnn_a.cpp": "// x->IsEmpty()", "op_host/a.cpp": "bool a = x.IsEmpty();"}
     assert not aclnn.guards_empty(project_with(tmp_path, texts))
+
+
+@pytest.mark.compiles
+def test_integer_ranges_are_not_legal_ones_if_a_script_rewrites_the_inputs(tmp_path):
+    folder = copy_of("window", tmp_path)
+    write(folder / "optiling.toml", 'exclude = ["tests/ut"]')
+    write(folder / "tests/assets/inputs.py", "__input__ = {}")
+    (line,) = process("cases", "--from", folder, "--soc", B1).stdout.splitlines()
+    x, _, (part,), _ = json.loads(line)["inputs"]
+    assert (x["value_range"], "value_range" in part) == ([-1, 1], False)

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from attrs import evolve
+
 from optiling import (
     Call,
     OptilingError,
@@ -23,6 +25,7 @@ from optiling_ascendc.project import Project
 from optiling_ascendc.shipped import chips, files
 from optiling_ascendc.shipped.arguments import example_of, with_nearest_dtypes
 from optiling_ascendc.shipped.recording import Event, record
+from optiling_ascendc.tensors import is_whole
 
 _NO_KEY = 2**64 - 1  # what a test gives where it does not want the key compared
 
@@ -39,6 +42,12 @@ def shipped_calls(
     for path in files.ttk_files(project, platform.npu_arch):
         found.add_ttk_file(path)
     return Shipped(found.calls, [*found.gaps, *found.left_out()])
+
+
+def _without_integer_ranges(slot: Any) -> Any:
+    if isinstance(slot, tuple):
+        return tuple(map(_without_integer_ranges, slot))
+    return evolve(slot, value_range=None) if slot and is_whole(slot.dtype) else slot
 
 
 class _Found:
@@ -126,7 +135,7 @@ class _Found:
         return example
 
     def add_ttk_file(self, path: Path) -> None:
-        file = self._shown(path)
+        file, rewrites = self._shown(path), files.rewrites_inputs(self._project)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", OptilingWarning)  # nobody has asked for this file
@@ -144,7 +153,8 @@ class _Found:
                 cause = str(error).removeprefix(f"line {case.line}: ")
                 self._reasons[file].append(f"line {case.line}: {cause}")
             else:
-                example = Example(call.inputs, case.attrs, call.given_outputs)
+                inputs = [*map(_without_integer_ranges, call.inputs)] if rewrites else call.inputs
+                example = Example(inputs, case.attrs, call.given_outputs)
                 self.calls.append(ShippedCall(example, f"{file}: line {case.line}"))
 
     def _shown(self, path: Path) -> str:

@@ -28,6 +28,12 @@ def ttk_files(project: Project, arch: int | None) -> list[Path]:
     return [path for path in _test_files(project, arch) if _TTK_KERNEL_FILE.fullmatch(path.name)]
 
 
+def rewrites_inputs(project: Project) -> bool:
+    """Whether the test kit passes the inputs that it draws through a script of the project's."""
+    scripts = map(syntax.text_of, project.root.glob("tests/assets/*.py"))
+    return any("__input__" in text or "customize_inputs" in text for text in scripts)
+
+
 def archs_of(project: Project, source: Path) -> set[int]:
     """The architectures that a test's path names or, failing that, those of its headers."""
     if own := project.arch_of(source):

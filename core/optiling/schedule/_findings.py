@@ -38,7 +38,7 @@ RULES: Mapping[str, Severity] = MappingProxyType(
         "block-dim-over-cores": "error",
         "local-memory-limit": "error",
         "key-without-kernel": "error",
-        "entry-misnamed": "error",
+        "entry-misnamed": "warning",
         "layout-mismatch": "error",
         "operand-mismatch": "error",
         "workspace-too-small": "error",

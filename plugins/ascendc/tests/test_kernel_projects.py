@@ -107,10 +107,18 @@ constexpr void (*kSin)(Tile, Tile, uint32_t) = Sin<float, false>;
 def test_an_entry_that_cann_would_not_find(mended, tmp_path):
     folder = shutil.copytree(mended, tmp_path / "add_custom")
     replace(folder / KERNEL, "void add_custom(", "void add_costum(")
-    (fault,) = optiling.check("AddCustom", FLOATS, soc=B1, registry=registry_of(folder)).faults
+    (fault,) = optiling.check("AddCustom", FLOATS, soc=B1, registry=registry_of(folder)).findings
     assert fault.rule == "entry-misnamed"
     assert "add_costum" in (folder / KERNEL).read_text("utf-8").splitlines()[fault.line - 1]
     write(folder / "optiling.toml", f'[kernel]\nentry = "{KERNEL}"')
+    assert not optiling.check("AddCustom", FLOATS, soc=B1, registry=registry_of(folder)).findings
+
+
+def test_a_dtype_whose_name_is_also_a_templates_parameter(mended, tmp_path):
+    folder = shutil.copytree(mended, tmp_path / "add_custom")
+    own = "template <typename DTYPE_X> constexpr int kBytes = sizeof(DTYPE_X);"
+    both = "static_assert(kBytes<char> == 1 && kBytes<DTYPE_X> == 4);"
+    replace(folder / KERNEL, 'extern "C"', f'{own} {both}\nextern "C"')
     assert optiling.check("AddCustom", FLOATS, soc=B1, registry=registry_of(folder)).status == "ok"
 
 

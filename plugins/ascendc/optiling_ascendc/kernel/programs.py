@@ -53,7 +53,8 @@ class Programs:
     ) -> Program:
         arch = subject.platform.npu_arch
         key, layout = subject.tiling.tiling_key, subject.tiling.layout
-        macros = unit.operand_macros(self._macro_names(operands))
+        is_parameter = self._source.unexpanded.has_template_parameter
+        macros = unit.operand_macros(self._macro_names(operands), is_parameter)
         macros += unit.key_macros(key) if self._literal_key else ""
         text = self._source.scan(macros, arch)
         entry = self._entry(text)
@@ -100,8 +101,7 @@ class Programs:
         found = [] if self._host else self._source.unexpanded.entries()
         for names in ([name for name, _, _ in operands], *(each.parameters for each in found)):
             for name, (_, dtype, format) in zip(names, operands, strict=False):
-                if not self._source.unexpanded.has_template_parameter(f"DTYPE_{name.upper()}"):
-                    yield name, dtype, format
+                yield name, dtype, format
 
     def _entry(self, text: Preprocessed) -> GlobalFunction:
         found = [*entries(text.code)]

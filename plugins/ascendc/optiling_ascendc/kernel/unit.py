@@ -3,7 +3,7 @@
 import functools
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from optiling import DType, Layout, TilingRefused
@@ -74,16 +74,25 @@ def inclusion(path: Path) -> str:
     return f'#line 1 {json.dumps(str(path), ensure_ascii=False)}\n{text}\n#line 1 "<generated>"\n'
 
 
-def operand_macros(operands: Iterable[tuple[str, DType, str]]) -> str:
-    """What CANN's build defines for each operand, from its name, dtype and format."""
-    macros = {}
+def operand_macros(
+    operands: Iterable[tuple[str, DType, str]], is_parameter: Callable[[str], bool]
+) -> str:
+    """What CANN's build defines for each operand, from its name, dtype and format.
+
+    A type whose name is also a template's parameter is an alias, which that parameter may hide.
+    """
+    macros: dict[str, str] = {}
+    aliases: dict[str, str] = {}
     for name, dtype, format in operands:
         if dtype in _TYPES:
-            macros[f"DTYPE_{name.upper()}"] = _TYPES[dtype]
+            type_name = f"DTYPE_{name.upper()}"
+            (aliases if is_parameter(type_name) else macros)[type_name] = _TYPES[dtype]
         macros[f"ORIG_DTYPE_{name.upper()}"] = dtype_macro(dtype)
         macros[f"FORMAT_{name.upper()}"] = f"FORMAT_{format.partition(':')[0]}"
     # An operand may be named like a format, or be given a type with -D.
-    return "".join(f"#ifndef {n}\n#define {n} {value}\n#endif\n" for n, value in macros.items())
+    lines = {name: f"#define {name} {value}" for name, value in macros.items()}
+    lines |= {name: f"using {name} = {value};" for name, value in aliases.items()}
+    return "".join(f"#ifndef {name}\n{line}\n#endif\n" for name, line in lines.items())
 
 
 def key_macros(key: int) -> str:

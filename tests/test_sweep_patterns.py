@@ -630,3 +630,11 @@ def test_a_shipped_list_is_made_as_long_as_the_attribute_that_counts_it():
     optiling.sweep("Op", registry=registry, socs=B1, cases=5)
     assert lengths[0] == (3, 3)
     assert (3, 1) not in lengths
+
+
+@pytest.mark.parametrize(("format", "fixed"), [("ND", 0), ("NC1HWC0", 1), ("FRACTAL_NZ", 2)])
+def test_the_block_of_a_format_is_not_varied(format, fixed):
+    shipped = Example([Tensor((5, 6, 7, 16, 8), "float32", format=format)])
+    _, calls = sweep(Project(shipped=[shipped]), inputs=[Operand("x", formats=[format])])
+    axes = zip(*(call.input(0).shape for call in calls), strict=True)
+    assert [len(set(sizes)) > 1 for sizes in axes] == [True] * (5 - fixed) + [False] * fixed

@@ -65,6 +65,11 @@ _BY_CODE = {code: name for name, code in FORMAT_CODES.items()}
 PLAIN_FORMATS = ("ND", "NCHW", "NHWC", "CHWN", "HWCN", "NDHWC", "NCDHW", "DHWCN", "NC", "NCL")
 
 
+def block_axes(format: str) -> int:
+    """How many of the last axes are those of a block, whose size the format fixes."""
+    return 2 if format.startswith("FRACTAL") else int(format.endswith("C0"))
+
+
 def parse_format(spelling: object) -> str:
     """The canonical name of a format given as `nchw`, `FORMAT_NCHW` or `FRACTAL_Z:2`."""
     text = str(spelling).strip().upper().removeprefix("GE::").removeprefix("FORMAT_")

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from attrs import evolve
 
 from optiling._model.errors import TilingRefused
+from optiling._model.formats import block_axes
 from optiling._model.prototype import Signature
 from optiling._model.result import Tiling
+from optiling._searching.calls.drawing import usual_formats
 from optiling._searching.calls.expressions import Expression, names_in, value_of
 from optiling._searching.calls.learning import SMALL, Learned
 from optiling._searching.calls.pattern import ANY_SIZE, Pattern
@@ -25,7 +27,7 @@ def narrowed(
 ) -> tuple[Pattern, list[Gap]]:
     """Tries one extent at a time, from the leading one. Also gives the calls passed over."""
     narrower = _Narrower(experiments, learned, row)
-    pattern = learned.pattern
+    pattern = _with_fixed_blocks(learned.pattern, row)
     for name in learned.pattern.axes:
         if not pattern.is_free(name):
             continue
@@ -66,6 +68,16 @@ def below_attributes(
         low, high = pattern.bounds(name)
         if pattern.is_free(name) and isinstance(low, int) and low > 1:
             pattern = pattern.bounded(name, least(name, low, high), high)
+    return pattern
+
+
+def _with_fixed_blocks(pattern: Pattern, row: Signature) -> Pattern:
+    sizes, usual = pattern.sizes(), usual_formats(pattern.prototype, row)
+    for operand, format in zip(pattern.prototype.inputs, usual, strict=False):
+        for tensor in pattern.inputs.get(operand.name, ()):
+            block = (tensor.shape or ())[::-1][: block_axes(tensor.format or format)]
+            for name in (name for extent in block for name in names_in(extent)):
+                pattern = pattern.bounded(name, sizes[name], sizes[name])
     return pattern
 
 

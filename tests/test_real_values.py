@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -444,3 +446,14 @@ def test_a_power_of_two_must_be_equal():
 
     assert rules(replay(scales, scales, result="float8_e8m0")) == []
     assert rules(replay(lambda x: 2 * scales(x), scales, result="float8_e8m0")) == ["wrong-value"]
+
+
+def test_ml_dtypes_is_imported_only_for_its_own_types():
+    script = (
+        "import sys; from optiling import DType; from optiling._checking import extras, values\n"
+        "extras.require_for_values()\n"
+        "for dtype in (DType.FLOAT16, DType.BFLOAT16):\n"
+        "    print(values.numpy_dtype(dtype), 'ml_dtypes' in sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout.split() == ["float16", "False", "bfloat16", "True"]

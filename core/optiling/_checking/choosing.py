@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from optiling._checking import extras
 from optiling._model.errors import OptilingError, PluginError, brief
 from optiling._model.prototype import Prototype
 from optiling._registry.scripts import Script
@@ -42,6 +43,8 @@ class DefinitionChoice(NamedTuple):
     def for_kernel(self, kernel: Kernel) -> Definition | None:
         """It runs the file that was asked for."""
         given = self.definition
+        if self.golden or isinstance(given, str):
+            extras.narrow_types()
         if self.golden:
             if kernel.golden is None:
                 raise OptilingError(f"{kernel} is of no project that could have a golden script")

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from optiling._checking import extras
 from optiling._checking.choosing import require_fit
 from optiling._checking.inputs import input_tensors
 from optiling._checking.tolerances import widened
@@ -72,6 +73,7 @@ def legal_inputs(definition: Definition, owner: str, launch: Subject, inputs: In
 
 
 def _call(function: Callable[..., Any], call: Call, inputs: Inputs) -> Any:
+    extras.narrow_types()
     copies = ([array.copy() for array in group] for group in inputs)  # it may work in place
     arguments = [
         group if operand.dynamic else next(iter(group), None)

@@ -57,7 +57,7 @@ def replay(
     """
     seed = whole_number(seed, "the seed", 0, 2**128)
     max_bytes = whole_number(max_bytes, "max_bytes", 0, 2**128)
-    extras.require("replay", "numpy", "ml_dtypes")
+    extras.require_for_values()
     choice = DefinitionChoice.of(definition, golden)
     subject = subject_of(op, inputs, outputs, attrs, soc, tiler, result, registry)
     chosen = choice.for_kernel(subject.kernel) if subject.kernel else None

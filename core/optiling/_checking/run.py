@@ -37,7 +37,7 @@ def run(
     there are no values: `TilingRefused` names the cause. What the kernel prints goes to standard
     error.
     """
-    extras.require("replay", "numpy", "ml_dtypes")
+    extras.require_for_values()
     inputs = plain_arrays(op, inputs)
     report, arrays = outcome(subject_of(op, inputs, outputs, attrs, soc, tiler, result, registry))
     if arrays is None:

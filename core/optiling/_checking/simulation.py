@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from optiling import kernel as kernels
+from optiling._checking import extras
 from optiling._checking.subject import CheckSubject
 from optiling._checking.values import Array, Inputs, LastWrite, Output, numpy_dtype
 from optiling._describing.places import calling_frame, locate, site_of
@@ -123,6 +124,7 @@ def simulate(subject: CheckSubject, inputs: Inputs, schedule: Schedule) -> list[
     """Runs every tile of a described kernel, and returns its outputs."""
     describe = subject.kernel and subject.kernel.describe
     assert describe
+    extras.narrow_types()
     launch, earlier = subject.launch()._replace(values=inputs), dict[int, Array]()
 
     def run(memory: _Memory, only_phase: int | None) -> _Simulation:

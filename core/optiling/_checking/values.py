@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
+from optiling._checking.extras import narrow_types
 from optiling._model.dtypes import DType
 from optiling._model.errors import TilingRefused
 from optiling.schedule import Region, Site
@@ -16,6 +16,7 @@ Array = NDArray[Any]
 Inputs = list[list[Array]]
 LastWrite = tuple[int | None, str | None, Site | None]
 _ML_NAMES = {DType.FLOAT8_E8M0: "float8_e8m0fnu", DType.FLOAT4_E2M1: "float4_e2m1fn"}
+_NUMPYS_OWN = {np.dtype(code).name for code in np.typecodes["All"]}
 
 
 class Output(NamedTuple):
@@ -34,8 +35,10 @@ class Output(NamedTuple):
 def numpy_dtype(dtype: DType) -> "np.dtype[Any]":
     if dtype is DType.COMPLEX32:
         return np.dtype(np.uint32)  # NumPy has no such type, so its bits stand in
+    if dtype in _NUMPYS_OWN:
+        return np.dtype(str(dtype))
     try:
-        return np.dtype(getattr(ml_dtypes, _ML_NAMES.get(dtype, dtype), None) or str(dtype))
+        return np.dtype(getattr(narrow_types(), _ML_NAMES.get(dtype, dtype), None) or str(dtype))
     except TypeError:
         raise TilingRefused(f"replay has no NumPy type for {dtype}") from None
 
@@ -46,4 +49,4 @@ def is_float(array: Array) -> bool:
 
 
 def float_info(array: Array) -> Any:
-    return ml_dtypes.finfo(array.dtype)  # type: ignore[no-untyped-call]
+    return (np if array.dtype.name in _NUMPYS_OWN else narrow_types()).finfo(array.dtype)

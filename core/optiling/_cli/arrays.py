@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-import ml_dtypes
 import numpy as np
 
 from optiling._checking.replay import MAX_BYTES
@@ -134,7 +133,7 @@ def _typed(array: Array, source: str, stated: Tensor | None) -> Array:
     _require_size(source, array.nbytes)
     array = np.asarray(array)
     if array.dtype.type is np.void and array.dtype.names is None:
-        dtype = numpy_dtype(stated.dtype) if stated else np.dtype(ml_dtypes.bfloat16)
+        dtype = numpy_dtype(stated.dtype if stated else DType.BFLOAT16)
         if dtype.itemsize != array.itemsize:
             shape = "x".join(map(str, array.shape))
             raise OptilingError(

@@ -61,7 +61,7 @@ def run(
     """
     from optiling._checking import extras
 
-    extras.require("replay", "numpy", "ml_dtypes")
+    extras.require_for_values()
     from optiling._checking.run import outcome, plain_arrays
     from optiling._checking.subject import subject_of
     from optiling._cli.arrays import read_inputs

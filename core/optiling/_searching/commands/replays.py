@@ -55,7 +55,7 @@ class Replays(NamedTuple):
 def defined_kernel(search: Search, choice: DefinitionChoice) -> Kernel | None:
     """A real kernel that has a definition. One that does not fit ends the sweep at its start."""
     if choice != DefinitionChoice():
-        extras.require("replay", "numpy", "ml_dtypes")
+        extras.require_for_values()
     lanes = {lane.platform: lane for lane in search.lanes}.values()
     kernels = [kernel for lane in lanes for kernel in lane.target.kernels(lane.platform)]
     if choice != DefinitionChoice() and not kernels:

@@ -44,7 +44,7 @@ def replay_case(
     is_usual = not special and all(tensor.elements for tensor in tensors)
     is_expected = bool(kernel.run and definition and is_usual)
     try:
-        extras.require("replay", "numpy", "ml_dtypes")
+        extras.require_for_values()
         from optiling._checking.real_replay import has_free_integers
 
         # Drawn indices could show no sure fault.

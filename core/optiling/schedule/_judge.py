@@ -1,7 +1,9 @@
 """`judge`: from a schedule to a report."""
 
+import contextlib
+import gc
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import evolve
 
@@ -51,13 +53,26 @@ def judge(
     if schedule is None:
         report = Report("unchecked", (), tiler, tiling, waivers=waivers)
     else:
-        report = _Judgement(schedule, waivers).report(tiling, platform, tiler)
+        with _without_garbage_collection():
+            report = _Judgement(schedule, waivers).report(tiling, platform, tiler)
     report = with_findings(report, findings)
     if thresholds and (report.traffic or report.status != "fault"):
         report = with_findings(report, threshold_findings(thresholds, report.traffic))
     if schedule and schedule.estimate:
         report = evolve(report, estimate=schedule.estimate._with_faults(report.findings))
     return report
+
+
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """The rules keep a few tuples for each family, which Python would search again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def waive(finding: Finding, waivers: Sequence[Waiver]) -> Finding:

@@ -1,4 +1,5 @@
 // An operator's definition. The calls are only recorded here; Python makes a prototype of them.
+// The runtime has the constructors and destructors, whose containers would slow each build.
 #ifndef OPTILING_HOST_OP_DEF_H_
 #define OPTILING_HOST_OP_DEF_H_
 
@@ -133,8 +134,8 @@ namespace ops {
 
 class OpAICoreConfig : public optiling_host::OperandDefs {
  public:
-  OpAICoreConfig() = default;
-  OpAICoreConfig(const char* /*soc*/) {}
+  OpAICoreConfig(const char* soc = nullptr);
+  ~OpAICoreConfig();
   OpAICoreConfig& ExtendCfgInfo(const char* key, const char* value);
   OPTILING_HOST_IGNORED(OpAICoreConfig, DynamicCompileStaticFlag)
   OPTILING_HOST_IGNORED(OpAICoreConfig, DynamicFormatFlag)
@@ -183,7 +184,8 @@ class OpOtherDef {
 
 class OpDef : public optiling_host::OperandDefs {
  public:
-  explicit OpDef(const char* op) : op_(op), ai_core_(op) {}
+  explicit OpDef(const char* op);
+  ~OpDef();
 
   OpAttrDef& Attr(const char* name);
   OpAICoreDef& AICore() { return ai_core_; }

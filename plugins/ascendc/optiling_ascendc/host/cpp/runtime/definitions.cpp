@@ -230,6 +230,9 @@ OpParamDef& OpParamDef::InitValue(const std::vector<ScalarVar>& values) {
   return values.empty() ? *this : InitValue(values.front());
 }
 
+OpAICoreConfig::OpAICoreConfig(const char* /*soc*/) {}
+OpAICoreConfig::~OpAICoreConfig() = default;
+
 OpAICoreConfig& OpAICoreConfig::ExtendCfgInfo(const char* key, const char* value) {
   entries_.push_back({key, value});
   return *this;
@@ -269,6 +272,9 @@ OpAICoreDef& OpAICoreDef::AddConfig(const char* soc, const OpAICoreConfig& confi
   configs_.emplace_back(soc, config);
   return *this;
 }
+
+OpDef::OpDef(const char* op) : op_(op), ai_core_(op) {}
+OpDef::~OpDef() = default;
 
 OpAttrDef& OpDef::Attr(const char* name) { return optiling_host::Access::Named(attrs_, name); }
 

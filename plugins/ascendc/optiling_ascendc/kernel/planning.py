@@ -13,8 +13,8 @@ from optiling_ascendc.tensors import is_whole, packed
 
 SYSTEM_WORKSPACE_BYTES = 16 * 2**20
 _SYSTEM_WORKSPACE = Region(SYSTEM_WORKSPACE, "workspace", SYSTEM_WORKSPACE_BYTES, initialised=True)
-# A region's values are mapped from a file, and no system has larger pages.
-_PAGE_BYTES = 2**16
+# A region's values are mapped from a file, which is fastest from the start of a huge page.
+HUGE_PAGE_BYTES = 2**21
 
 
 class Invention(NamedTuple):
@@ -52,7 +52,7 @@ class MemoryPlan:
         for region in own:
             if region.nbytes and (region in self.given or (returned and region.role == "output")):
                 self.offsets[region] = self.file_bytes
-                self.file_bytes += align_up(region.nbytes, _PAGE_BYTES)
+                self.file_bytes += align_up(region.nbytes, HUGE_PAGE_BYTES)
 
     def written(self, region: Region) -> list[Extent]:
         """The parts of a region's given values that mean something."""

@@ -27,8 +27,9 @@ def answer(program: Path, request: bytes, files: Sequence[int], wall_seconds: fl
     """The record. The program inherits the descriptors `files`."""
     prefix = debugger()
     silenced = None if prefix else subprocess.DEVNULL
-    with tempfile.TemporaryFile(buffering=0) as asked, tempfile.TemporaryFile() as record:
+    with _small_file() as asked, _small_file() as record:
         asked.write(request)
+        asked.flush()
         ours = asked.fileno(), record.fileno()
         try:
             with subprocess.Popen(
@@ -52,6 +53,13 @@ def answer(program: Path, request: bytes, files: Sequence[int], wall_seconds: fl
             return text
     cause = signal.strsignal(-process.returncode) if process.returncode < 0 else "it calls exit"
     raise Died(f"the kernel dies: {'the debugger has ended it' if prefix else cause}")
+
+
+def _small_file() -> IO[bytes]:
+    """In memory if this Python can. To close a file on a disk may take as long as a usual run."""
+    if hasattr(os, "memfd_create"):
+        return open(os.memfd_create("optiling"), "w+b")
+    return tempfile.TemporaryFile()
 
 
 def _drain(pipe: IO[bytes], seconds: float) -> None:

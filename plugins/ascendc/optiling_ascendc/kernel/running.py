@@ -2,10 +2,11 @@
 
 import contextlib
 import mmap
+import os
 import tempfile
 import weakref
 from collections import Counter
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from optiling.schedule import Region, physical_ub_bytes, scratch_address
 from optiling_ascendc.kernel import protocol, task_types
@@ -13,7 +14,7 @@ from optiling_ascendc.kernel.building import Program
 from optiling_ascendc.kernel.chips import Chip
 from optiling_ascendc.kernel.launch import Launch
 from optiling_ascendc.kernel.names import CUBE_ARCH
-from optiling_ascendc.kernel.planning import Invention, MemoryPlan
+from optiling_ascendc.kernel.planning import HUGE_PAGE_BYTES, Invention, MemoryPlan
 from optiling_ascendc.kernel.record import Record
 
 # A step is a basic block of the kernel. About so many fit a second on a laptop.
@@ -100,6 +101,18 @@ def run_once(launch: Launch, mode: Mode) -> Record:
             return record
 
 
+def _fill(file: IO[bytes], plan: MemoryPlan) -> None:
+    for region, offset in plan.offsets.items():
+        for first, stop in plan.written(region):
+            if stop - first >= HUGE_PAGE_BYTES:  # or the system finds room for it page by page
+                with contextlib.suppress(OSError):
+                    os.posix_fallocate(file.fileno(), offset + first, stop - first)
+            if region in plan.given:
+                file.seek(offset + first)
+                file.write(memoryview(plan.given[region]).cast("B")[first:stop])
+    file.truncate(plan.file_bytes)
+
+
 def _attempt(
     launch: Launch, mode: Mode, program: Program, has_clocks: bool, in_lockstep: bool
 ) -> Record:
@@ -113,12 +126,7 @@ def _attempt(
         files = []
         if plan.file_bytes:
             file = stack.enter_context(tempfile.TemporaryFile())
-            for region in plan.given.keys() & plan.offsets.keys():
-                given = memoryview(plan.given[region]).cast("B")
-                for first, stop in plan.written(region):
-                    file.seek(plan.offsets[region] + first)
-                    file.write(given[first:stop])
-            file.truncate(plan.file_bytes)
+            _fill(file, plan)
             files.append(file.fileno())
         settings = protocol.RunSettings(
             block_dim=launch.block_dim,

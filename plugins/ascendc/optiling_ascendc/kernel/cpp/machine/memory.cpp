@@ -13,6 +13,8 @@ namespace {
 
 // No system has larger pages.
 constexpr int64_t kPageBytes = 1 << 16;
+// A file is mapped fastest where its huge pages meet those of memory.
+constexpr int64_t kHugePageBytes = 1 << 21;
 constexpr int64_t kWidestMargin = int64_t{1} << 37;
 constexpr int64_t kNarrowestMargin = int64_t{1} << 24;
 constexpr int64_t kAllMargins = int64_t{1} << 44;
@@ -167,8 +169,11 @@ void GlobalMemory::LoadValues(Region& region, const Launch& launch) {
   if (!KeepsValues(plan, launch.values)) {
     return;
   }
-  region.data =
-      launch.has_hooks ? region.start : own_.emplace_back(plan.nbytes + kPageBytes, true).start();
+  region.data = region.start;
+  if (!launch.has_hooks) {
+    uint8_t* room = own_.emplace_back(plan.nbytes + kPageBytes + kHugePageBytes, true).start();
+    region.data = room + -reinterpret_cast<uintptr_t>(room) % kHugePageBytes;
+  }
   if (plan.file_offset >= 0) {
     const bool shared = plan.role == Role::kOutput;
     MapFile(region.data, plan.nbytes, launch.file, plan.file_offset,

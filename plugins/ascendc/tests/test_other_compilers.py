@@ -9,7 +9,9 @@ from host_support import B1
 from optiling import DType
 from optiling.schedule import Region
 from optiling_ascendc import Launch, load_kernels
+from optiling_ascendc.kernel import runtime
 
+pytestmark = pytest.mark.compiles
 SOURCE = """#include "kernel_operator.h"
 #include "lib/matmul_intf.h"
 using namespace AscendC;
@@ -49,6 +51,7 @@ def test_values_raw_pointers_endless_loops_and_a_product(name, monkeypatch, tmp_
     if not shutil.which(name):
         pytest.skip(f"needs {name}")
     monkeypatch.setenv("CXX", name)
+    runtime.for_library([])  # also the parts that these kernels do not call must compile
     (tmp_path / "steps.cpp").write_text(SOURCE)
     kernels = load_kernels(tmp_path / "steps.cpp", soc=B1)
     matrix = np.arange(16, dtype="float32").reshape(4, 4)

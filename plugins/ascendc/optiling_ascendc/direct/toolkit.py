@@ -4,7 +4,6 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 from optiling import Platform
@@ -13,7 +12,7 @@ from optiling_ascendc.compiler import COMMON_CPP, Options
 from optiling_ascendc.headers import include_line
 from optiling_ascendc.host import toolchain as host_toolchain
 from optiling_ascendc.host.include_names import include_files
-from optiling_ascendc.kernel import toolchain
+from optiling_ascendc.kernel import runtime, toolchain
 from optiling_ascendc.progress import building
 
 HEADERS = Path(__file__).with_name("cpp") / "optiling_direct"
@@ -71,16 +70,12 @@ def include_dir() -> Path:
     return cache.written(_headers())
 
 
-def _runtime() -> Path:
+def _library() -> Path:
     own = sorted(HEADERS.with_name("runtime").glob("*.cpp"))
     sources = [*own, *(host_toolchain.CPP / f"runtime/{name}.cpp" for name in _HOST_SOURCES)]
     unit = cache.written({"acl.cpp": "".join(map(include_line, sources))}) / "acl.cpp"
     options = Options(toolchain.SHARED_FLAGS, (toolchain.CPP, COMMON_CPP))
-    steps: list[Callable[[], Path]] = [
-        *toolchain.runtime_steps(with_main=False),
-        lambda: compiler.compile_object(unit, options),
-    ]
-    objects = compiler.in_parallel(lambda step: step(), steps)
+    objects = runtime.for_library([lambda: compiler.compile_object(unit, options)])
     # Its own functions must not give way to a kernel's copies of them, which have hooks.
     flags = (
         "-shared",
@@ -94,7 +89,7 @@ def toolkit() -> Path:
     """The folder. It is built first if the cache lacks it."""
     compiler.require_for_kernels()
     with building("the runtime"):
-        runtime = _runtime()
+        library = _library()
     cxx, python = shlex.quote(shlex.join(compiler.find().command)), shlex.quote(sys.executable)
     cmake = {path.name: path.read_text("utf-8") for path in _CMAKE.iterdir()}
     older = 'include("${CMAKE_CURRENT_LIST_DIR}/../../../lib64/cmake/ascendc.cmake")\n'
@@ -114,11 +109,11 @@ def toolkit() -> Path:
 
     def make(into: Path) -> list[Path]:
         shutil.copytree(texts, into, dirs_exist_ok=True)
-        shutil.copy(runtime, library_in(into))
+        shutil.copy(library, library_in(into))
         (into / "bin/bisheng").chmod(0o755)
         return []
 
-    return cache.cached(["toolkit", texts, runtime], make)
+    return cache.cached(["toolkit", texts, library], make)
 
 
 def library_in(home: Path) -> Path:

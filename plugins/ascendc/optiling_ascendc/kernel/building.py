@@ -17,6 +17,7 @@ from optiling_ascendc.kernel import (
     dialect,
     inference,
     process,
+    runtime,
     task_types,
     toolchain,
     unit,
@@ -184,11 +185,8 @@ class KernelSource:
             return _as_second_build(whole) if task_type.vector_cores else whole
 
         kinds = {False: task_type.vector_cores, True: task_type.cube_cores}
-        steps: list[Callable[[], Path]] = [
-            *(functools.partial(compiled, of_cube) for of_cube, count in kinds.items() if count),
-            *toolchain.runtime_steps(),
-        ]
-        objects = compiler.in_parallel(lambda step: step(), steps)
+        steps = [functools.partial(compiled, of_cube) for of_cube, count in kinds.items() if count]
+        objects = runtime.for_program(steps)
         flags = (*_LINK_FLAGS, *(["-Wl,--gc-sections"] if self._has_host_code else []))
         path = compiler.link(objects, compiler.static_if_possible(objects, flags, _STATIC))
         program = Program(path, task_type, ignored_attributes(text), hooks)

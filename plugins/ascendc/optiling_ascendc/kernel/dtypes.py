@@ -5,12 +5,14 @@ There an instruction has an entry for each architecture that has it. The entry l
 none of these takes any type. The figures are those of CANN's manual.
 """
 
-import functools
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from optiling_ascendc import cache
+
+_TABLE = Path(__file__).with_name("dtypes.json")
 _ROUNDINGS = ("NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD", "HYBRID")
 _ANY_MODE, _ONLY_EQUAL = 0xFFFF, 1 << 2  # bits of RoundMode or of CMPMODE
 # There a call is legal if any form of its name allows it.
@@ -30,7 +32,7 @@ class DtypeRow(NamedTuple):
 
 def rows() -> list[DtypeRow]:
     """Sorted by instruction."""
-    table = json.loads(Path(__file__).with_name("dtypes.json").read_bytes())
+    table = json.loads(_TABLE.read_bytes())
     found: dict[DtypeRow, None] = {}
     for name, by_arch in sorted(table.items()):
         family = name.split("/")[:2]
@@ -61,8 +63,17 @@ def _rows_of(row: DtypeRow, entry: Mapping[str, Any]) -> Iterator[DtypeRow]:
         yield typed(source, destination, sum(bits))
 
 
-@functools.cache
-def table_source() -> str:
+def table_source() -> Path:
+    """A file in the cache, as to work the rows out would slow each process's first kernel."""
+
+    def make(into: Path) -> list[Path]:
+        (into / "dtype_rows.cpp").write_text(_table_text())
+        return [_TABLE, Path(__file__)]
+
+    return cache.cached(["dtype rows", _TABLE], make) / "dtype_rows.cpp"
+
+
+def _table_text() -> str:
     lines = (
         "{" + ", ".join(f".{name} = {json.dumps(value)}" for name, value in row.items()) + "},\n"
         for row in map(DtypeRow._asdict, rows())

@@ -1,9 +1,8 @@
-"""Our own parts of a kernel's build, and the flags that it is compiled with."""
+"""The headers of a kernel's build, and the flags that it is compiled with."""
 
-import functools
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from attrs import evolve
@@ -11,8 +10,7 @@ from attrs import evolve
 from optiling import DType, TilingRefused
 from optiling.layouts import format_name
 from optiling_ascendc import cache, compiler, headers, symbols
-from optiling_ascendc.compiler import COMMON_CPP, Options
-from optiling_ascendc.kernel import dtypes
+from optiling_ascendc.compiler import Options
 from optiling_ascendc.kernel.process import debugger
 from optiling_ascendc.project import Project
 
@@ -21,11 +19,8 @@ _HEADER = CPP / "include/kernel_operator.h"
 # It turns a build into the one for the cube cores.
 CUBE_CORE = CPP / "include/optiling_cube_core.h"
 _LANGUAGE = ("-std=gnu++20", "-fno-char8_t", "-fno-strict-aliasing")
-# Each is compiled as one unit, as their headers take long. The slowest come first.
-_RUNTIME_PARTS = ("isa", "observers", "library", "registers", "machine", "cube")
 # The same objects go into a kernel's program, and into the shared library that hosts link.
 SHARED_FLAGS = (*_LANGUAGE, "-fPIC", "-fno-semantic-interposition")
-_RUNTIME_FLAGS = (*SHARED_FLAGS, "-O2", "-ftree-vectorize", "-fno-math-errno", "-ffp-contract=off")
 # Unoptimised, so that it builds fast, overflows wrap, and each call has a line of its own. The
 # runtime defines all that the compiler's checks call, so no sanitizer's library is linked.
 _KERNEL_FLAGS = (
@@ -98,23 +93,6 @@ def arch_defines(arch: int | None) -> tuple[str, ...]:
             " accepted: 2201 and 3510, and in part 1001, 2002 and 3002"
         )
     return f"__NPU_ARCH__={arch}", *_ARCH_MACROS[arch], "ASC_DEVKIT_MAJOR=9", "__NPU_DEVICE__"
-
-
-def runtime_steps(with_main: bool = True) -> list[Callable[[], Path]]:
-    """Each gives one object of the runtime."""
-
-    def compiled(name: str, text: str) -> Path:
-        unit = cache.written({name: text}) / name
-        return compiler.compile_object(unit, Options(_RUNTIME_FLAGS, (CPP, COMMON_CPP)))
-
-    units = {
-        f"{part}.cpp": "".join(
-            f'#include "{part}/{path.name}"\n' for path in sorted(CPP.glob(f"{part}/*.cpp"))
-        )
-        for part in (*_RUNTIME_PARTS, *(["program"] if with_main else []))
-    }
-    units["dtype_rows.cpp"] = dtypes.table_source()
-    return [functools.partial(compiled, *unit) for unit in units.items()]
 
 
 def for_cube_cores(options: Options, *more: Path) -> Options:

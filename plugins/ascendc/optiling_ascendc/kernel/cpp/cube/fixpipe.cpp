@@ -1,8 +1,8 @@
 // The way of the sums out of L0C, to global memory or to L1.
-#include "cube/fractals.h"
 #include "cube/quantising.h"
 #include "cube/unit_flags.h"
 #include "isa/copies.h"
+#include "isa/fractals.h"
 #include "machine/machine.h"
 
 namespace optiling_kernel {

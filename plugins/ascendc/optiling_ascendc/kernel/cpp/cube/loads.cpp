@@ -1,5 +1,5 @@
 // LoadData: whole fractals, transposed squares of them, or a part of an image with a filter of 1.
-#include "cube/fractals.h"
+#include "isa/fractals.h"
 #include "machine/machine.h"
 
 namespace optiling_kernel {

@@ -3,7 +3,7 @@
 #define OPTILING_KERNEL_CUBE_MATMUL_MATRICES_H_
 
 #include "api/matmul/object.h"
-#include "cube/fractals.h"
+#include "isa/fractals.h"
 
 namespace optiling_kernel {
 

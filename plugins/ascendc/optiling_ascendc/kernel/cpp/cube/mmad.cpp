@@ -1,9 +1,9 @@
 // Mmad. It works on whole fractals of rows and columns, but sums exactly k terms.
 #include <cstring>
 
-#include "cube/fractals.h"
 #include "cube/product.h"
 #include "cube/unit_flags.h"
+#include "isa/fractals.h"
 #include "machine/machine.h"
 
 namespace optiling_kernel {

@@ -1,6 +1,6 @@
 #include "cube/unit_flags.h"
 
-#include "cube/fractals.h"
+#include "isa/fractals.h"
 #include "machine/machine.h"
 
 namespace optiling_kernel {

@@ -1,4 +1,4 @@
-#include "cube/fractals.h"
+#include "isa/fractals.h"
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 // How matrices lie in the cube's memories, and what its instructions share.
-#ifndef OPTILING_KERNEL_CUBE_FRACTALS_H_
-#define OPTILING_KERNEL_CUBE_FRACTALS_H_
+#ifndef OPTILING_KERNEL_ISA_FRACTALS_H_
+#define OPTILING_KERNEL_ISA_FRACTALS_H_
 
 #include <initializer_list>
 
@@ -69,4 +69,4 @@ inline void FeedsAs(Operand& source, const Feed& feed) {
 
 }  // namespace optiling_kernel
 
-#endif  // OPTILING_KERNEL_CUBE_FRACTALS_H_
+#endif  // OPTILING_KERNEL_ISA_FRACTALS_H_

@@ -1,7 +1,7 @@
 // Copies into L1, BT and FB, and fills of the cube's memories.
 #include <cstring>
 
-#include "cube/fractals.h"
+#include "isa/fractals.h"
 #include "isa/numbers.h"
 #include "machine/machine.h"
 

@@ -77,6 +77,7 @@ def enter(folder, monkeypatch):
     """Makes an empty repository the working folder."""
     monkeypatch.syspath_prepend(distribution(folder / "site"))
     monkeypatch.setenv("OPTILING_BLOCK", "ascendc")
+    monkeypatch.delenv("LOKY_MAX_CPU_COUNT", raising=False)  # operators are swept side by side
     (folder / "repo").mkdir()
     monkeypatch.chdir(folder / "repo")
     return folder / "repo"

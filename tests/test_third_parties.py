@@ -67,7 +67,10 @@ def beside(tmp_path_factory):
         (folder / "pyproject.toml").write_text(
             PYPROJECT.format(name=name, group=group, point=point, package=package)
         )
-        environment.run(f"pip install --no-deps --no-build-isolation --target {name} {folder}")
+    environment.run("pip install --no-deps --no-build-isolation --target installed source/*")
+    for name in DISTRIBUTIONS:
+        package = f"installed/acme_{name.replace('-', '_')}"
+        environment.run(f"mkdir {name} && mv {package} {package}-1.dist-info {name}")
 
     def run(names, command, status=0):
         return environment.run(f"export PYTHONPATH={':'.join(names)}; {command}", status)

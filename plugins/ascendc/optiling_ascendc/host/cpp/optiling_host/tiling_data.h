@@ -134,24 +134,14 @@ class TilingDef {
     size_t offset = 0;
     ptrdiff_t member = 0;  // Where a nested class lies in this object, which also holds for a copy.
   };
-  // Shipped tilers fill a class through a parameter that is passed by value. So a new copy writes
-  // to its original's bytes.
-  struct OptilingStore {
-    OptilingStore() = default;
-    OptilingStore(const OptilingStore&) = default;
-    OptilingStore& operator=(const OptilingStore& other) {
-      if (this != &other) *bytes = *other.bytes;
-      return *this;
-    }
-    std::shared_ptr<std::vector<uint8_t>> bytes = std::make_shared<std::vector<uint8_t>>();
-  };
   size_t OptilingAdd(OptilingField field);
   TilingDef& OptilingNested(const OptilingField& field) const;
 
   const char* class_name_;
   std::vector<OptilingField> fields_;
   size_t end_ = 0;
-  OptilingStore own_;
+  // Shipped tilers fill a class through a copy of it, so a copy shares its original's bytes.
+  std::shared_ptr<std::vector<uint8_t>> own_bytes_ = std::make_shared<std::vector<uint8_t>>();
   uint8_t* lent_bytes_ = nullptr;
 };
 

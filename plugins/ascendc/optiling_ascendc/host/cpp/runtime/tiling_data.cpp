@@ -69,7 +69,7 @@ size_t TilingDef::OptilingAdd(OptilingField field) {
   const size_t alignment = field.kind == 's' ? 8 : field.size;
   field.offset = (end_ + alignment - 1) / alignment * alignment;
   end_ = field.offset + field.size * (field.count < 0 ? 1 : field.count);
-  own_.bytes->resize(GetDataSize());
+  own_bytes_->resize(GetDataSize());
   fields_.push_back(field);
   return field.offset;
 }
@@ -86,7 +86,7 @@ TilingDef& TilingDef::OptilingNested(const OptilingField& field) const {
 }
 
 uint8_t* TilingDef::OptilingBytes() const {
-  return lent_bytes_ == nullptr ? own_.bytes->data() : lent_bytes_;
+  return lent_bytes_ == nullptr ? own_bytes_->data() : lent_bytes_;
 }
 
 void TilingDef::SetDataPtr(void* buffer) {
@@ -105,7 +105,7 @@ void TilingDef::SaveToBuffer(void* buffer, size_t capacity) const {
     return;
   }
   auto* bytes = static_cast<uint8_t*>(buffer);
-  std::copy(own_.bytes->begin(), own_.bytes->end(), bytes);
+  std::copy(own_bytes_->begin(), own_bytes_->end(), bytes);
   for (const OptilingField& field : fields_) {
     if (field.kind == 's') OptilingNested(field).SaveToBuffer(bytes + field.offset, field.size);
   }

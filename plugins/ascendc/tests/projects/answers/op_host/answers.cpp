@@ -67,7 +67,11 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
   const platform_ascendc::PlatformAscendC chip(context->GetPlatformInfo());
   data.set_is_350(chip.GetSocVersion() == platform_ascendc::SocVersion::ASCEND350);
   AskHelpers(data);
-  [](AnswersTilingData copy) { copy.set_last(77); }(data);
+  [](AnswersTilingData copy) {
+    AnswersTilingData assigned;
+    assigned = copy;
+    assigned.set_last(77);
+  }(data);
   gert::TilingData* raw = context->GetRawTilingData();
   data.SaveToBuffer(raw->GetData(), raw->GetCapacity());
   raw->SetDataSize(data.GetDataSize());

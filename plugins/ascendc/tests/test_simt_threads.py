@@ -46,7 +46,8 @@ VALUES = {
         threads(
             1,
             "volatile half* from = (half*)W; half to[2]; from[0] = half(3); from[1] = from[0];"
-            " to[0] = from[1]; const half copy = from[0]; D[0] = (t ? 0 : to[0]) +"
+            " to[0] = from[1]; const half copy = from[0] < half(4) ? from[0] : from[1];"
+            " D[0] = (t ? 0 : to[0]) +"
             " (t == 0 ? copy : t < 5 ? 1.0F : Std::max<float, float>(1, 2))",
         ),
         [6],

@@ -118,6 +118,7 @@ struct Float16 {
     return __builtin_is_constant_evaluated() ? DecodeConstant(val, kMantissa)
                                              : FromFloat16(val, kType);
   }
+  [[gnu::always_inline]] operator float() const volatile { return FromFloat16(val, kType); }
   constexpr Float16 operator-() const { return FromBits(val ^ 0x8000U); }
   [[gnu::always_inline]] constexpr Float16& operator+=(float other) {
     return *this = static_cast<float>(*this) + other;

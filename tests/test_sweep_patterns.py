@@ -612,7 +612,8 @@ def test_a_shipped_call_whose_test_calls_it_illegal_is_left_out(name, status):
     assert report.status == status
 
 
-def test_a_shipped_list_is_made_as_long_as_the_attribute_that_counts_it():
+@pytest.mark.parametrize(("length", "attrs"), [(1, {"N": 3}), (3, {})])
+def test_a_shipped_list_and_the_attribute_that_counts_it_are_made_to_agree(length, attrs):
     lengths = []
 
     def trace(run):
@@ -621,15 +622,15 @@ def test_a_shipped_list_is_made_as_long_as_the_attribute_that_counts_it():
 
     declared = prototype(
         inputs=[Operand("x", dynamic=True)],
-        attrs=[Attr("N", int)],
+        attrs=[Attr("N", int, 1)],
         infer_shapes=lambda call: [call.inputs[0][0].shape],
     )
     tiler = impl_op_optiling(declared).tiling(lambda context: Tiling(Count(1), 0, 1))
-    project = Project(shipped=[Example([floats((6, 8))], {"N": 3})])
+    project = Project(shipped=[Example([floats((6, 8)) * length], attrs)])
     registry = registry_of(tiler.calls_from(project), Kernel("Op", trace=trace))
     optiling.sweep("Op", registry=registry, socs=B1, cases=5)
     assert lengths[0] == (3, 3)
-    assert (3, 1) not in lengths
+    assert not {(3, 1), (1, 3)} & {*lengths[:2]}
 
 
 @pytest.mark.parametrize(("format", "fixed"), [("ND", 0), ("NC1HWC0", 1), ("FRACTAL_NZ", 2)])
@@ -638,3 +639,24 @@ def test_the_block_of_a_format_is_not_varied(format, fixed):
     _, calls = sweep(Project(shipped=[shipped]), inputs=[Operand("x", formats=[format])])
     axes = zip(*(call.input(0).shape for call in calls), strict=True)
     assert [len(set(sizes)) > 1 for sizes in axes] == [True] * (5 - fixed) + [False] * fixed
+
+
+@pytest.mark.parametrize(
+    ("is_inferred", "is_faulty", "status"),
+    [
+        (False, lambda shape: shape == (60, 81), "unchecked"),
+        (True, lambda shape: shape == (60, 81), "fault"),
+        (False, lambda shape: shape[1] % 2 and shape[1] > 1, "fault"),
+    ],
+)
+def test_one_shipped_call_that_does_not_fit_may_be_careless(is_inferred, is_faulty, status):
+    def trace(call):
+        schedule = whole(call)
+        lost = 4 if is_faulty(call.input(0).shape) else 0
+        families = [each._replace(length=each.length - lost) for each in schedule.families]
+        return Schedule(schedule.regions, families, traced=True)
+
+    calls = [Example(floats(shape), {}, floats(shape)) for shape in [(6, 8), (7, 10), (60, 81)]]
+    declared = {} if is_inferred else {"infer_shapes": lambda call: [None]}
+    report, _ = sweep(Project(shipped=calls), trace=trace, **declared)
+    assert report.status == status, str(report)

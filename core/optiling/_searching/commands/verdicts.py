@@ -8,6 +8,7 @@ from attrs import evolve
 
 from optiling._model.errors import listed
 from optiling._model.notation import case_words
+from optiling._searching.calls.drawing import inferred_outputs
 from optiling._searching.calls.sizes import LARGE_ELEMENTS
 from optiling._searching.calls.tables import pattern_text
 from optiling._searching.commands.coverage import coverage_of
@@ -26,6 +27,7 @@ GIVE_A_CALL = (
 )
 # If no more than this share of the ordinary cases was tiled, too little was checked.
 _FEW_TILED = 0.1
+_UNVOUCHED = "only a test vouches for these shapes, as the outputs are not inferred"
 
 
 def report_of(
@@ -147,6 +149,8 @@ def _excuse(campaign: Campaign, search: Search, found: Found) -> str | None:
         return doubts[0]
     if is_ours and problem not in campaign.plain and _outgrows_a_fixed_shape(search, found):
         return f"the shape of {output} was kept while others changed, and may have to follow them"
+    if _is_a_careless_test(campaign, search, found):
+        return _UNVOUCHED
     if problem.rule == "kernel-crash" and trial.outcome.is_steered:
         return "this may follow from invented integers; give their values or ranges"
     if problem.rule == "key-without-kernel" and is_ours and trial.shapes == "ordinary":
@@ -154,6 +158,33 @@ def _excuse(campaign: Campaign, search: Search, found: Found) -> str | None:
         if launched and lanes.isdisjoint(launched):
             return "no case of this call has a kernel, so the chip may not support the call"
     return None
+
+
+def _is_a_careless_test(campaign: Campaign, search: Search, found: Found) -> bool:
+    """Whether only shipped calls have it whose shapes do not fit, while another one passes.
+
+    A tiling test runs no kernel. Where outputs are not inferred, nothing else holds it to sense.
+    """
+
+    def is_shipped(trial: Trial) -> bool:
+        lane = search.lanes[trial.lane]
+        return lane.source == "shipped" and trial.example in lane.given
+
+    def is_misshapen(trial: Trial) -> bool:
+        prototype, platform = search.tiler(trial.lane).prototype, search.lanes[trial.lane].platform
+        inputs, attrs, _ = trial.example
+        return any(each.rule in SIZE_RULES for each in trial.outcome.failures) and not all(
+            inferred_outputs(prototype, platform, inputs, attrs) or [None]
+        )
+
+    tiled = campaign.tiled_trials()
+    having = [each for each in tiled if found.problem in each.outcome.problems]
+    passing = (each for each in tiled if each.outcome.written and not each.outcome.failures)
+    return (
+        bool(having)
+        and all(is_shipped(each) and is_misshapen(each) for each in having)
+        and any(map(is_shipped, passing))
+    )
 
 
 def _outgrows_a_fixed_shape(search: Search, found: Found) -> bool:
@@ -185,6 +216,9 @@ def _gaps(campaign: Campaign, search: Search, plan: Plan, found: Sequence[Found]
     yield from plan.gaps
     if any(_is_excused_by_its_guess(search, each) for each in found):
         yield Gap(f"whether the guessed calls that fail are legal; {GIVE_A_CALL}")
+    failures = (each for each in found if each.problem.kind in ("fault", "crash"))
+    if any(_is_a_careless_test(campaign, search, each) for each in failures):
+        yield Gap("whether the shipped calls that fail are legal; if so, give them with --cases")
     reported = {each.problem for each in found if each.trial.shapes == "ordinary"}
     doubts = (each for each in plan.doubts if not reported >= each[1].outcome.failures.keys())
     if doubt := next(doubts, None):

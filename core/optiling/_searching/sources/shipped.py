@@ -104,11 +104,15 @@ def beyond_shipped(example: Example, lanes: Sequence[Lane], prototype: Prototype
 
 
 def _with_whole_lists(example: Example, call: Call, prototype: Prototype) -> Example:
-    """Where an attribute counts the tensors of the lists, tests give only the first of each."""
+    """Where an attribute counts the tensors of the lists, tests may state only one of the two."""
     names = [each.name for each in prototype.attrs if series_of_attr(prototype, each) == "members"]
-    count = (call.attrs[names[0]] or 1) if names else 1
-    lists = [slot for slot in call.inputs if isinstance(slot, tuple)]
-    if not 1 < count <= _LONGEST_LIST or any(len(each) != 1 for each in lists):
+    lengths = {len(slot) for slot in call.inputs if isinstance(slot, tuple)}
+    if not names or len(lengths) != 1:
+        return example
+    count, (length,) = call.attrs[names[0]] or 1, lengths
+    if count == 1 < length:
+        return example._replace(attrs={**Sample.of(example, prototype).attrs, names[0]: length})
+    if not length == 1 < count <= _LONGEST_LIST:
         return example
     inputs = [slot * count if isinstance(slot, tuple) else slot for slot in call.inputs]
     return example._replace(inputs=inputs)

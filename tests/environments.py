@@ -38,6 +38,8 @@ class Environment:
         }
         self.variables["PATH"] = f"{scripts}{os.pathsep}{os.environ['PATH']}"
         self.variables["PIP_COMPILE"] = "0"  # most of what is installed is never imported
+        # For a mere warning, pip would read the requirements of all that is inherited.
+        self.variables["PIP_NO_WARN_CONFLICTS"] = "0"  # which, to pip, turns the option on
         self.site = folder / "env/lib/python{}.{}/site-packages".format(*sys.version_info)
         python = shlex.quote(str(scripts / "python"))
         if inherit:

@@ -1,6 +1,8 @@
 """The command line: a thin skin over the library."""
 
+import atexit
 import functools
+import gc
 
 import click
 
@@ -49,6 +51,7 @@ def main() -> None:
     Exit status: 0 all is well; 1 a case was refused, faulty or broke; 2 the command or a file
     could not be used.
     """
+    atexit.register(gc.freeze)  # to collect garbage at the exit takes a tenth of a short command
 
 
 for command in (

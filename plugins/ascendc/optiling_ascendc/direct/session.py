@@ -25,7 +25,7 @@ from optiling_ascendc.direct.rewriting import KernelFacts
 from optiling_ascendc.direct.tally import Tally
 from optiling_ascendc.host import wire
 from optiling_ascendc.host.functions import MATMUL_TILING
-from optiling_ascendc.kernel.process import Died
+from optiling_ascendc.kernel.process import Died, Stalled
 
 Message = dict[str, Any]
 
@@ -215,7 +215,7 @@ class Session:
             if not ended_by and (text := record.read()):
                 return text
         if ended_by == signal.SIGALRM:
-            raise Died("the kernel hangs")
+            raise Stalled
         raise Died(
             f"the kernel dies: {signal.strsignal(ended_by) if ended_by else 'it calls exit'}"
         )

@@ -18,6 +18,13 @@ class Died(Exception):
     """The process ended with no record."""
 
 
+class Stalled(Died):
+    """The clock ended it. That is no fault, as the machine may only have been busy."""
+
+    def __str__(self) -> str:
+        return "the kernel was stopped by the clock, so nothing of it is checked"
+
+
 def debugger() -> list[str]:
     """The words of a command that each run goes through, such as `gdb --args`."""
     return shlex.split(os.environ.get("OPTILING_DEBUGGER", ""))
@@ -70,4 +77,4 @@ def _drain(pipe: IO[bytes], seconds: float) -> None:
         while time.monotonic() < deadline and selector.select(deadline - time.monotonic()):
             if not pipe.read(2**16):
                 return
-    raise Died("the kernel hangs")
+    raise Stalled

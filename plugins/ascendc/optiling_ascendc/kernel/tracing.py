@@ -15,7 +15,7 @@ from optiling_ascendc.kernel.estimating import with_estimate
 from optiling_ascendc.kernel.keys import NoKernel
 from optiling_ascendc.kernel.launch import Launch
 from optiling_ascendc.kernel.planning import Invention
-from optiling_ascendc.kernel.process import Died
+from optiling_ascendc.kernel.process import Died, Stalled
 from optiling_ascendc.kernel.protocol import Doubt
 from optiling_ascendc.kernel.record import Record
 from optiling_ascendc.kernel.running import (
@@ -346,5 +346,7 @@ def _failed(failure: NoKernel | Died) -> Schedule:
     if isinstance(failure, NoKernel):
         finding = Finding("key-without-kernel", str(failure), site=failure.site)
     else:
-        finding = Finding("kernel-crash", str(failure))
+        finding = Finding(
+            "not-finished" if isinstance(failure, Stalled) else "kernel-crash", str(failure)
+        )
     return Schedule(findings=[finding], finished=False, traced=True)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from bench import Bench
+from optiling_ascendc.kernel import running
 
 pytestmark = pytest.mark.compiles
 RAMP = np.arange(2048, dtype="float32")
@@ -290,3 +291,19 @@ def test_a_choice_between_a_half_and_a_number():
     bench = Bench({"choice": code})
     assert bench.run("choice").view("float32")[:2].tolist() == [2.5, 2.5]
     assert bench.run("choice", mode=1).view("float32")[:2].tolist() == [0, -1.5]
+
+
+def test_a_kernel_may_use_or_define_the_constants_that_cann_leaks():
+    code = "As<int32_t>(d).SetValue(0, 10 * TWO + THREE);"
+    bench = Bench({"sum": code}, preamble="enum Own { FIRST, TWO };")
+    assert bench.run("sum").view("int32")[0] == 13
+
+
+def test_a_kernel_that_the_clock_stops_has_no_fault(monkeypatch):
+    monkeypatch.setattr(running, "_LEAST_WALL_SECONDS", 0.2)
+    monkeypatch.setattr(running, "_WALL_ALLOWANCE", 0)
+    report = Bench({"sleep": "sleep(9);"}, preamble='extern "C" int sleep(int);').check("sleep")
+    assert (report.status, [each.rule for each in report.findings]) == (
+        "unchecked",
+        ["not-finished"],
+    )

@@ -14,6 +14,7 @@ from optiling_ascendc.compiler import COMMON_CPP
 from optiling_ascendc.kernel import dialect
 from optiling_ascendc.kernel.scan import GlobalFunction, Preprocessed, launch_sites
 from optiling_ascendc.kernel.toolchain import dtype_macro
+from optiling_ascendc.syntax import Code
 
 _TYPES = {
     "float32": "float",
@@ -35,6 +36,8 @@ _TYPES = {
 
 # CANN's headers leak these, and some kernels rely on that. Others define such names themselves.
 _LEAKED_CONSTANTS = {
+    "TWO": "int32_t TWO = 2",
+    "THREE": "int32_t THREE = 3",
     "FOUR": "int32_t FOUR = 4",
     "EIGHT": "int32_t EIGHT = 8",
     "SIXTEEN": "int32_t SIXTEEN = 16",
@@ -118,8 +121,14 @@ def leaked_constants(text: Preprocessed) -> str:
     return "".join(
         f"namespace AscendC {{ constexpr {definition}; }}\n"
         for name, definition in _LEAKED_CONSTANTS.items()
-        if name in text.code and not any(text.code.has(name, sign) for sign in "={(")
+        if name in text.code and not any(_defines(text.code, at) for at in text.code.find(name))
     )
+
+
+def _defines(code: Code, at: int) -> bool:
+    start = code.statement_start(at)
+    is_enumerator = start > 0 and "enum" in code[code.statement_start(start - 1) : start]
+    return code.word(at + 1) in ("=", "{", "(") or (is_enumerator and code.word(start - 1) == "{")
 
 
 def missing_structs(text: Preprocessed, layouts: Iterable[Layout]) -> str:

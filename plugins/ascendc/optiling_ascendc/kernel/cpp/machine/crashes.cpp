@@ -1,4 +1,6 @@
 // Signals, and the handlers that the compiler's checks call.
+#include <algorithm>
+#include <cctype>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -45,19 +47,39 @@ bool ReadsAMember(const SourcePlace& place) {
   }
   std::fclose(file);
   const size_t sign = text.rfind(" = ", place.column - 2);  // columns count from 1
-  const std::string right = sign == std::string::npos ? "" : text.substr(sign + 3);
-  const size_t bracket = right.find('[');
-  return right.find_first_of(".>") < bracket && !right.starts_with("this") &&
-         right.find_first_of(" (") > bracket && right.rfind('[') == bracket &&
-         right.find("];") != std::string::npos && sign + 3 + right.find(';') >= place.column;
+  const size_t end = text.find(';', sign);
+  if (end == std::string::npos || end < place.column || text[end - 1] != ']' ||
+      text.find('&') < sign) {  // a reference may be written through
+    return false;
+  }
+  const std::string right = text.substr(sign + 3, end - sign - 3);
+  const std::string array = right.substr(0, right.find('['));
+  const auto is_of_a_name = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::strchr("_.->", letter) != nullptr;
+  };
+  return std::ranges::all_of(array, is_of_a_name) && std::ranges::count(right, '[') == 1 &&
+         std::ranges::count(array, '-') == std::ranges::count(array, '>') &&
+         array.find_first_of(".>") != std::string::npos && !array.starts_with("this->");
 }
 
-// The chip has the same struct, so it too reads the members that follow.
-void GoOnPastAMember() {
+// The chip has the same struct, so it too reads the members that follow. Warns once for each site.
+bool GoesOnPastAMember(const SourcePlace& place, Site site) {
+  if (!IsNew("kernel-crash", Severity::kWarning, site, kNoSlot)) {
+    return true;
+  }
+  if (!ReadsAMember(place)) {
+    return false;
+  }
+  std::vector<Site> sites = Backtrace();
+  // The first site tells findings apart, so our own frames go.
+  if (const auto own = std::ranges::find(sites, site); own != sites.end()) {
+    sites.erase(sites.begin(), own);
+  }
   Report({.rule = "kernel-crash",
           .severity = Severity::kWarning,
           .message = "a read leaves an array in a struct, and gets the bytes that follow it",
-          .sites = Backtrace()});
+          .sites = std::move(sites)});
+  return true;
 }
 
 [[gnu::noinline]] void OnCrash(int signal, siginfo_t* info, void*) {
@@ -123,8 +145,8 @@ void __ubsan_handle_out_of_bounds(void* place, void* index) {
   using optiling_kernel::SourcePlace;
   constexpr uintptr_t kNear = 64;
   if (optiling_kernel::machine != nullptr && reinterpret_cast<uintptr_t>(index) < kNear &&
-      optiling_kernel::ReadsAMember(*static_cast<const SourcePlace*>(place))) {
-    optiling_kernel::GoOnPastAMember();
+      optiling_kernel::GoesOnPastAMember(*static_cast<const SourcePlace*>(place),
+                                         __builtin_return_address(0))) {
     return;
   }
   const char* what = "an index lies outside its array";

@@ -239,6 +239,18 @@ FAULTS = {
         "struct { int own[4], next; } both{}; int to[1]; to[0] = both.own[3 + mode];",
         ("kernel-crash", "warning", "the bytes that follow it"),
     ),
+    **{
+        f"a member in `{statement}`": (
+            "struct { int own[4], next; } both{}; int own[4]{}, at = 3 + 2 * mode; " + statement,
+            ("kernel-crash", "error", "outside its array"),
+        )
+        for statement in (
+            "int* to = &both.own[at];",
+            "int& to = both.own[at];",
+            "int to = ++both.own[at];",
+            "int to = both.next-own[at];",
+        )
+    },
     "a read of an array": (
         "int own[4] = {}, to[1]; to[0] = own[3 + mode];",
         ("kernel-crash", "error", "outside its array"),
@@ -295,7 +307,7 @@ def test_a_choice_between_a_half_and_a_number():
 
 def test_a_kernel_may_use_or_define_the_constants_that_cann_leaks():
     code = "As<int32_t>(d).SetValue(0, 10 * TWO + THREE);"
-    bench = Bench({"sum": code}, preamble="enum Own { FIRST, TWO };")
+    bench = Bench({"sum": code}, preamble="enum Own { FIRST, TWO }; enum class Apart { THREE };")
     assert bench.run("sum").view("int32")[0] == 13
 
 

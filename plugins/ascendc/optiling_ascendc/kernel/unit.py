@@ -127,8 +127,11 @@ def leaked_constants(text: Preprocessed) -> str:
 
 def _defines(code: Code, at: int) -> bool:
     start = code.statement_start(at)
-    is_enumerator = start > 0 and "enum" in code[code.statement_start(start - 1) : start]
-    return code.word(at + 1) in ("=", "{", "(") or (is_enumerator and code.word(start - 1) == "{")
+    head = code[code.statement_start(max(start - 1, 0)) : start]
+    if "enum" in head and code.word(start - 1) == "{":
+        # The names of a scoped enum clash with no other.
+        return not (head.has("enum", "class") or head.has("enum", "struct"))
+    return code.word(at + 1) in ("=", "{", "(")
 
 
 def missing_structs(text: Preprocessed, layouts: Iterable[Layout]) -> str:

@@ -8,9 +8,10 @@ import pytest
 
 import optiling
 from optiling import Attr, DType, Operand, Tensor, Tiling, TilingRefused, impl_op_optiling
+from optiling._searching.calls.conventions import names_an_illegal_call
 from optiling.kernel import Kernel
 from optiling.sampling import CallSource, Example, Shipped, ShippedCall
-from optiling.schedule import Family, Schedule, Site, regions_of
+from optiling.schedule import Family, Region, Schedule, Site, regions_of
 from support import B1, Count, prototype, registry_of
 
 if sys.version_info >= (3, 11):
@@ -601,15 +602,28 @@ def test_a_stated_list_is_tried_at_its_longest():
     assert [each.rule for each in report.failures] == ["deadlock"]
 
 
-@pytest.mark.parametrize(("name", "status"), [("Op.invalid_rank_2", "ok"), ("Op.rank_2", "fault")])
-def test_a_shipped_call_whose_test_calls_it_illegal_is_left_out(name, status):
-    calls = [((8,), "Op.plain"), ((6, 8), name)]
+@pytest.mark.parametrize(
+    ("names", "status"),
+    [
+        (["Op.invalid_rank_2"], "ok"),
+        (["Op.rank_2"], "fault"),
+        (["Op.rank_2_does_not_fail"], "fault"),
+        (["Op.rank_2", "Op.invalid_compile_info"], "fault"),
+    ],
+)
+def test_a_shipped_call_whose_tests_call_it_illegal_is_left_out(names, status):
+    calls = [((8,), "Op.plain"), *(((6, 8), name) for name in names)]
     project = Project()
     project.shipped = lambda platform: Shipped(
         [ShippedCall(Example(floats(shape)), f"fail.cpp: {test}") for shape, test in calls]
     )
     report, _ = sweep(project, trace=lambda call: whole(call, fails=call.input(0).rank == 2))
     assert report.status == status
+
+
+def test_a_word_of_the_operators_name_makes_no_test_illegal():
+    assert not names_an_illegal_call("SquaredErrorTiling.float16", "SquaredError")
+    assert names_an_illegal_call("SquaredErrorTiling.wrong_rank", "SquaredError")
 
 
 @pytest.mark.parametrize(("length", "attrs"), [(1, {"N": 3}), (3, {})])
@@ -660,3 +674,16 @@ def test_one_shipped_call_that_does_not_fit_may_be_careless(is_inferred, is_faul
     declared = {} if is_inferred else {"infer_shapes": lambda call: [None]}
     report, _ = sweep(Project(shipped=calls), trace=trace, **declared)
     assert report.status == status, str(report)
+
+
+def test_no_careless_test_excuses_an_overrun_of_the_workspace():
+    def trace(call):
+        schedule, room = whole(call), Region("workspace", "workspace", 2)
+        if call.input(0).shape != (60, 81):
+            return schedule
+        families = [*schedule.families, Family(room, True, 0, 64)]
+        return Schedule([*schedule.regions, room], families, traced=True)
+
+    calls = [Example(floats(shape), {}, floats(shape)) for shape in [(6, 8), (7, 10), (60, 81)]]
+    report, _ = sweep(Project(shipped=calls), trace=trace, infer_shapes=lambda call: [None])
+    assert "out-of-bounds" in [each.rule for each in report.failures], str(report)

@@ -5,6 +5,7 @@ No other file of the search looks at a name.
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
 from optiling._model.attributes import Attr
 from optiling._model.dtypes import DType
@@ -105,9 +106,18 @@ def text_for(name: str) -> str:
     return _lookup(name, _TEXT_BY_WORD) or ""
 
 
-def names_an_illegal_call(test: str) -> bool:
-    """Such a test may expect success all the same, to record that the tiler lacks a check."""
-    return _lookup(re.sub(r"\W", "_", test), {"illegal": _ILLEGAL_WORDS}) is not None
+def names_an_illegal_call(test: str, op: str) -> bool:
+    """Such a test may expect success all the same, to record that the tiler lacks a check.
+
+    A word of the operator's own name says nothing, and neither does one that is denied.
+    """
+    words, own = _words(re.sub(r"\W", "_", test)), _words(op)
+    meant = (
+        word
+        for before, word in pairwise(["", *words])
+        if word not in own and before not in ("no", "not", "without")
+    )
+    return _lookup("_".join(meant), {"illegal": _ILLEGAL_WORDS}) is not None
 
 
 def holds_a_dtype(attr: Attr) -> bool:

@@ -173,7 +173,7 @@ def _is_a_careless_test(campaign: Campaign, search: Search, found: Found) -> boo
     def is_misshapen(trial: Trial) -> bool:
         prototype, platform = search.tiler(trial.lane).prototype, search.lanes[trial.lane].platform
         inputs, attrs, _ = trial.example
-        return any(each.rule in SIZE_RULES for each in trial.outcome.failures) and not all(
+        return bool(trial.outcome.size_faults(prototype)) and not all(
             inferred_outputs(prototype, platform, inputs, attrs) or [None]
         )
 

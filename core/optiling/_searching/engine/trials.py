@@ -17,7 +17,7 @@ from attrs import evolve, field, frozen
 from optiling._model.call import Call
 from optiling._model.errors import PluginError, TilingRefused, brief
 from optiling._model.platform import Platform
-from optiling._model.prototype import Signature
+from optiling._model.prototype import Prototype, Signature
 from optiling._registry.hooks import blaming
 from optiling._registry.tiler import Tiler
 from optiling._searching.calls.drawing import Patterns, Script
@@ -111,6 +111,12 @@ class Outcome:
     @property
     def failures(self) -> dict[Problem, Detail]:
         return {p: detail for p, detail in self.problems.items() if p.kind in ("fault", "crash")}
+
+    def size_faults(self, prototype: Prototype) -> dict[Problem, Detail]:
+        """The faults that say only that an operand is too small or too large for the kernel."""
+        operands = [each.name for each in (*prototype.inputs, *prototype.outputs)]
+        failures = self.failures.items()
+        return {p: d for p, d in failures if p.rule in SIZE_RULES and d.operand in operands}
 
     def fails_as(self, other: "Outcome") -> bool:
         """Whether it has no failure that the other lacks."""

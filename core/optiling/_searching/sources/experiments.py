@@ -14,7 +14,6 @@ from optiling._searching.calls.pattern import Pattern
 from optiling._searching.calls.sizes import elements_of
 from optiling._searching.engine.probing import has_hung
 from optiling._searching.engine.trials import (
-    SIZE_RULES,
     Detail,
     Lane,
     Probe,
@@ -91,10 +90,7 @@ class Experiments:
         return self._search.run(0, (), trial.example, deep=True)
 
     def size_faults(self, trial: Trial | None) -> dict[Problem, Detail]:
-        """The faults that say only that an operand is too small or too large for the kernel."""
-        operands = [each.name for each in (*self.prototype.inputs, *self.prototype.outputs)]
-        failures = trial.outcome.failures.items() if trial else ()
-        return {p: d for p, d in failures if p.rule in SIZE_RULES and d.operand in operands}
+        return trial.outcome.size_faults(self.prototype) if trial else {}
 
     def is_curable(
         self, pattern: Pattern, row: Signature, sizes: Sizes | None = None, far: bool = True

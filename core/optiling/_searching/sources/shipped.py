@@ -42,9 +42,14 @@ def shipped_plan(
     """A lane for each pattern that the calls show. It has none if no call is of use."""
     usable, left_out = [], Counter[str]()
     first_origin: dict[str, str] = {}
-    for call in {repr(call.example): call for call in shipped.calls}.values():
+    legal = {
+        repr(call.example)
+        for call in shipped.calls
+        if not names_an_illegal_call(call.origin.rpartition(": ")[2], experiments.prototype.op)
+    }
+    for text, call in {repr(call.example): call for call in shipped.calls}.items():
         found: _Usable | str = "their names say that they are illegal"
-        if not names_an_illegal_call(call.origin.rpartition(": ")[2]):
+        if text in legal:
             found = _usable(experiments, call.example, chip_rows)
         if isinstance(found, str):
             left_out[found] += 1

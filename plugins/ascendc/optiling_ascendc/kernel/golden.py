@@ -36,7 +36,8 @@ def golden_definition(root: Path, op: str) -> Definition:
     spec_class = script.names.get(spec or "")
     if not prepare and hasattr(spec_class, "customize_inputs"):
         prepare = f"{spec}.customize_inputs"
-    if not prepare and (beside := min(path.parent.glob("input*.py"), default=None)):
+    scripts = filter(Path.is_file, map(path.with_name, ("input.py", "inputs.py")))
+    if not prepare and (beside := next(scripts, None)):
         script = Script.at(beside)
         prepare = _kernel_entry(script, "__input__", names)
     return Definition(

@@ -171,8 +171,10 @@ void GlobalMemory::LoadValues(Region& region, const Launch& launch) {
   }
   region.data = region.start;
   if (!launch.has_hooks) {
-    uint8_t* room = own_.emplace_back(plan.nbytes + kPageBytes + kHugePageBytes, true).start();
-    region.data = room + -reinterpret_cast<uintptr_t>(room) % kHugePageBytes;
+    // A small region on a huge page of its own could take all of that page.
+    const int64_t step = plan.nbytes < kHugePageBytes ? 1 : kHugePageBytes;
+    uint8_t* room = own_.emplace_back(plan.nbytes + kPageBytes + step, true).start();
+    region.data = room + -reinterpret_cast<uintptr_t>(room) % step;
   }
   if (plan.file_offset >= 0) {
     const bool shared = plan.role == Role::kOutput;

@@ -39,7 +39,8 @@ VALUES = {
     ),
     "array between calls": (
         "__ubuf__ int32_t __align__(64) kept[2][32]; kept[1][3] = 7;"
-        " asc_vf_call<AddTo>(dim3(32), kept[0], kept[1]); As<int32_t>(d).SetValue(0, kept[0][5]);",
+        " asc_vf_call<AddTo>(cce::dim3(32), kept[0], kept[1]);"
+        " As<int32_t>(d).SetValue(0, kept[0][5]);",
         [12],
     ),
     "volatile halves": (

@@ -10,6 +10,10 @@ struct dim3 {
   uint32_t x, y, z;
 };
 
+namespace cce {
+using ::dim3;
+}  // namespace cce
+
 // Of the thread that runs.
 extern dim3 threadIdx;
 extern dim3 blockIdx;

@@ -235,6 +235,10 @@ FAULTS = {
         "struct { int own[4], next; } both{}, from{}; both.own[3 + mode] = from.own[0];",
         ("kernel-crash", "error", "outside its array"),
     ),
+    "a far read of a member": (
+        "struct { int own[4], next; } both{}; int to[1]; to[0] = both.own[3 + 5 * mode];",
+        ("kernel-crash", "error", "outside its array"),
+    ),
     "a read of a member": (
         "struct { int own[4], next; } both{}; int to[1]; to[0] = both.own[3 + mode];",
         ("kernel-crash", "warning", "the bytes that follow it"),

@@ -3,6 +3,7 @@
 #include <cctype>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include "api/debug.h"
@@ -30,6 +31,15 @@ struct SourcePlace {
   const char* file;
   uint32_t line;
   uint32_t column;
+};
+struct IndexCheck {
+  SourcePlace place;
+  const char* array_type;  // two numbers of 16 bits, and then a name such as `int [4]`
+
+  uint64_t Length() const {
+    const char* bracket = std::strchr(array_type + 2 * sizeof(uint16_t), '[');
+    return bracket != nullptr ? std::strtoull(bracket + 1, nullptr, 10) : 0;
+  }
 };
 
 // Whether the place is the right side of a line `to = from.member[at];`. The check itself does not
@@ -141,12 +151,12 @@ void __ubsan_handle_missing_return(void*) {
   optiling_kernel::FailCheck("kernel-crash", what, what);
 }
 
-void __ubsan_handle_out_of_bounds(void* place, void* index) {
-  using optiling_kernel::SourcePlace;
-  constexpr uintptr_t kNear = 64;
-  if (optiling_kernel::machine != nullptr && reinterpret_cast<uintptr_t>(index) < kNear &&
-      optiling_kernel::GoesOnPastAMember(*static_cast<const SourcePlace*>(place),
-                                         __builtin_return_address(0))) {
+void __ubsan_handle_out_of_bounds(void* data, void* index) {
+  const auto& check = *static_cast<const optiling_kernel::IndexCheck*>(data);
+  constexpr uintptr_t kNear = 4;
+  if (optiling_kernel::machine != nullptr &&
+      reinterpret_cast<uintptr_t>(index) < check.Length() + kNear &&
+      optiling_kernel::GoesOnPastAMember(check.place, __builtin_return_address(0))) {
     return;
   }
   const char* what = "an index lies outside its array";

@@ -126,13 +126,18 @@ def _smaller_chips(platform: Platform, has_cubes: bool) -> Iterator[tuple[str, P
 
 
 def other_tilings(subject: CheckSubject, has_cubes: bool) -> Iterator[tuple[str, Tiling]]:
-    """The tilings of the same call on smaller chips, where they differ from the subject's."""
+    """The tilings of the same call on smaller chips, where they differ from the subject's.
+
+    There are none if the tiler draws random numbers, such as a seed.
+    """
     seen = [subject.tiling]
     for what, chip in _smaller_chips(
         subject.platform, has_cubes and subject.platform.cube_cores > 0
     ):
         try:
             tiling = subject.retile(chip) if subject.retile else subject.tiling
+            if subject.retile and subject.retile(chip) != tiling:
+                return
         except OptilingError:  # a tiler need not serve a chip that does not exist
             continue
         if tiling not in seen and tiling.block_dim:

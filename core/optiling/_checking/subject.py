@@ -123,7 +123,7 @@ def subject_of(
     values = inputs if isinstance(inputs, Sequence) else ()
 
     def retile(chip: Platform) -> Tiling:
-        return registry.load(op, soc=chip, tiler=owner.name)(inputs, outputs, attrs)
+        return registry.load(op, soc=chip, tiler=owner.name).explain(inputs, outputs, attrs).tiling
 
     return CheckSubject(result, owner, call, platform, kernel, values, retile)
 

@@ -1,7 +1,10 @@
 """Each rule on a small faulty kernel, and on its sound twin."""
 
+import itertools
+
 import numpy as np
 import pytest
+from attrs import evolve
 
 import optiling
 from host_support import B1
@@ -28,7 +31,7 @@ def tile(context):
     return Tiling(data, 1, cores, [WORKSPACE], schedule_mode=1)
 
 
-def faults_registry():
+def faults_registry(tile=tile):
     return with_tiler(
         "faults",
         "Faults",
@@ -190,6 +193,14 @@ def test_replay_needs_no_definition(call):
     assert call("core_in_result", False, how=optiling.replay).passes(strict=True)
     (fault,) = call("core_in_result", True, how=optiling.replay).faults
     assert (fault.rule, "the tiling for 17 cores" in fault.message) == ("tiling-dependent", True)
+
+
+def test_a_tiler_that_draws_numbers_is_not_compared_with_its_other_tilings():
+    draws = itertools.count()
+    registry = faults_registry(lambda c: evolve(tile(c), workspaces=[WORKSPACE + next(draws)]))
+    inputs, attrs = [Tensor([8192], "float32")], {"case": "core_in_result", "faulty": True}
+    report = optiling.replay("Faults", inputs, attrs=attrs, soc=B1, registry=registry)
+    assert (report.faults, report.passes(strict=True)) == ((), False)
 
 
 def test_an_output_that_comes_from_unwritten_bytes_fails_a_replay_and_a_run(call):

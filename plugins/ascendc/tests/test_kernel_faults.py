@@ -200,7 +200,7 @@ def test_a_tiler_that_draws_numbers_is_not_compared_with_its_other_tilings():
     registry = faults_registry(lambda c: evolve(tile(c), workspaces=[WORKSPACE + next(draws)]))
     inputs, attrs = [Tensor([8192], "float32")], {"case": "core_in_result", "faulty": True}
     report = optiling.replay("Faults", inputs, attrs=attrs, soc=B1, registry=registry)
-    assert (report.faults, report.passes(strict=True)) == ((), False)
+    assert (report.faults, report.passes(strict=True)) == ([], False)
 
 
 def test_an_output_that_comes_from_unwritten_bytes_fails_a_replay_and_a_run(call):

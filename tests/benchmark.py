@@ -415,7 +415,7 @@ def cpp():
         seconds_row("C++: the very first build, with our own parts", seconds)
         for op, project, sources in (("ScaleRows", "scale_rows", 1), ("Pick", "pick", 3)):
             seconds = min(first_build(op, project, number)[1] for number in (1, 2, 3))
-            seconds_row(f"C++: an operator's first build, {sources} source(s)", seconds, 3)
+            seconds_row(f"C++: an operator's first build; sources: {sources}", seconds, 3)
         times = best_times(
             {
                 "bundled": tile("Sigmoid", "float16:1024x4096"),

@@ -33,9 +33,8 @@ class Environment:
         self.home.mkdir(parents=True)
         venv.create(folder / "env", symlinks=True)
         scripts = folder / "env" / "bin"
-        self.variables = {
-            k: v for k, v in os.environ.items() if not k.startswith(("PYTEST", "PYTHONPATH"))
-        }
+        ours = ("PYTEST", "PYTHONPATH", "PYTHONUNBUFFERED")
+        self.variables = {k: v for k, v in os.environ.items() if not k.startswith(ours)}
         self.variables["PATH"] = f"{scripts}{os.pathsep}{os.environ['PATH']}"
         self.variables["PIP_COMPILE"] = "0"  # most of what is installed is never imported
         # For a mere warning, pip would read the requirements of all that is inherited.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -95,4 +96,5 @@ class Files:
             contents[baseline] = baseline_bytes(Baseline([*self._entries.values()], stages))
         write_together(contents)
         if baseline:
+            sys.stdout.flush()  # in a log, the table comes first
             complain(f"wrote {baseline}; known findings: {len(self._entries)}")

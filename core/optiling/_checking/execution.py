@@ -130,13 +130,15 @@ def other_tilings(subject: CheckSubject, has_cubes: bool) -> Iterator[tuple[str,
 
     There are none if the tiler draws random numbers, such as a seed.
     """
+    if not subject.retile:
+        return
     seen = [subject.tiling]
     for what, chip in _smaller_chips(
         subject.platform, has_cubes and subject.platform.cube_cores > 0
     ):
         try:
-            tiling = subject.retile(chip) if subject.retile else subject.tiling
-            if subject.retile and subject.retile(chip) != tiling:
+            tiling = subject.retile(chip)
+            if subject.retile(chip) != tiling:
                 return
         except OptilingError:  # a tiler need not serve a chip that does not exist
             continue
